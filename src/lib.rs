@@ -1,0 +1,16 @@
+//! Earmark is a service: its contract is the REST API and the command line.
+//!
+//! The modules are visible only so that this package's own binary, tests and examples can reach them. They are not a
+//! library API, and change without notice.
+
+#[doc(hidden)]
+pub mod cli;
+
+#[doc(hidden)]
+pub mod client;
+
+#[doc(hidden)]
+pub mod domain;
+
+#[doc(hidden)]
+pub mod sandbox;
