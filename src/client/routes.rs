@@ -1,0 +1,152 @@
+//! One method per route. Filters and paging go on with [`Call::query`]. Settings take any JSON, since every field is
+//! optional.
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::*;
+
+impl Client {
+    /// A call to `/v1/` and these segments.
+    fn v1<T>(&self, method: Method, segments: &[&str]) -> Call<T> {
+        let encoded: Vec<_> = segments.iter().map(|text| segment(text)).collect();
+        Call::new(self, method, format!("/v1/{}", encoded.join("/")))
+    }
+
+    pub fn reserve(&self, id: &str, cart: &Reserve) -> Call<Reservation> {
+        self.v1(Method::PUT, &["reservations", id]).json(cart)
+    }
+
+    pub fn reservation(&self, id: &str) -> Call<Reservation> {
+        self.v1(Method::GET, &["reservations", id])
+    }
+
+    pub fn reservations(&self) -> Call<Page<Reservation>> {
+        self.v1(Method::GET, &["reservations"])
+    }
+
+    pub fn confirm(&self, id: &str) -> Call<Order> {
+        self.v1(Method::POST, &["reservations", id, "confirm"])
+    }
+
+    pub fn confirm_with(&self, id: &str, terms: &Confirm) -> Call<Order> {
+        self.confirm(id).json(terms)
+    }
+
+    pub fn cancel(&self, id: &str) -> Call<Reservation> {
+        self.v1(Method::POST, &["reservations", id, "cancel"])
+    }
+
+    pub fn change(&self, id: &str, change_id: &str, change: &Change) -> Call<Reservation> {
+        self.v1(Method::PUT, &["reservations", id, "changes", change_id]).json(change)
+    }
+
+    pub fn order(&self, id: &str) -> Call<Order> {
+        self.v1(Method::GET, &["orders", id])
+    }
+
+    pub fn orders(&self) -> Call<Page<Order>> {
+        self.v1(Method::GET, &["orders"])
+    }
+
+    pub fn ship(&self, order: &str, id: &str, units: &OrderUnits) -> Call<Order> {
+        self.v1(Method::PUT, &["orders", order, "shipments", id]).json(units)
+    }
+
+    pub fn cancel_units(&self, order: &str, id: &str, units: &OrderUnits) -> Call<Order> {
+        self.v1(Method::PUT, &["orders", order, "cancellations", id]).json(units)
+    }
+
+    pub fn return_units(&self, order: &str, id: &str, units: &OrderUnits) -> Call<Order> {
+        self.v1(Method::PUT, &["orders", order, "returns", id]).json(units)
+    }
+
+    pub fn adjust(&self, id: &str, adjustment: &Adjust) -> Call<Adjustment> {
+        self.v1(Method::PUT, &["adjustments", id]).json(adjustment)
+    }
+
+    pub fn stock(&self, sku: &str) -> Call<Stock> {
+        self.v1(Method::GET, &["stock", sku])
+    }
+
+    pub fn stock_list(&self) -> Call<Page<Stock>> {
+        self.v1(Method::GET, &["stock"])
+    }
+
+    pub fn movements(&self, sku: &str) -> Call<Page<Movement>> {
+        self.v1(Method::GET, &["stock", sku, "movements"])
+    }
+
+    pub fn availability(&self, skus: &[impl AsRef<str>]) -> Call<Page<Availability>> {
+        skus.iter().fold(self.v1(Method::GET, &["availability"]), |call, sku| call.query("sku", sku.as_ref()))
+    }
+
+    pub fn item(&self, sku: &str) -> Call<Item> {
+        self.v1(Method::GET, &["items", sku])
+    }
+
+    pub fn put_item(&self, sku: &str, fields: &Value) -> Call<Item> {
+        self.v1(Method::PUT, &["items", sku]).json(fields)
+    }
+
+    pub fn put_location(&self, location: &str, fields: &Value) -> Call<Value> {
+        self.v1(Method::PUT, &["locations", location]).json(fields)
+    }
+
+    /// Sets a level's `safety_stock` and `backorder_limit`.
+    pub fn put_policy(&self, sku: &str, location: &str, fields: &Value) -> Call<Value> {
+        self.v1(Method::PUT, &["stock", sku, "locations", location]).json(fields)
+    }
+
+    pub fn put_limit(&self, id: &str, fields: &Value) -> Call<Value> {
+        self.v1(Method::PUT, &["limits", id]).json(fields)
+    }
+
+    pub fn put_webhook(&self, id: &str, fields: &Value) -> Call<Value> {
+        self.v1(Method::PUT, &["webhooks", id]).json(fields)
+    }
+
+    pub fn import(&self, id: &str, csv: impl Into<Bytes>) -> Call<Import> {
+        self.v1(Method::PUT, &["imports", id]).bytes("text/csv", csv)
+    }
+
+    /// CSV: read [`Answer::body`], or stream it with [`Call::open`].
+    pub fn export(&self) -> Call<()> {
+        self.v1(Method::GET, &["exports", "stock"])
+    }
+
+    pub fn events(&self) -> Call<Page<Event>> {
+        self.v1(Method::GET, &["events"])
+    }
+
+    /// Each store's state and each consumer's lag.
+    pub fn status(&self) -> Call<Value> {
+        self.v1(Method::GET, &["status"])
+    }
+
+    pub fn ready(&self) -> Call<Value> {
+        self.raw(Method::GET, "/readyz")
+    }
+}
+
+impl<T: DeserializeOwned> Call<Page<T>> {
+    /// Follows `next` to the end of a list, or of the feed as it now stands. Set `after` with [`Self::all_after`].
+    pub async fn all(self) -> Result<Vec<T>, Error> {
+        self.all_after(None).await
+    }
+
+    pub async fn all_after(self, mut after: Option<String>) -> Result<Vec<T>, Error> {
+        let mut rows = Vec::new();
+        loop {
+            let call = after.iter().fold(self.clone(), |call, cursor| call.query("after", cursor));
+            let page = call.send().await?.value()?;
+            let last = page.data.is_empty() || page.next.is_none();
+            rows.extend(page.data);
+            if last {
+                return Ok(rows);
+            }
+            after = page.next;
+        }
+    }
+}
