@@ -13,4 +13,7 @@ pub mod client;
 pub mod domain;
 
 #[doc(hidden)]
+pub mod report;
+
+#[doc(hidden)]
 pub mod sandbox;
