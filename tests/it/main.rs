@@ -1,0 +1,3 @@
+//! Every integration test, in one binary so that they link once and can share servers.
+
+mod sandbox;
