@@ -1,0 +1,33 @@
+# Where scripts/setup puts programs when it uses micromamba.
+export PATH := $(PATH):$(HOME)/.local/share/earmark/bin:/opt/earmark/bin
+
+# Not under the home folder, which root's Postgres user could not reach.
+NEWEST ?= /var/tmp/earmark-newest-$(shell id -u)
+
+.PHONY: run test lint test-newest
+
+# Private Redis and Postgres, and the service with demo stock. Pass flags as ARGS="--redis cluster".
+run:
+	@scripts/setup run
+	cargo run --release --locked -- dev $(ARGS)
+
+test:
+	@scripts/setup run test
+	cargo test --locked
+
+lint:
+	@scripts/setup lint
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	shellcheck scripts/setup .ci/run
+
+# The suite on conda-forge's newest PostgreSQL, once with its newest Redis and once with its newest Valkey.
+test-newest:
+	@scripts/setup run test
+	set -e; for server in redis-server valkey-server; do \
+		micromamba create --yes --quiet --prefix "$(NEWEST)/$$server" --override-channels --channel conda-forge \
+			$$server postgresql; \
+		"$(NEWEST)/$$server/bin/$$server" --version; \
+		"$(NEWEST)/$$server/bin/postgres" --version; \
+		EARMARK_TOOLS="$(NEWEST)/$$server" cargo test --locked $(ARGS); \
+	done
