@@ -31,3 +31,10 @@ test-newest:
 		"$(NEWEST)/$$server/bin/postgres" --version; \
 		EARMARK_TOOLS="$(NEWEST)/$$server" cargo test --locked $(ARGS); \
 	done
+
+# Earmark beside three peers. ARGS="hot --rounds 1" narrows it, and PROFILE=dev skips the optimised build.
+PROFILE ?= bench
+.PHONY: compare
+compare:
+	@scripts/setup run
+	cargo bench --locked --profile $(PROFILE) --bench compare -- $(ARGS)

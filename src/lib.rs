@@ -4,6 +4,9 @@
 //! library API, and change without notice.
 
 #[doc(hidden)]
+pub mod bench;
+
+#[doc(hidden)]
 pub mod cli;
 
 #[doc(hidden)]

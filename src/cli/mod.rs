@@ -1,5 +1,7 @@
 //! The command line: one file per subcommand.
 
+mod bench;
+
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -7,8 +9,22 @@ use clap::Parser;
 /// Inventory reservations: Redis decides at the gate, Postgres has the last word.
 #[derive(Parser)]
 #[command(name = "earmark", version)]
-enum Command {}
+enum Command {
+    /// Measure throughput and latency, on a private stack or against a URL
+    Bench(bench::Args),
+}
 
 pub fn main() -> ExitCode {
-    match Command::parse() {}
+    run(Command::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+#[tokio::main]
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    crate::client::install_tls_provider();
+    match command {
+        Command::Bench(args) => bench::run(args).await,
+    }
 }

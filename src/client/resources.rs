@@ -57,7 +57,7 @@ pub struct OrderLine {
     pub returned: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stock {
     pub sku: String,
     pub on_hand: i64,

@@ -1,0 +1,109 @@
+//! `earmark bench`, run as a user runs it.
+
+mod stand_in;
+
+use serde_json::{Value, json};
+use stand_in::{Flaw, STALL};
+
+struct Ran {
+    code: i32,
+    stdout: String,
+    stderr: String,
+    report: String,
+}
+
+impl Ran {
+    /// These fields of each run.
+    fn rows(&self, fields: &[&str]) -> Value {
+        let runs: Vec<Value> = serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}", self.stderr));
+        runs.iter().map(|run| fields.iter().map(|field| run[field].clone()).collect::<Value>()).collect()
+    }
+}
+
+async fn bench(flags: &str) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    let inherited = std::env::vars().filter(|(name, _)| name == "EARMARK_TOOLS" || !name.starts_with("EARMARK_"));
+    let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_earmark"));
+    command.arg("bench").args(flags.split(' ')).current_dir(&folder).env_clear().envs(inherited);
+    let output = command.output().await.unwrap();
+    Ran {
+        code: output.status.code().unwrap(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+        report: std::fs::read_to_string(folder.path().join("earmark-bench.html")).unwrap_or_default(),
+    }
+}
+
+async fn against(flaw: Flaw, flags: &str) -> Ran {
+    bench(&format!("--url {} --api-key key --mode wait {flags}", stand_in::start(flaw).await)).await
+}
+
+#[tokio::test]
+async fn refusals_are_not_counted_as_holds() {
+    let ran = against(Flaw::None, "-t flash,sold-out --units 30 -n 100 -c 7 --threads 3 --json").await;
+    let rows = ran.rows(&["test", "requests", "held", "refused", "units_granted", "units_moved"]);
+    assert_eq!(rows, json!([["flash", 100, 30, 70, 30, 30], ["sold-out", 100, 0, 100, 0, 0]]));
+    assert_eq!(ran.rows(&["holds_per_second"])[1][0], 0.0);
+    assert_eq!(ran.code, 0);
+    assert_eq!(ran.report.matches("<svg").count(), 4);
+}
+
+#[tokio::test]
+async fn the_closing_check_fails_a_service_whose_units_do_not_add_up() {
+    for (flaw, test, complaint) in [
+        (Flaw::LosesHolds, "hot", "100 units were granted, of 1000000000 in stock, and 90 moved"),
+        (Flaw::DoublesHolds, "hot", "100 units were granted, of 1000000000 in stock, and 110 moved"),
+        (Flaw::Oversells, "flash", "100 units were granted, of 30 in stock, and 100 moved"),
+        (Flaw::Forbids, "hot", "unexpected 100: 403"),
+    ] {
+        let ran = against(flaw, &format!("-t {test} --units 30 -n 100 --json")).await;
+        assert_eq!((ran.code, ran.rows(&["passed"])), (1, json!([[false]])));
+        assert!(ran.stderr.contains(complaint) && ran.report.contains(complaint), "{}", ran.stderr);
+    }
+}
+
+#[tokio::test]
+async fn requests_in_doubt_are_asked_again_before_the_check() {
+    let ran = against(Flaw::LosesReplies, "-t hot -n 100 --json").await;
+    let rows = ran.rows(&["held", "unavailable", "units_granted", "units_moved"]);
+    assert_eq!((ran.code, rows), (0, json!([[90, 10, 100, 100]])));
+}
+
+/// All the requests fall due in the stall's first tenth, so each waits out the rest. A slow machine only adds to that.
+#[tokio::test]
+async fn at_a_fixed_rate_a_stall_counts_against_every_request_that_it_delayed() {
+    let ran = against(Flaw::StallsOnce, "-t hot -c 1 -n 100 --rate 1000 --json").await;
+    assert!(ran.rows(&["p50_ms"])[0][0].as_f64().unwrap() >= STALL.as_millis() as f64 * 0.9, "{}", ran.stdout);
+}
+
+#[tokio::test]
+async fn requests_that_a_fixed_rate_never_got_to_are_reported() {
+    let ran = against(Flaw::StallsOnce, "-t hot -c 1 --duration 900ms --rate 100 --json").await;
+    let row = &ran.rows(&["requests", "unsent"])[0];
+    assert!(*row == json!([1, 89]) || *row == json!([0, 90]), "{row}");
+}
+
+#[tokio::test]
+async fn a_sweep_doubles_the_clients_and_marks_one_knee() {
+    let ran = against(Flaw::None, "-t hot -c 6 -n 50 --sweep --csv").await;
+    let mut reader = csv::Reader::from_reader(ran.stdout.as_bytes());
+    let rows: Vec<std::collections::HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
+    assert_eq!(rows.iter().map(|row| &row["clients"]).collect::<Vec<_>>(), ["1", "2", "4", "6"]);
+    assert_eq!(rows.iter().filter(|row| row["knee"] == "true").count(), 1);
+    assert!(ran.report.contains("(knee)"));
+}
+
+#[tokio::test]
+async fn bad_flags_are_named_before_anything_runs() {
+    for (flags, named) in [
+        ("-c 0", "--clients"),
+        ("-t lukewarm", "lukewarm"),
+        ("--duration 0s", "--duration"),
+        ("-n 5 --duration 1s", "--duration"),
+        ("--sweep --rate 5", "--rate"),
+        ("--report missing/report.html", "missing"),
+    ] {
+        let ran = against(Flaw::None, flags).await;
+        assert!(ran.code == 2 && ran.stderr.contains(named) && ran.stdout.is_empty(), "{flags}: {}", ran.stderr);
+    }
+}
