@@ -13,6 +13,7 @@ run:
 
 test:
 	@scripts/setup run test
+	@$(MAKE) --silent node_modules
 	cargo test --locked
 
 lint:
@@ -20,10 +21,18 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	shellcheck scripts/setup .ci/run
+	@$(MAKE) --silent node_modules
+	npm run --silent lint
+
+# The pages' linters, and axe-core for the browser tests. Made after scripts/setup, which may have to install npm.
+node_modules: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 # The suite on conda-forge's newest PostgreSQL, once with its newest Redis and once with its newest Valkey.
 test-newest:
 	@scripts/setup run test
+	@$(MAKE) --silent node_modules
 	set -e; for server in redis-server valkey-server; do \
 		micromamba create --yes --quiet --prefix "$(NEWEST)/$$server" --override-channels --channel conda-forge \
 			$$server postgresql; \

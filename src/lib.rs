@@ -16,7 +16,15 @@ pub mod client;
 pub mod domain;
 
 #[doc(hidden)]
+pub mod lab;
+
+mod pages;
+
+#[doc(hidden)]
 pub mod report;
 
 #[doc(hidden)]
 pub mod sandbox;
+
+#[doc(hidden)]
+pub mod shop;

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod bench;
+mod shop;
 
 use std::process::ExitCode;
 
@@ -12,6 +13,8 @@ use clap::Parser;
 enum Command {
     /// Measure throughput and latency, on a private stack or against a URL
     Bench(bench::Args),
+    /// Serve the demo storefront against a running Earmark
+    Shop(shop::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -26,5 +29,6 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     crate::client::install_tls_provider();
     match command {
         Command::Bench(args) => bench::run(args).await,
+        Command::Shop(args) => shop::run(args).await,
     }
 }

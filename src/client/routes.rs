@@ -86,6 +86,10 @@ impl Client {
         self.v1(Method::GET, &["items", sku])
     }
 
+    pub fn items(&self) -> Call<Page<Item>> {
+        self.v1(Method::GET, &["items"])
+    }
+
     pub fn put_item(&self, sku: &str, fields: &Value) -> Call<Item> {
         self.v1(Method::PUT, &["items", sku]).json(fields)
     }

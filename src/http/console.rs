@@ -1,0 +1,15 @@
+//! The operator console: static files that call `/v1` with the key the operator types, so it can do no more than that
+//! key's scopes allow.
+
+use axum::Router;
+
+use crate::pages::{self, File, embed};
+
+const FILES: &[File] = embed!("console":
+    "index.html", "console.css", "main.js", "api.js", "parts.js", "sign-in.js", "stock.js", "sku.js", "adjust.js",
+    "movements.js", "lists.js", "reservation.js", "order.js", "import.js", "health.js",
+);
+
+pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    pages::router("/console", FILES)
+}

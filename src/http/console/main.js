@@ -1,0 +1,85 @@
+// Draws the page that the address names: `#/SECTION`, `#/SECTION?FILTERS` or `#/SECTION/ID`.
+
+import { session, signOut } from "./api.js";
+import { byId, empty, h, loading, notice, show } from "./dom.js";
+import { healthPage } from "./health.js";
+import { importPage } from "./import.js";
+import { ordersPage, reservationsPage } from "./lists.js";
+import { orderPage } from "./order.js";
+import { heading } from "./parts.js";
+import { asProblem } from "./request.js";
+import { reservationPage } from "./reservation.js";
+import { signInPage } from "./sign-in.js";
+import { skuPage } from "./sku.js";
+import { stockPage } from "./stock.js";
+
+/** @typedef {(context: import("./parts.js").Context) => Promise<import("./dom.js").Child[]>} Page */
+
+/** @type {{name: string, title: string, list: Page, one?: Page}[]} */
+const SECTIONS = [
+  { name: "stock", title: "Stock", list: stockPage, one: skuPage },
+  { name: "reservations", title: "Reservations", list: reservationsPage, one: reservationPage },
+  { name: "orders", title: "Orders", list: ordersPage, one: orderPage },
+  { name: "import", title: "Import", list: importPage },
+  { name: "health", title: "Health", list: healthPage },
+];
+
+let latestDraw = 0;
+
+/** @param {(typeof SECTIONS)[0]} current */
+function drawHeader(current) {
+  const account = session();
+  const tab = (/** @type {typeof current} */ { name, title }) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current.name && "page" }, title);
+  const leave = () => {
+    signOut();
+    draw();
+  };
+  document.title = `${account ? current.title : "Sign in"} · Earmark console`;
+  show(byId("sections"), account && SECTIONS.map(tab));
+  show(
+    byId("account"),
+    account && [
+      h("span", { class: "soft", title: `Scopes: ${account.scopes.join(", ")}` }, account.name),
+      h("button", { id: "sign-out", class: "quiet", onclick: leave }, "Sign out"),
+    ],
+  );
+}
+
+/** @param {import("./request.js").Problem} problem */
+function failure({ status, message }) {
+  const retry = h("button", { onclick: () => draw() }, "Try again");
+  return [
+    heading(status === 404 ? "Not found" : "This page cannot be shown"),
+    h("div", { class: "card" }, empty(message, retry)),
+  ];
+}
+
+/** @param {string} [message] What was just done. */
+async function draw(message) {
+  const thisDraw = ++latestDraw;
+  const [, name, id = "", search] = location.hash.match(/^#\/(\w+)(?:\/([^?]*))?(?:\?(.*))?$/) ?? [];
+  const section = SECTIONS.find((section) => section.name === name) ?? SECTIONS[0];
+  const page = session() ? (id && section.one) || section.list : signInPage;
+  drawHeader(section);
+  show(byId("message"));
+  show(byId("view"), loading("Loading…"));
+  let content;
+  try {
+    content = await page({ id: decodeURIComponent(id), query: new URLSearchParams(search), reload: draw });
+  } catch (error) {
+    if (error instanceof URIError) return location.replace(`#/${section.name}`);
+    if (asProblem(error).status === 401) {
+      signOut();
+      return draw("That key is no longer valid.");
+    }
+    content = failure(asProblem(error));
+  }
+  if (thisDraw !== latestDraw) return;
+  show(byId("message"), message && notice("plain", message));
+  show(byId("view"), content);
+  byId("main").focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", () => draw());
+draw();

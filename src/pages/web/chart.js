@@ -1,0 +1,75 @@
+// A small chart. The plot is an SVG stretched to its box and the labels are HTML, so text keeps its size on a phone.
+
+import { fill, h, number } from "./dom.js";
+
+/**
+ * @typedef {object} Chart
+ * @property {string} label What the chart shows, for a screen reader.
+ * @property {"bars" | "lines" | "steps"} kind Bars are stacked.
+ * @property {{name: string, colour: string, values: (number | null)[]}[]} series A value per slot; null is a gap.
+ * @property {number} slots
+ * @property {string[]} ticks Spread evenly along the bottom.
+ * @property {{slot: number, text: string}[]} [marks]
+ */
+
+/** @param {string} tag @param {import("./dom.js").Attributes} attributes @param {Element[]} children */
+const svg = (tag, attributes, children = []) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/**
+ * The axis's top: a round number whose half is whole.
+ * @param {number} peak
+ */
+function ceiling(peak) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(peak, 1)));
+  return [2, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= peak) ?? peak;
+}
+
+/** @param {(number | null)[]} values @param {boolean} stepped */
+function linePath(values, stepped) {
+  const segment = (/** @type {number | null} */ value, /** @type {number} */ slot) => {
+    if (value === null) return "";
+    const joined = slot > 0 && values[slot - 1] !== null;
+    return `${joined ? "L" : "M"}${stepped ? slot : slot + 0.5} ${-value}h${stepped ? 1 : 0}`;
+  };
+  return values.map(segment).join("");
+}
+
+/** @param {Chart} chart */
+export function chart({ label, kind, series, slots, ticks, marks = [] }) {
+  const heights = new Array(slots).fill(0);
+  const paths = series.map(({ colour, values }) => {
+    const bars = values.map((value, slot) => {
+      const base = heights[slot];
+      heights[slot] = kind === "bars" ? base + (value ?? 0) : Math.max(base, value ?? 0);
+      return value ? `M${slot + 0.12} ${-base}v${-value}h0.76v${value}z` : "";
+    });
+    const d = kind === "bars" ? bars.join("") : linePath(values, kind === "steps");
+    return svg("path", { class: `${kind} ${colour}`, d });
+  });
+  const top = ceiling(Math.max(...heights));
+  const flags = marks.map(({ slot, text }) => {
+    const flag = h("span", { class: slot > slots * 0.7 ? "mark late" : "mark" }, h("span", {}, text));
+    flag.style.left = `${(100 * slot) / slots}%`;
+    return flag;
+  });
+  const box = { viewBox: `0 ${-top} ${slots} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label };
+  const labels = (/** @type {string} */ axis, /** @type {string[]} */ texts) =>
+    h(
+      "div",
+      { class: axis, "aria-hidden": "true" },
+      texts.map((text) => h("span", {}, text)),
+    );
+  return h(
+    "figure",
+    { class: "chart" },
+    labels("y", [top, top / 2, 0].map(number)),
+    h("div", { class: "plot" }, svg("svg", box, paths), flags),
+    labels("x", ticks),
+    h(
+      "figcaption",
+      {},
+      series.map(({ name, colour }) => h("span", {}, h("i", { class: colour }), name)),
+    ),
+  );
+}

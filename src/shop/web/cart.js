@@ -1,0 +1,123 @@
+// The cart, which becomes the checkout once its units are held.
+
+import { badge, empty, h, notice } from "./dom.js";
+import { lineItem, price, productOf, total } from "./product.js";
+import { checkOut, inCart, live, pay, release, saved, setQuantity } from "./store.js";
+
+const SCENARIOS = {
+  succeed: "Succeeds",
+  fail: "Is declined",
+  twice: "Succeeds, and notifies the shop twice",
+  late: "Arrives after the hold has expired",
+};
+let scenario = "succeed";
+
+/** @param {import("./store.js").Line} line @param {number} index */
+function editableLine(line, index) {
+  const { name } = productOf(line.sku);
+  const short = live.problem?.body.lines?.find(({ sku }) => sku === line.sku);
+  const step = (/** @type {string} */ verb, /** @type {string} */ sign, /** @type {number} */ by) =>
+    h(
+      "button",
+      {
+        id: `${verb}-${index}`,
+        "aria-label": `One ${verb}: ${name}`,
+        onclick: () => setQuantity(line.sku, inCart(line.sku) + by),
+      },
+      sign,
+    );
+  return lineItem(
+    line,
+    h(
+      "div",
+      { class: "row" },
+      h("span", { class: "stepper" }, step("fewer", "−", -1), h("span", {}, line.quantity), step("more", "+", 1)),
+      h(
+        "button",
+        { class: "quiet", "aria-label": `Remove ${name}`, onclick: () => setQuantity(line.sku, 0) },
+        "Remove",
+      ),
+      short && badge("bad", short.available ? `Only ${short.available} left` : "Sold out"),
+    ),
+  );
+}
+
+/** The time left on the hold, as minutes and seconds. */
+export function timeLeft() {
+  const seconds = Math.max(0, Math.ceil((live.deadline - performance.now()) / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** @param {string} id @param {string} label @param {() => unknown} onclick */
+function mainButton(id, label, onclick) {
+  return h("button", { id, class: "primary", onclick }, live.sending ? "One moment…" : label);
+}
+
+function paymentChoices() {
+  const choice = (/** @type {[string, string]} */ [value, label]) =>
+    h(
+      "label",
+      {},
+      h("input", {
+        type: "radio",
+        name: "scenario",
+        id: `scenario-${value}`,
+        checked: value === scenario,
+        onchange: () => (scenario = value),
+      }),
+      label,
+    );
+  return h(
+    "fieldset",
+    { class: "scenarios" },
+    h(
+      "legend",
+      {},
+      h("strong", {}, "Pretend payment"),
+      h("span", { class: "soft small" }, "No money moves. Choose how it goes."),
+    ),
+    Object.entries(SCENARIOS).map(choice),
+  );
+}
+
+/** @param {import("./store.js").Hold} hold */
+function payment(hold) {
+  return [
+    hold.state === "held"
+      ? notice("good", h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" })))
+      : notice(
+          "warn",
+          h("strong", {}, "Your hold has expired. "),
+          "You can still pay: you get the order if the items are still there, and a refund if not.",
+        ),
+    paymentChoices(),
+    total(hold.lines),
+    mainButton("pay", `Pay ${price(hold.lines)}`, () => pay(scenario)),
+    hold.state === "expired" && h("button", { id: "hold-again", onclick: checkOut }, "Hold them again"),
+    h("button", { id: "release", class: "quiet", onclick: release }, "Cancel checkout"),
+  ];
+}
+
+export function cart() {
+  const lines = saved().cart;
+  const title = h("h1", {}, live.hold ? "Checkout" : "Your cart");
+  if (!lines.length) {
+    return [title, h("div", { class: "card" }, empty("Your cart is empty", h("a", { href: "#/" }, "Browse the shop")))];
+  }
+  const summary = live.hold
+    ? payment(live.hold)
+    : [
+        total(lines),
+        mainButton("check-out", "Check out", checkOut),
+        h("p", { class: "soft small" }, "Nothing is set aside until you check out."),
+      ];
+  return [
+    title,
+    h(
+      "div",
+      { class: "checkout" },
+      h("ul", { class: "card lines" }, lines.map(editableLine)),
+      h("section", { class: "card stack", "aria-label": "Summary" }, summary),
+    ),
+  ];
+}
