@@ -1,1 +1,35 @@
-//! domain
+//! Types, validation and the rules. Nothing here does I/O or reads a clock.
+//!
+//! The ledger loads the rows that a batch needs into a [`Book`], applies each [`Command`] to it in turn, and writes back
+//! what the book says has changed.
+
+mod adjustment;
+mod book;
+mod cart;
+mod command;
+mod event;
+mod movement;
+mod names;
+mod order;
+mod refusal;
+mod reservation;
+mod rules;
+mod settings;
+mod stock;
+mod timestamp;
+mod values;
+
+pub use adjustment::*;
+pub use book::*;
+pub use cart::*;
+pub use command::*;
+pub use event::*;
+pub use movement::*;
+pub use names::*;
+pub use order::*;
+pub use refusal::*;
+pub use reservation::*;
+pub use settings::*;
+pub use stock::*;
+pub use timestamp::*;
+pub use values::*;

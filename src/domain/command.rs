@@ -1,0 +1,220 @@
+//! What can be asked of the rules, and what they answer.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::*;
+
+#[derive(Debug, Clone)]
+pub enum Command {
+    /// `promised` means that the caller already has a 202 for it.
+    Reserve {
+        id: RequestId,
+        request: Arc<HoldRequest>,
+        fingerprint: Fingerprint,
+        promised: bool,
+    },
+    Change {
+        id: RequestId,
+        change_id: RequestId,
+        change: HoldChange,
+    },
+    Confirm {
+        id: RequestId,
+        confirmation: Confirmation,
+    },
+    Cancel {
+        id: RequestId,
+    },
+    /// Answers with the reservation, having expired it if it is overdue.
+    Expire {
+        id: RequestId,
+    },
+    Fulfil {
+        id: RequestId,
+        step: Step,
+        step_id: RequestId,
+        portion: Portion,
+    },
+    Adjust {
+        id: RequestId,
+        is_import: bool,
+        request: Arc<AdjustmentRequest>,
+    },
+    SetPolicy {
+        sku: Sku,
+        location: LocationId,
+        update: PolicyUpdate,
+    },
+    SetItem {
+        sku: Sku,
+        update: ItemUpdate,
+    },
+    SetLimit {
+        id: RequestId,
+        update: LimitUpdate,
+    },
+    DeleteLimit {
+        id: RequestId,
+    },
+    /// Copies each location's `auto_allocate` into the levels of these SKUs.
+    FollowLocations {
+        skus: Vec<Sku>,
+    },
+}
+
+impl Command {
+    /// The SKUs that the command itself names. The rows that it touches may bring more.
+    pub fn skus(&self) -> Vec<&Sku> {
+        fn of(cart: Option<&Cart>) -> Vec<&Sku> {
+            cart.into_iter().flat_map(|cart| cart.iter()).map(|line| &line.sku).collect()
+        }
+        match self {
+            Self::Reserve { request, .. } => of(Some(&request.lines)),
+            Self::Change { change, .. } => of(change.lines.as_ref()),
+            Self::Adjust { request, .. } => request.lines.iter().map(|line| &line.sku).collect(),
+            Self::SetPolicy { sku, .. } | Self::SetItem { sku, .. } => vec![sku],
+            Self::SetLimit { update, .. } => update.skus.iter().flatten().collect(),
+            Self::FollowLocations { skus } => skus.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The reservation, and so the order, that it is about.
+    pub fn reservation(&self) -> Option<&RequestId> {
+        match self {
+            Self::Reserve { id, .. }
+            | Self::Change { id, .. }
+            | Self::Confirm { id, .. }
+            | Self::Cancel { id }
+            | Self::Expire { id }
+            | Self::Fulfil { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn limit(&self) -> Option<&RequestId> {
+        match self {
+            Self::SetLimit { id, .. } | Self::DeleteLimit { id } => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Where its outcome is kept. A reserve has none: the reservation is its own receipt.
+    pub fn receipt(&self) -> Option<ReceiptPath> {
+        match self {
+            Self::Change { id, change_id, .. } => Some(ReceiptPath::change(id, change_id)),
+            Self::Fulfil { id, step, step_id, .. } => Some(ReceiptPath::step(id, *step, step_id)),
+            Self::Adjust { id, is_import, .. } => Some(ReceiptPath::adjustment(id, *is_import)),
+            _ => None,
+        }
+    }
+}
+
+/// How much a command may take from `available`, so that it cannot take a unit that the gate promised to another.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Allowance {
+    /// It has a ticket for all that it asks, or had to go around the gate.
+    Any,
+    /// Its ticket, which may be empty.
+    UpTo(Units),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Caller {
+    /// The name of the API key.
+    pub key: Option<Text>,
+    pub traceparent: Option<Arc<str>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub command: Command,
+    pub allowance: Allowance,
+    pub caller: Caller,
+}
+
+impl Request {
+    pub fn new(command: Command, caller: Caller) -> Self {
+        Self { command, allowance: Allowance::Any, caller }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Resource {
+    Reservation(Arc<Reservation>),
+    Order(Arc<Order>),
+    Adjustment(Arc<Adjustment>),
+    Stock(Arc<StockView>),
+    Item(Arc<Item>),
+    Limit(Arc<Limit>),
+    Nothing,
+}
+
+impl Resource {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Reservation(reservation) => reservation.id.as_str(),
+            Self::Order(order) => order.id.as_str(),
+            Self::Adjustment(adjustment) => adjustment.id.as_str(),
+            Self::Stock(stock) => stock.sku.as_str(),
+            Self::Item(item) => item.sku.as_str(),
+            Self::Limit(limit) => limit.id.as_str(),
+            Self::Nothing => "",
+        }
+    }
+}
+
+pub type Decision = Result<Resource, Refusal>;
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub result: Decision,
+    /// The same request had been decided before.
+    pub replayed: bool,
+}
+
+impl Outcome {
+    pub fn replay(result: Decision) -> Self {
+        Self { result, replayed: true }
+    }
+}
+
+impl From<Decision> for Outcome {
+    fn from(result: Decision) -> Self {
+        Self { result, replayed: false }
+    }
+}
+
+/// A named write's path below `/v1/`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ReceiptPath(pub String);
+
+impl ReceiptPath {
+    pub fn change(id: &RequestId, change_id: &RequestId) -> Self {
+        Self(format!("reservations/{id}/changes/{change_id}"))
+    }
+
+    pub fn step(id: &RequestId, step: Step, step_id: &RequestId) -> Self {
+        let kind = match step {
+            Step::Shipment => "shipments",
+            Step::Cancellation => "cancellations",
+            Step::Return => "returns",
+        };
+        Self(format!("orders/{id}/{kind}/{step_id}"))
+    }
+
+    pub fn adjustment(id: &RequestId, is_import: bool) -> Self {
+        Self(format!("{}/{id}", if is_import { "imports" } else { "adjustments" }))
+    }
+}
+
+/// The stored outcome of a named write.
+#[derive(Debug, Clone)]
+pub struct Receipt {
+    pub fingerprint: Fingerprint,
+    pub refusal: Option<Refusal>,
+    pub adjustment: Option<Arc<Adjustment>>,
+}

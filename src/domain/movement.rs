@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{LocationId, RequestId, Text, Timestamp};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Hold,
+    Change,
+    Cancel,
+    Expire,
+    Confirm,
+    Ship,
+    OrderCancel,
+    Return,
+    Delta,
+    Count,
+    Policy,
+}
+
+impl Cause {
+    /// Whether units arrived or left, so that an earlier count does not include them.
+    pub fn moves_goods(self) -> bool {
+        matches!(self, Self::Ship | Self::Return | Self::Delta)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Figures {
+    pub on_hand: i64,
+    pub held: i64,
+    pub committed: i64,
+}
+
+impl Figures {
+    pub fn new(on_hand: i64, held: i64, committed: i64) -> Self {
+        Self { on_hand, held, committed }
+    }
+}
+
+/// One change to one level.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Movement {
+    /// The SKU's version after the change.
+    pub version: i64,
+    pub cause: Cause,
+    /// The reservation, order, adjustment or import behind it.
+    #[serde(rename = "ref")]
+    pub reference: Option<RequestId>,
+    pub location: LocationId,
+    /// The name of the API key that asked for it; null for an expiry.
+    pub key: Option<Text>,
+    pub at: Timestamp,
+    pub change: Figures,
+    /// The level at this location afterwards.
+    pub after: Figures,
+}

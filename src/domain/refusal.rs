@@ -1,0 +1,69 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{LocationId, RequestId, Sku, Units};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Shortage {
+    pub sku: Sku,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<LocationId>,
+    pub requested: i64,
+    pub available: i64,
+}
+
+/// Why a command changed nothing. The serialised form is both what is stored and what the caller reads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "code", rename_all = "snake_case")]
+pub enum Refusal {
+    #[error("There is not enough stock; `lines` says what is short.")]
+    InsufficientStock { lines: Vec<Shortage> },
+    #[error("The limit {limit} allows one customer {max_per_customer}.")]
+    CustomerLimit { limit: RequestId, max_per_customer: i64 },
+    #[error("The hold has expired. A confirm with `reacquire` takes the units again if they are there.")]
+    HoldExpired,
+    #[error("The reservation was cancelled.")]
+    AlreadyCancelled,
+    #[error("The reservation has become an order.")]
+    AlreadyConfirmed,
+    #[error("{sku} at {location} has {on_hand} on hand: not the expected figure, or from a later count.")]
+    StaleCount { sku: Sku, location: LocationId, on_hand: i64 },
+    #[error("The reservation is at version {version}.")]
+    StaleVersion { version: i64 },
+    #[error("That is more than is left, or nothing is left.")]
+    ExceedsOrder,
+
+    #[error("{field}: {reason}")]
+    InvalidRequest { field: String, reason: String },
+    #[error("There is nothing at this path.")]
+    NotFound,
+    #[error("This ID was used for a different request.")]
+    RequestIdConflict,
+    #[error("There is no SKU {sku}.")]
+    UnknownSku { sku: Sku },
+    #[error("There is no location {location}.")]
+    UnknownLocation { location: LocationId },
+
+    /// Never reaches a caller: the command would succeed, but must ask the gate for these units first.
+    #[error("The request needs a ticket.")]
+    NeedsTicket { units: Units },
+}
+
+impl Refusal {
+    pub fn invalid(field: impl Into<String>, reason: impl ToString) -> Self {
+        Self::InvalidRequest { field: field.into(), reason: reason.to_string() }
+    }
+
+    /// Whether this is a verdict on a sound request, to be stored under its ID and given again.
+    pub fn is_final(&self) -> bool {
+        !matches!(
+            self,
+            Self::InvalidRequest { .. }
+                | Self::NotFound
+                | Self::RequestIdConflict
+                | Self::UnknownSku { .. }
+                | Self::UnknownLocation { .. }
+                | Self::NeedsTicket { .. }
+        )
+    }
+}

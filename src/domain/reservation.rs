@@ -1,0 +1,106 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Cart, Fingerprint, Line, Metadata, Refusal, RequestId, Text, Timestamp, Ttl};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// Admitted by the gate, and not yet in the ledger.
+    Pending,
+    Held,
+    Confirmed,
+    Cancelled,
+    Expired,
+    Refused,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Reservation {
+    pub id: RequestId,
+    pub state: State,
+    /// Rises with every change. 0 while pending.
+    pub version: i64,
+    /// One line per location used. While pending or if refused, the lines as they were asked for.
+    pub lines: Vec<Line>,
+    pub customer: Option<Text>,
+    pub metadata: Metadata,
+    pub created_at: Option<Timestamp>,
+    pub expires_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub refusal: Option<Refusal>,
+    /// None if a cancel came before any reserve.
+    #[serde(skip)]
+    pub fingerprint: Option<Fingerprint>,
+    /// The cart as asked for, kept only if it names a location: a late confirm must respect that.
+    #[serde(skip)]
+    pub named_cart: Option<Cart>,
+}
+
+impl Reservation {
+    pub(super) fn blank(id: &RequestId, state: State) -> Self {
+        Self {
+            id: id.clone(),
+            state,
+            version: 0,
+            lines: Vec::new(),
+            customer: None,
+            metadata: Metadata::default(),
+            created_at: None,
+            expires_at: None,
+            ended_at: None,
+            refusal: None,
+            fingerprint: None,
+            named_cart: None,
+        }
+    }
+
+    pub fn pending(id: &RequestId, request: &HoldRequest) -> Self {
+        let (customer, metadata) = (request.customer.clone(), request.metadata.clone());
+        Self { lines: request.lines.to_vec(), customer, metadata, ..Self::blank(id, State::Pending) }
+    }
+
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.state == State::Held && self.expires_at <= Some(now)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HoldRequest {
+    pub lines: Cart,
+    /// 900 by default.
+    #[serde(default)]
+    pub ttl_seconds: Ttl,
+    /// Required if a limit covers any of the SKUs.
+    pub customer: Option<Text>,
+    #[serde(default)]
+    pub metadata: Metadata,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HoldChange {
+    /// The whole new cart.
+    pub lines: Option<Cart>,
+    /// Counted from now.
+    pub ttl_seconds: Option<Ttl>,
+    pub customer: Option<Text>,
+    pub expected_version: Option<i64>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Confirmation {
+    /// Your own name for the order, such as a payment's ID.
+    pub reference: Option<Text>,
+    pub expected_version: Option<i64>,
+    /// Order only these units, and release the rest.
+    pub lines: Option<Cart>,
+    /// If the hold has expired, take the units again where they are still there.
+    #[serde(default)]
+    pub reacquire: bool,
+}

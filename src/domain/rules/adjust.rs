@@ -1,0 +1,67 @@
+//! Deliveries, transfers and counts. They set `on_hand` alone, so they never erase a hold or an order.
+
+use std::{sync::Arc, time::Duration};
+
+use super::*;
+
+/// How far a caller's clock may be ahead of the ledger's.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
+
+impl Book {
+    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
+        if request.as_of > Some(self.now + CLOCK_SKEW) {
+            return Err(Refusal::invalid("as_of", format!("is in the future; the ledger's time is {}", self.now)));
+        }
+        for line in request.lines.iter() {
+            self.known_location(&line.location)?;
+            if !request.create {
+                self.known_stock(&line.sku)?;
+            }
+        }
+        let lines = request.lines.iter().map(|line| self.adjusted(line, request.as_of));
+        let lines = lines.collect::<Result<Vec<_>, _>>()?;
+        let below_zero = lines.iter().filter(|line| line.on_hand < 0).map(|line| {
+            let (sku, location, available) = (line.sku.clone(), Some(line.location.clone()), line.before.unwrap_or(0));
+            Shortage { sku, location, requested: available - line.on_hand, available }
+        });
+        unless_short(below_zero.collect())?;
+
+        let counted_at = request.as_of.map_or(self.now, |as_of| as_of.min(self.now));
+        for (asked, line) in request.lines.iter().zip(&lines) {
+            let cause = if asked.count.is_some() { Cause::Count } else { Cause::Delta };
+            let change = Figures::new(line.on_hand - line.before.unwrap_or(0), 0, 0);
+            let level = self.shift((&line.sku, &line.location), (cause, Some(id)), change);
+            if cause == Cause::Count {
+                level.counted_at = level.counted_at.max(Some(counted_at));
+            }
+        }
+        let (id, reason) = (id.clone(), request.reason.clone());
+        Ok(Resource::Adjustment(Arc::new(Adjustment { id, reason, created_at: self.now, lines })))
+    }
+
+    fn adjusted(&self, line: &AdjustmentLine, as_of: Option<Timestamp>) -> Result<AdjustedLevel, Refusal> {
+        let (sku, location) = (line.sku.clone(), line.location.clone());
+        let level = self.level(&sku, &location);
+        let before = level.map(|level| level.on_hand);
+        let now_on_hand = before.unwrap_or(0);
+
+        let is_outdated = line.count.is_some() && as_of.is_some() && as_of < level.and_then(|level| level.counted_at);
+        if is_outdated || line.expected.is_some_and(|expected| expected.get() != now_on_hand) {
+            return Err(Refusal::StaleCount { sku, location, on_hand: now_on_hand });
+        }
+        let on_hand = match line.count {
+            Some(count) => count.get() + as_of.map_or(0, |as_of| self.arrived_after(&sku, &location, as_of)),
+            None => now_on_hand + line.delta.map_or(0, Delta::get),
+        };
+        within_level_limit(&sku, &location, on_hand)?;
+        Ok(AdjustedLevel { sku, location, before, on_hand })
+    }
+
+    fn arrived_after(&self, sku: &Sku, location: &LocationId, as_of: Timestamp) -> i64 {
+        let in_this_batch = self.touched.get(sku).into_iter().flat_map(|touched| &touched.movements);
+        let in_this_batch = in_this_batch
+            .filter(|movement| movement.cause.moves_goods() && movement.location == *location && movement.at > as_of)
+            .map(|movement| movement.change.on_hand);
+        self.arrived_since.get(&(sku.clone(), location.clone(), as_of)).unwrap_or(&0) + in_this_batch.sum::<i64>()
+    }
+}

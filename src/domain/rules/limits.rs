@@ -1,0 +1,82 @@
+//! Limits per customer.
+
+use std::sync::Arc;
+
+use super::*;
+
+impl Book {
+    /// Whether reservation `id` may have `lines`. The book must hold the customer's live holds and orders.
+    pub(super) fn check_limits(&self, id: &RequestId, lines: &[Line], customer: Option<&Text>) -> Result<(), Refusal> {
+        for limit in self.limits.values().flatten() {
+            let covered = |lines: &[Line]| -> i64 {
+                lines.iter().filter(|line| limit.covers(&line.sku)).map(|line| line.quantity.get()).sum()
+            };
+            let is_live_and_theirs = |hold: &&Arc<Reservation>| {
+                hold.state == State::Held && !hold.is_overdue(self.now) && hold.customer.as_ref() == customer
+            };
+            // A hold from before the limit may stay as it is, or shrink.
+            let had = self.reservations.get(id).filter(is_live_and_theirs).map_or(0, |hold| covered(&hold.lines));
+            let wanted = covered(lines);
+            if wanted <= had {
+                continue;
+            }
+            if customer.is_none() {
+                return Err(Refusal::invalid("customer", format!("is required, because of the limit {}", limit.id)));
+            }
+            let held: i64 =
+                self.reservations.values().filter(is_live_and_theirs).map(|hold| covered(&hold.lines)).sum();
+            let ordered: i64 = (self.orders.values())
+                .filter(|order| order.customer.as_ref() == customer && order.created_at >= limit.since)
+                .flat_map(|order| &order.lines)
+                .filter(|line| limit.covers(&line.sku))
+                .map(|line| line.quantity - line.cancelled)
+                .sum();
+            if held - had + wanted + ordered > limit.max_per_customer {
+                let max_per_customer = limit.max_per_customer;
+                return Err(Refusal::CustomerLimit { limit: limit.id.clone(), max_per_customer });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_limit(&mut self, id: &RequestId, update: &LimitUpdate) -> Decision {
+        let before = self.limits.get(id).cloned().flatten();
+        let required = |field| Refusal::invalid(field, "is required for a new limit");
+        let skus = update.skus.as_ref().or(before.as_ref().map(|limit| &limit.skus));
+        let mut skus = skus.ok_or_else(|| required("skus"))?.clone();
+        let max = update.max_per_customer.map(Count::get).or(before.as_ref().map(|limit| limit.max_per_customer));
+        let max_per_customer = max.ok_or_else(|| required("max_per_customer"))?;
+        let since = update.since.or(before.as_ref().map(|limit| limit.since)).unwrap_or(self.now);
+        skus.sort();
+        skus.dedup();
+        if !(1..=MAX_LIMIT_SKUS).contains(&skus.len()) {
+            return Err(Refusal::invalid("skus", format!("must have 1 to {MAX_LIMIT_SKUS} SKUs")));
+        }
+        for sku in &skus {
+            self.known_stock(sku)?;
+        }
+
+        let limit = Arc::new(Limit { id: id.clone(), skus, max_per_customer, since });
+        self.limits.put(id, Some(limit.clone()));
+        for limit in before.iter().chain([&limit]) {
+            self.flag_limited(&limit.skus);
+        }
+        Ok(Resource::Limit(limit))
+    }
+
+    pub(super) fn delete_limit(&mut self, id: &RequestId) -> Decision {
+        let limit = self.limits.get(id).cloned().flatten().ok_or(Refusal::NotFound)?;
+        self.limits.put(id, None);
+        self.flag_limited(&limit.skus);
+        Ok(Resource::Limit(limit))
+    }
+
+    fn flag_limited(&mut self, skus: &[Sku]) {
+        for sku in skus {
+            let limited = self.limits.values().flatten().any(|limit| limit.covers(sku));
+            if self.stock.get(sku).is_some_and(|stock| stock.limited != limited) {
+                self.touch(sku).0.limited = limited;
+            }
+        }
+    }
+}
