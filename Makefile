@@ -23,6 +23,13 @@ lint:
 	shellcheck scripts/setup .ci/run
 	@$(MAKE) --silent node_modules
 	npm run --silent lint
+	@$(MAKE) --silent .tools/python
+	cd examples && export PATH="$(CURDIR)/.tools/python/bin:$$PATH" && ruff check && ruff format --check && mypy .
+
+.tools/python: Makefile
+	python3 -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+	@touch $@
 
 # The pages' linters, and axe-core for the browser tests. Made after scripts/setup, which may have to install npm.
 node_modules: package-lock.json
