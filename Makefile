@@ -21,6 +21,7 @@ lint:
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	shellcheck scripts/setup .ci/run
+	luacheck --quiet $(wildcard lua) src
 	@$(MAKE) --silent node_modules
 	npm run --silent lint
 	@$(MAKE) --silent .tools/python

@@ -15,6 +15,8 @@ pub mod client;
 #[doc(hidden)]
 pub mod domain;
 
+mod drill;
+
 #[doc(hidden)]
 pub mod lab;
 

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod bench;
+mod drill;
 mod shop;
 
 use std::process::ExitCode;
@@ -13,6 +14,8 @@ use clap::Parser;
 enum Command {
     /// Measure throughput and latency, on a private stack or against a URL
     Bench(bench::Args),
+    /// Break private servers under load, and check the eight promises
+    Drill(drill::Args),
     /// Serve the demo storefront against a running Earmark
     Shop(shop::Args),
 }
@@ -29,6 +32,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     crate::client::install_tls_provider();
     match command {
         Command::Bench(args) => bench::run(args).await,
+        Command::Drill(args) => drill::run(args).await,
         Command::Shop(args) => shop::run(args).await,
     }
 }

@@ -53,11 +53,16 @@ struct Rules {
 }
 
 struct Armed {
+    /// Must pass first, and then ties the trap to its connection.
+    earlier: Option<Vec<u8>>,
+    connection: Option<SocketAddr>,
     pattern: Vec<u8>,
     on_reply: bool,
-    callback: Box<dyn FnOnce() -> Fate + Send>,
+    callback: Callback,
     trap: Trap,
 }
+
+type Callback = Box<dyn FnOnce() -> Fate + Send>;
 
 impl Proxy {
     /// Runs on a thread of its own until it is dropped.
@@ -110,12 +115,17 @@ impl Proxy {
 
     /// Calls back when a client next sends `pattern`, before the server gets it.
     pub fn on_request(&self, pattern: impl AsRef<[u8]>, callback: impl FnOnce() -> Fate + Send + 'static) -> Trap {
-        self.arm(pattern.as_ref(), false, Box::new(callback))
+        self.arm(None, pattern.as_ref(), false, Box::new(callback))
     }
 
     /// Lets the next `pattern` through, and calls back when the server answers, before the client gets that.
     pub fn on_reply(&self, pattern: impl AsRef<[u8]>, callback: impl FnOnce() -> Fate + Send + 'static) -> Trap {
-        self.arm(pattern.as_ref(), true, Box::new(callback))
+        self.arm(None, pattern.as_ref(), true, Box::new(callback))
+    }
+
+    /// Seals the fate of the `COMMIT`, or of its reply, on the connection that next sends `pattern`.
+    pub fn on_commit_of(&self, pattern: impl AsRef<[u8]>, on_reply: bool, fate: Fate) -> Trap {
+        self.arm(Some(pattern.as_ref()), b"COMMIT", on_reply, Box::new(move || fate))
     }
 
     /// Counts how often clients send `pattern` from now on.
@@ -125,9 +135,11 @@ impl Proxy {
         Counter(count)
     }
 
-    fn arm(&self, pattern: &[u8], on_reply: bool, callback: Box<dyn FnOnce() -> Fate + Send>) -> Trap {
+    fn arm(&self, earlier: Option<&[u8]>, pattern: &[u8], on_reply: bool, callback: Callback) -> Trap {
         let trap = Trap(CancellationToken::new());
-        self.shared.rules().traps.push(Armed { pattern: checked(pattern), on_reply, callback, trap: trap.clone() });
+        let (earlier, pattern) = (earlier.map(checked), checked(pattern));
+        let armed = Armed { earlier, connection: None, pattern, on_reply, callback, trap: trap.clone() };
+        self.shared.rules().traps.push(armed);
         trap
     }
 }
@@ -156,7 +168,7 @@ impl Shared {
     }
 
     /// Counts the patterns that end in `window[fresh..]`, and takes the first trap that waits for one.
-    fn inspect(&self, window: &[u8], fresh: usize) -> Option<Armed> {
+    fn inspect(&self, connection: SocketAddr, window: &[u8], fresh: usize) -> Option<Armed> {
         let matches = |pattern: &[u8]| {
             let candidates = window[fresh.saturating_sub(pattern.len() - 1)..].windows(pattern.len());
             candidates.filter(|candidate| *candidate == pattern).count()
@@ -165,7 +177,13 @@ impl Shared {
         for (pattern, count) in &rules.counters {
             count.fetch_add(matches(pattern), Ordering::SeqCst);
         }
-        let index = rules.traps.iter().position(|armed| matches(&armed.pattern) > 0)?;
+        for armed in &mut rules.traps {
+            if armed.earlier.take_if(|earlier| matches(earlier) > 0).is_some() {
+                armed.connection = Some(connection);
+            }
+        }
+        let is_due = |armed: &Armed| armed.earlier.is_none() && armed.connection.is_none_or(|its| its == connection);
+        let index = rules.traps.iter().position(|armed| is_due(armed) && matches(&armed.pattern) > 0)?;
         Some(rules.traps.remove(index))
     }
 
@@ -219,12 +237,13 @@ async fn relay(mut client: TcpStream, upstream: SocketAddr, shared: Arc<Shared>)
 type Slot = Mutex<Option<Armed>>;
 
 async fn requests(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared, awaiting: &Slot) -> Option<()> {
+    let connection = from.peer_addr().ok()?;
     let mut window = Vec::with_capacity(64 * 1024);
     loop {
         window.drain(..window.len().saturating_sub(LONGEST_PATTERN));
         let fresh = window.len();
         from.read_buf(&mut window).await.ok().filter(|read| *read > 0)?;
-        let mut armed = shared.inspect(&window, fresh);
+        let mut armed = shared.inspect(connection, &window, fresh);
         if let Some(for_reply) = armed.take_if(|armed| armed.on_reply) {
             *awaiting.lock().ok()? = Some(for_reply);
         }

@@ -37,6 +37,14 @@ impl Topology {
         }
     }
 
+    /// The running servers that now take writes.
+    pub async fn primaries(&self) -> anyhow::Result<Vec<&Redis>> {
+        match self {
+            Topology::Cluster(cluster) => cluster.primaries().await,
+            _ => Ok(vec![self.owner("any key").await?]),
+        }
+    }
+
     /// The server that now takes writes to `key`.
     pub async fn owner(&self, key: &str) -> anyhow::Result<&Redis> {
         match self {
