@@ -30,3 +30,9 @@ pub mod sandbox;
 
 #[doc(hidden)]
 pub mod shop;
+
+#[doc(hidden)]
+pub mod stock_csv;
+
+#[doc(hidden)]
+pub mod webhooks;

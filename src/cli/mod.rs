@@ -2,6 +2,9 @@
 
 mod bench;
 mod drill;
+mod export;
+mod import;
+mod remote;
 mod shop;
 
 use std::process::ExitCode;
@@ -12,6 +15,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "earmark", version)]
 enum Command {
+    /// Set stock counts from a CSV file: all rows or none
+    Import(import::Args),
+    /// Write every stock count to standard output as CSV
+    Export(export::Args),
     /// Measure throughput and latency, on a private stack or against a URL
     Bench(bench::Args),
     /// Break private servers under load, and check the eight promises
@@ -31,6 +38,8 @@ pub fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     crate::client::install_tls_provider();
     match command {
+        Command::Import(args) => import::run(args).await,
+        Command::Export(args) => export::run(args).await,
         Command::Bench(args) => bench::run(args).await,
         Command::Drill(args) => drill::run(args).await,
         Command::Shop(args) => shop::run(args).await,

@@ -118,12 +118,12 @@ pub struct Adjustment {
     pub lines: Vec<LevelChange>,
 }
 
-/// `on_hand` before and after.
+/// `on_hand` before and after. A new level has no `before`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LevelChange {
     pub sku: String,
     pub location: String,
-    pub before: i64,
+    pub before: Option<i64>,
     pub on_hand: i64,
 }
 

@@ -1,0 +1,107 @@
+//! `earmark import`: sends a file of counts as it is, and sends it again under the same ID until the outcome is known.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use encoding_rs::Encoding;
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+
+use super::remote::Remote;
+use crate::client::{Import, Problem};
+use crate::domain::{RequestId, Timestamp};
+use crate::stock_csv::{MAX_BYTES, MAX_ERRORS};
+
+const ATTEMPT_TIMEOUT: Duration = Duration::from_mins(5);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A CSV file with the columns sku, on_hand and optionally location, or one from Shopify, Magento or WooCommerce
+    file: PathBuf,
+    /// Show the old and new counts, and change nothing
+    #[arg(long, env = "EARMARK_IMPORT_DRY_RUN")]
+    dry_run: bool,
+    /// When the shelf was counted (RFC 3339); what has shipped or arrived since is applied on top
+    #[arg(long, env = "EARMARK_IMPORT_AS_OF", value_name = "TIME")]
+    as_of: Option<Timestamp>,
+    /// The encoding of a file with no byte-order mark, such as windows-1252 or shift_jis
+    #[arg(long, env = "EARMARK_IMPORT_ENCODING", default_value = "utf-8", value_parser = encoding)]
+    encoding: &'static Encoding,
+    /// The import's ID, under which it takes effect at most once [default: a new one]
+    #[arg(long, env = "EARMARK_IMPORT_ID", value_parser = RequestId::parse)]
+    id: Option<RequestId>,
+    /// How long to keep trying a service that does not answer
+    #[arg(long, env = "EARMARK_IMPORT_RETRY_FOR", default_value = "1m", value_parser = humantime::parse_duration)]
+    retry_for: Duration,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let csv = read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let id = args.id.map_or_else(|| format!("import-{:016x}", rand::random::<u64>()), |id| id.to_string());
+    let client = args.remote.client()?;
+    eprintln!("Sending {} to {} as {id}.", HumanBytes(csv.len() as u64), client.url());
+
+    let content_type = format!("text/csv; charset={}", args.encoding.name());
+    let call = client.import(&id, "").bytes(&content_type, csv).query("dry_run", args.dry_run);
+    let call = args.as_of.iter().fold(call, |call, as_of| call.query("as_of", as_of)).timeout(ATTEMPT_TIMEOUT);
+    let progress = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} waiting, {elapsed}")?);
+    progress.enable_steady_tick(Duration::from_millis(100));
+    let answer = call.retry(args.retry_for).await;
+    progress.finish_and_clear();
+
+    let unknown = || format!("the outcome is unknown; run it again with --id {id}, which cannot apply it twice");
+    let answer = answer.with_context(unknown)?;
+    if let Some(problem) = answer.problem() {
+        if answer.should_retry() {
+            bail!("{}: {}", unknown(), problem.detail);
+        }
+        explain(&problem);
+        return Ok(ExitCode::FAILURE);
+    }
+    match show(&answer.value().with_context(unknown)?, &mut std::io::stdout().lock()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn encoding(label: &str) -> anyhow::Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).context("no encoding has that name")
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut csv = Vec::new();
+    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut csv)?;
+    ensure!(csv.len() <= MAX_BYTES, "an import has at most {}; split the file", HumanBytes(MAX_BYTES as u64));
+    Ok(csv)
+}
+
+fn explain(problem: &Problem) {
+    for error in &problem.errors {
+        eprintln!("row {}: {}", error.row, error.message);
+    }
+    match problem.errors.len() {
+        0 => eprintln!("{}: {}", problem.code, problem.detail),
+        MAX_ERRORS => eprintln!("Those are the first {MAX_ERRORS} errors."),
+        _ => {}
+    }
+    eprintln!("Nothing was imported.");
+}
+
+fn show(import: &Import, out: &mut impl Write) -> std::io::Result<()> {
+    if import.dry_run {
+        for change in &import.changes {
+            let before = change.before.map_or("new".into(), |before| before.to_string());
+            writeln!(out, "{} at {}: {before} -> {}", change.sku, change.location, change.on_hand)?;
+        }
+    }
+    for skipped in &import.skipped {
+        writeln!(out, "row {} skipped: {}", skipped.row, skipped.reason)?;
+    }
+    let outcome = if import.dry_run { "Dry run, nothing imported" } else { "Imported" };
+    writeln!(out, "{outcome}: {} counted, {} changed, {} skipped.", import.rows, import.changed, import.skipped.len())
+}

@@ -1,0 +1,108 @@
+//! Checks a sheet against what exists, and gives each count its level.
+
+use std::collections::{HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{MAX_ERRORS, Row, RowError, Sheet, quoted, spreadsheet};
+use crate::domain::{Count, LocationId, Sku};
+
+/// What a sheet is checked against.
+#[derive(Default)]
+pub struct Catalogue {
+    /// Each location's ID and name.
+    pub locations: Vec<(LocationId, Option<String>)>,
+    /// The SKUs that are one of [`Sheet::doubtful_skus`], as they stand or less their leading zeros.
+    pub skus: HashSet<String>,
+}
+
+#[derive(Debug)]
+pub struct Placed {
+    pub row: usize,
+    pub sku: Sku,
+    pub location: LocationId,
+    pub count: Count,
+}
+
+impl Sheet {
+    /// The SKUs that may be a spreadsheet's work. That matters only if they do not exist, since they would be created.
+    pub fn doubtful_skus(&self) -> Vec<&str> {
+        let doubtful = |sku: &&str| spreadsheet::digits(sku) || spreadsheet::artefact(sku).is_some();
+        self.rows.iter().map(|row| row.sku.as_str()).filter(doubtful).collect()
+    }
+
+    pub fn place(&self, catalogue: &Catalogue) -> Result<Vec<Placed>, Vec<RowError>> {
+        let locations = Locations::new(&catalogue.locations);
+        let listed: HashSet<_> = self.rows.iter().map(|row| row.sku.as_str()).collect();
+        let unlisted = catalogue.skus.iter().map(String::as_str).filter(|sku| !listed.contains(sku));
+        let padded: HashMap<_, _> = unlisted.map(|sku| (sku.trim_start_matches('0'), sku)).collect();
+        let mut first_rows = HashMap::new();
+
+        let mut place = |row: &Row, sku| {
+            if !row.verbatim && !catalogue.skus.contains(sku) {
+                plausible(sku, padded.get(sku).copied())?;
+            }
+            let location = locations.find(row.location.as_deref().unwrap_or(LocationId::standard().as_str()))?;
+            match *first_rows.entry((sku, location)).or_insert(row.row) {
+                first if first == row.row => {
+                    Ok(Placed { row: row.row, sku: row.sku.clone(), location: location.clone(), count: row.count })
+                }
+                first => Err(format!("{} at {location} is in both row {first} and row {}", quoted(sku), row.row)),
+            }
+        };
+        let (mut counts, mut errors) = (Vec::new(), Vec::new());
+        for row in &self.rows {
+            match place(row, row.sku.as_str()) {
+                Ok(count) => counts.push(count),
+                Err(message) if errors.len() < MAX_ERRORS => errors.push(RowError::new(row.row, message)),
+                Err(_) => break,
+            }
+        }
+        if errors.is_empty() { Ok(counts) } else { Err(errors) }
+    }
+}
+
+fn plausible(new_sku: &str, padded: Option<&str>) -> Result<(), String> {
+    let looks_like = match (spreadsheet::artefact(new_sku), padded) {
+        (Some(artefact), _) => artefact.into(),
+        (None, Some(padded)) => format!("{} after a spreadsheet has dropped its zeros", quoted(padded)),
+        (None, None) => return Ok(()),
+    };
+    Err(format!(
+        "the SKU {} is unknown and looks like {looks_like}; correct or remove the row, or write '{new_sku} to create it",
+        quoted(new_sku)
+    ))
+}
+
+/// Finds a location by its exact ID, or else by an ID or name in any letter case.
+struct Locations<'a> {
+    ids: HashMap<&'a str, &'a LocationId>,
+    by_label: HashMap<String, Vec<&'a LocationId>>,
+}
+
+impl<'a> Locations<'a> {
+    fn new(locations: &'a [(LocationId, Option<String>)]) -> Self {
+        let mut by_label = HashMap::<_, Vec<_>>::new();
+        for (id, name) in locations {
+            for label in std::iter::once(id.as_str()).chain(name.as_deref()).map(fold).collect::<HashSet<_>>() {
+                by_label.entry(label).or_default().push(id);
+            }
+        }
+        Self { ids: locations.iter().map(|(id, _)| (id.as_str(), id)).collect(), by_label }
+    }
+
+    fn find(&self, label: &str) -> Result<&'a LocationId, String> {
+        if let Some(id) = self.ids.get(label) {
+            return Ok(id);
+        }
+        match self.by_label.get(&fold(label)).map(Vec::as_slice) {
+            Some([id]) => Ok(id),
+            Some([a, b, ..]) => Err(format!("the location {} could be {a} or {b}; use its ID", quoted(label))),
+            _ => Err(format!("no location has the ID or name {}; create it with PUT /v1/locations/ID", quoted(label))),
+        }
+    }
+}
+
+fn fold(label: &str) -> String {
+    label.trim().to_lowercase().nfc().collect()
+}

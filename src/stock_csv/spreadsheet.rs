@@ -1,0 +1,52 @@
+//! What spreadsheets do to text, and the leading apostrophe that stops them.
+//!
+//! A spreadsheet runs a cell that looks like a formula, and rewrites one that looks like a number or a date. An export
+//! marks the text that needs it, and an import removes exactly the marks that an export could have made.
+
+const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
+const ERRORS: [&str; 7] = ["#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#error!"];
+
+/// Text as an export writes it.
+pub fn cell(text: &str) -> String {
+    let marked = text.starts_with(FORMULA) || artefact(text).is_some() || unmark(text).1;
+    let mark = if marked { "'" } else { "" };
+    // Semicolons too, since many locales open a file by splitting it there.
+    match text.contains([',', ';', '"']) {
+        true => format!("\"{mark}{}\"", text.replace('"', "\"\"")),
+        false => format!("{mark}{text}"),
+    }
+}
+
+/// The text in a cell, and whether it was marked.
+pub fn unmark(cell: &str) -> (&str, bool) {
+    let bare = cell.trim_start_matches('\'');
+    match cell.strip_prefix('\'') {
+        Some(text) if bare.starts_with(FORMULA) || digits(bare) || artefact(bare).is_some() => (text, true),
+        _ => (cell, false),
+    }
+}
+
+/// What the text looks like, if that is something a spreadsheet leaves where a SKU should be.
+pub fn artefact(text: &str) -> Option<&'static str> {
+    let text = text.to_ascii_lowercase();
+    let scientific =
+        |(mantissa, exponent): (&str, &str)| mantissa.splitn(2, ['.', ',']).all(digits) && digits(exponent);
+    let day_of = |day: &str, month: &str| day.len() <= 2 && digits(day) && MONTHS.contains(&month);
+    if text.split_once("e+").is_some_and(scientific) {
+        Some("a long number that a spreadsheet has rounded")
+    } else if text.split_once('-').is_some_and(|(a, b)| day_of(a, b) || day_of(b, a)) {
+        Some("a code that a spreadsheet has turned into a date")
+    } else if ERRORS.contains(&text.as_str()) {
+        Some("a spreadsheet's error")
+    } else if TOTALS.contains(&text.trim_end_matches(':')) {
+        Some("a row of totals")
+    } else {
+        None
+    }
+}
+
+pub fn digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
