@@ -5,34 +5,33 @@
 
 #[doc(hidden)]
 pub mod bench;
-
 #[doc(hidden)]
 pub mod cli;
-
 #[doc(hidden)]
 pub mod client;
-
 #[doc(hidden)]
 pub mod domain;
-
-mod drill;
-
+#[doc(hidden)]
+pub mod gate;
+#[doc(hidden)]
+pub mod inventory;
 #[doc(hidden)]
 pub mod lab;
-
-mod pages;
-
+#[doc(hidden)]
+pub mod ledger;
 #[doc(hidden)]
 pub mod report;
-
 #[doc(hidden)]
 pub mod sandbox;
-
 #[doc(hidden)]
 pub mod shop;
-
 #[doc(hidden)]
 pub mod stock_csv;
-
 #[doc(hidden)]
 pub mod webhooks;
+
+mod drill;
+mod http;
+mod pages;
+mod telemetry;
+mod worker;

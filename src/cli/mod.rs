@@ -1,11 +1,19 @@
 //! The command line: one file per subcommand.
 
+mod audit;
 mod bench;
+mod database;
 mod drill;
 mod export;
 mod import;
+mod keys;
+mod migrate;
+mod reconcile;
 mod remote;
+mod serve;
 mod shop;
+mod signals;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -15,6 +23,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "earmark", version)]
 enum Command {
+    /// Migrate the database, then run the API and the worker
+    Serve(serve::Args),
+    /// Run only the background jobs
+    Worker(worker::Args),
+    /// Bring the database's schema up to date
+    Migrate(migrate::Args),
+    /// Recompute every level from movements, holds and orders; exit 1 on a difference
+    Audit(audit::Args),
+    /// Compare Redis with the ledger; exit 1 if a difference is left
+    Reconcile(reconcile::Args),
+    /// Create, list and revoke API keys
+    Keys(keys::Args),
     /// Set stock counts from a CSV file: all rows or none
     Import(import::Args),
     /// Write every stock count to standard output as CSV
@@ -38,6 +58,12 @@ pub fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     crate::client::install_tls_provider();
     match command {
+        Command::Serve(args) => serve::run(args).await,
+        Command::Worker(args) => worker::run(args).await,
+        Command::Migrate(args) => migrate::run(args).await,
+        Command::Audit(args) => audit::run(args).await,
+        Command::Reconcile(args) => reconcile::run(args).await,
+        Command::Keys(args) => keys::run(args).await,
         Command::Import(args) => import::run(args).await,
         Command::Export(args) => export::run(args).await,
         Command::Bench(args) => bench::run(args).await,

@@ -5,38 +5,39 @@ use utoipa::ToSchema;
 
 use super::Resource;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, ToSchema)]
-pub enum EventType {
-    #[serde(rename = "reservation.held")]
-    Held,
-    #[serde(rename = "reservation.changed")]
-    Changed,
-    #[serde(rename = "reservation.cancelled")]
-    Cancelled,
-    #[serde(rename = "reservation.expired")]
-    Expired,
-    #[serde(rename = "reservation.voided")]
-    Voided,
-    #[serde(rename = "order.placed")]
-    OrderPlaced,
-    #[serde(rename = "order.shipped")]
-    OrderShipped,
-    #[serde(rename = "order.cancelled")]
-    OrderCancelled,
-    #[serde(rename = "order.returned")]
-    OrderReturned,
-    #[serde(rename = "stock.changed")]
-    StockChanged,
-    #[serde(rename = "stock.low")]
-    StockLow,
-    #[serde(rename = "stock.sold_out")]
-    SoldOut,
-    #[serde(rename = "stock.back")]
-    BackInStock,
-    #[serde(rename = "stock.shortfall")]
-    Shortfall,
-    #[serde(rename = "item.updated")]
-    ItemUpdated,
+macro_rules! event_types {
+    ($($variant:ident = $name:literal,)+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, ToSchema)]
+        pub enum EventType {
+            $(#[serde(rename = $name)] $variant,)+
+        }
+
+        impl EventType {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
+}
+
+event_types! {
+    Held = "reservation.held",
+    Changed = "reservation.changed",
+    Cancelled = "reservation.cancelled",
+    Expired = "reservation.expired",
+    Voided = "reservation.voided",
+    OrderPlaced = "order.placed",
+    OrderShipped = "order.shipped",
+    OrderCancelled = "order.cancelled",
+    OrderReturned = "order.returned",
+    StockChanged = "stock.changed",
+    StockLow = "stock.low",
+    SoldOut = "stock.sold_out",
+    BackInStock = "stock.back",
+    Shortfall = "stock.shortfall",
+    ItemUpdated = "item.updated",
 }
 
 #[derive(Debug, Clone)]

@@ -68,6 +68,8 @@ pub struct Metadata(Option<Arc<RawValue>>);
 
 impl Metadata {
     const MAX_BYTES: usize = 4096;
+    /// Well inside what a JSON parser takes, even once it is wrapped in an event.
+    const MAX_DEPTH: usize = 32;
 
     pub fn json(&self) -> &str {
         self.0.as_deref().map_or("{}", RawValue::get)
@@ -96,6 +98,9 @@ impl<'de> Deserialize<'de> for Metadata {
             return Ok(Self(None));
         };
         let mut object = serde_json::Value::Object(object);
+        if depth(&object) > Self::MAX_DEPTH {
+            return Err(Error::custom(format!("must be nested at most {} deep", Self::MAX_DEPTH)));
+        }
         object.sort_all_objects();
         let raw = serde_json::value::to_raw_value(&object).map_err(Error::custom)?;
         if raw.get().len() > Self::MAX_BYTES {
@@ -106,6 +111,14 @@ impl<'de> Deserialize<'de> for Metadata {
             return Err(Error::custom("must not contain the NUL character"));
         }
         Ok(Self(Some(raw.into())))
+    }
+}
+
+fn depth(value: &serde_json::Value) -> usize {
+    match value {
+        serde_json::Value::Array(values) => 1 + values.iter().map(depth).max().unwrap_or(0),
+        serde_json::Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

@@ -2,3 +2,5 @@
 
 mod bench;
 mod sandbox;
+#[allow(dead_code, reason = "not every helper is in use yet")]
+mod support;

@@ -1,0 +1,36 @@
+#!lua flags=allow-oom
+-- Checks each SKU's sum against the tickets themselves. The two share one key, so only an edit by hand can part them.
+--
+-- KEYS  1: the tickets hash.
+-- ARGV  1: 'repair' or 'report'.  2: the most fields to check; a larger hash is left for later.
+-- Reply {now in milliseconds, number of fields, {{field, stored, right}, ...}}
+
+local time = redis.call('TIME')
+local now, repair = time[1] * 1000 + math.floor(time[2] / 1000), ARGV[1] == 'repair'
+local kind = redis.call('TYPE', KEYS[1]).ok
+if kind ~= 'hash' and kind ~= 'none' then
+  if repair then redis.call('UNLINK', KEYS[1]) end
+  return { now, 0, { { 'its type', kind, 'hash' } } }
+end
+local size = redis.call('HLEN', KEYS[1])
+if size > tonumber(ARGV[2]) then return { now, size, {} } end
+
+local all, stored, right = redis.call('HGETALL', KEYS[1]), {}, {}
+for at = 1, #all, 2 do
+  if string.sub(all[at], 1, 4) == 'sku:' then
+    stored[all[at]], right[all[at]], size = all[at + 1], right[all[at]] or 0, size - 1
+  else
+    for sku, units in string.gmatch(all[at + 1], '\n([^\n]+)\n(%d+)') do right[sku] = (right[sku] or 0) + units end
+  end
+end
+
+local differences = {}
+for sku, units in pairs(right) do
+  local sum = string.format('%d', units)
+  if stored[sku] ~= sum then
+    differences[#differences + 1] = { sku, stored[sku] or '0', sum }
+    if repair and units > 0 then redis.call('HSET', KEYS[1], sku, sum) end
+    if repair and units == 0 then redis.call('HDEL', KEYS[1], sku) end
+  end
+end
+return { now, size, differences }

@@ -1,0 +1,18 @@
+use std::process::ExitCode;
+
+use super::{serve::Running, signals};
+use crate::telemetry;
+
+pub type Args = super::serve::Process;
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.inventory.redis.check()?;
+    let telemetry = telemetry::start(&args.telemetry)?;
+    let mut running = Running::start(&args, args.database.open_migrated().await?, telemetry).await?;
+    running.work(&args.worker);
+    let told_to_stop = signals::stop_requested()?;
+    println!("working");
+    told_to_stop.await;
+    running.stop().await;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,133 @@
+//! One kind of connection over the three topologies.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use redis::{
+    AsyncConnectionConfig, Client, Cmd, ConnectionAddr, FromRedisValue, RedisResult, TlsCertificates, TlsMode,
+    aio::MultiplexedConnection,
+    cluster::ClusterClient,
+    cluster_async::ClusterConnection,
+    sentinel::{SentinelClient, SentinelClientBuilder, SentinelServerType},
+};
+use secrecy::ExposeSecret;
+
+use super::{Address, GateError, Result, Settings, address::tcp_settings};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub(super) struct Connection {
+    transport: Transport,
+    timeout: Duration,
+}
+
+#[derive(Clone)]
+enum Transport {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+impl Connection {
+    /// The timeout is ours, because the Cluster client's own starts afresh with each of its retries.
+    pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> RedisResult<T> {
+        let reply = async {
+            match &mut self.transport {
+                Transport::Single(connection) => command.query_async(connection).await,
+                Transport::Cluster(connection) => command.query_async(connection).await,
+            }
+        };
+        tokio::time::timeout(self.timeout, reply).await.map_err(std::io::Error::from)?
+    }
+}
+
+pub(super) struct Source {
+    kind: Kind,
+    timeout: Duration,
+}
+
+enum Kind {
+    Standalone(Client),
+    Sentinel(Box<SentinelClient>, Option<ConnectionAddr>),
+    Cluster(Box<ClusterClient>),
+}
+
+impl Source {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        let read = |path| std::fs::read(path).with_context(|| format!("cannot read EARMARK_REDIS_CA_FILE {path:?}"));
+        let authorities = settings.redis_ca_file.as_ref().map(read).transpose()?;
+        let certificates = authorities.map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
+
+        let kind = match Address::parse(settings.redis_url.expose_secret()).context("REDIS_URL")? {
+            Address::Standalone(node) => Kind::Standalone(match certificates {
+                Some(certificates) => Client::build_with_tls(*node, certificates)?,
+                None => Client::open(*node)?,
+            }),
+            Address::Cluster(nodes) => {
+                let mut builder = ClusterClient::builder(nodes).tcp_settings(tcp_settings());
+                builder = builder.connection_timeout(CONNECT_TIMEOUT / 4).min_retry_wait(5).max_retry_wait(50);
+                if let Some(certificates) = certificates {
+                    builder = builder.certs(certificates);
+                }
+                Kind::Cluster(Box::new(builder.build()?))
+            }
+            Address::Sentinel { sentinels, primary, sentinel_password } => {
+                let addresses = sentinels.iter().map(|sentinel| sentinel.addr().clone());
+                let login = sentinels[0].redis_settings();
+                let mut builder = SentinelClientBuilder::new(addresses, primary, SentinelServerType::Master)?
+                    .set_client_to_redis_tcp_settings(tcp_settings())
+                    .set_client_to_redis_db(login.db());
+                if let Some(username) = login.username() {
+                    builder = builder.set_client_to_redis_username(username);
+                }
+                if let Some(password) = login.password() {
+                    builder = builder.set_client_to_redis_password(password);
+                }
+                if let Some(password) = sentinel_password {
+                    builder = builder.set_client_to_sentinel_password(password);
+                }
+                if matches!(sentinels[0].addr(), ConnectionAddr::TcpTls { .. }) {
+                    builder = builder.set_client_to_redis_tls_mode(TlsMode::Secure);
+                    builder = builder.set_client_to_sentinel_tls_mode(TlsMode::Secure);
+                }
+                if let Some(certificates) = certificates {
+                    builder = builder.set_client_to_redis_certificates(certificates.clone());
+                    builder = builder.set_client_to_sentinel_certificates(certificates);
+                }
+                Kind::Sentinel(Box::new(builder.build()?), None)
+            }
+        };
+        Ok(Self { kind, timeout: settings.redis_timeout })
+    }
+
+    pub fn is_cluster(&self) -> bool {
+        matches!(self.kind, Kind::Cluster(_))
+    }
+
+    /// A new connection, to whichever server is the primary now.
+    pub async fn connect(&mut self) -> Result<Connection> {
+        let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
+        let transport = async {
+            let client = match &mut self.kind {
+                Kind::Cluster(client) => return client.get_async_connection().await.map(Transport::Cluster),
+                Kind::Standalone(client) => client.clone(),
+                Kind::Sentinel(sentinels, primary) => {
+                    let client = sentinels.async_get_client().await?;
+                    *primary = Some(client.get_connection_info().addr().clone());
+                    client
+                }
+            };
+            client.get_multiplexed_async_connection_with_config(&config).await.map(Transport::Single)
+        };
+        let transport = tokio::time::timeout(CONNECT_TIMEOUT.max(self.timeout), transport).await;
+        let transport = transport.map_err(|_| GateError::Failed("it did not accept a connection in time".into()))??;
+        Ok(Connection { transport, timeout: self.timeout })
+    }
+
+    /// Whether the sentinels name another primary. The old one goes on taking writes until it is told.
+    pub async fn primary_has_moved(&mut self) -> bool {
+        let Kind::Sentinel(sentinels, Some(primary)) = &mut self.kind else { return false };
+        let named = tokio::time::timeout(CONNECT_TIMEOUT, sentinels.async_get_client()).await;
+        matches!(named, Ok(Ok(client)) if client.get_connection_info().addr() != primary)
+    }
+}

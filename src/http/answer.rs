@@ -1,0 +1,40 @@
+//! From outcomes to responses.
+
+use axum::{
+    http::{HeaderName, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+
+use super::{Problem, Reply};
+use crate::domain::{Outcome, Refusal, to_json};
+
+pub fn with_body(status: StatusCode, content_type: &'static str, body: String) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+pub fn with_header(mut response: Response, name: HeaderName, value: &'static str) -> Response {
+    response.headers_mut().insert(name, HeaderValue::from_static(value));
+    response
+}
+
+pub fn ok(body: &impl Serialize) -> Response {
+    with_body(StatusCode::OK, "application/json", to_json(body))
+}
+
+pub fn found(body: Option<impl Serialize>) -> Reply {
+    Ok(ok(&body.ok_or(Refusal::NotFound)?))
+}
+
+/// A write's answer. `status` is the one for success.
+pub fn written(status: StatusCode, outcome: Outcome) -> Response {
+    const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+    let response = match outcome.result {
+        Ok(resource) => with_body(status, "application/json", to_json(&resource)),
+        Err(refusal) => Problem::from(refusal).into_response(),
+    };
+    if outcome.replayed { with_header(response, REPLAYED, "true") } else { response }
+}

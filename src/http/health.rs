@@ -1,0 +1,108 @@
+use axum::{extract::State, http::StatusCode, response::Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{
+    Api, Reply, Routes, Shared, answer,
+    auth::{Allowed, AnyKey, ToRead},
+};
+use crate::{
+    domain::{Text, to_json},
+    ledger::keys::Scope,
+    telemetry::METRICS,
+};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(healthz)).routes(routes!(readyz)).routes(routes!(get_status)).routes(routes!(get_key))
+}
+
+/// Whether the process is alive
+#[utoipa::path(get, path = "/healthz", tag = "Operation", responses((status = 200, description = "It is", body = String)))]
+pub async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+pub async fn metrics() -> Response {
+    answer::with_body(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", METRICS.render())
+}
+
+#[derive(Serialize, ToSchema)]
+struct Readiness {
+    ready: bool,
+    /// `up` or `down`.
+    postgres: &'static str,
+    /// `up` or `down`.
+    redis: &'static str,
+    /// `closed`, or `open` while requests go around Redis.
+    breaker: &'static str,
+    /// Settings of Redis that weaken the gate.
+    warnings: Vec<String>,
+}
+
+fn readiness(api: &Api) -> Readiness {
+    let (ledger, gate) = (&api.inventory.ledger, &api.inventory.gate);
+    let state = |is_up| if is_up { "up" } else { "down" };
+    Readiness {
+        ready: ledger.is_up() && !api.stopping.is_cancelled(),
+        postgres: state(ledger.is_up()),
+        redis: state(gate.is_up()),
+        breaker: if gate.breaker_is_open() { "open" } else { "closed" },
+        warnings: gate.warnings(),
+    }
+}
+
+/// Whether durable reservations can be taken
+///
+/// They can with Redis down, and cannot with Postgres down.
+#[utoipa::path(get, path = "/readyz", tag = "Operation",
+    responses((status = 200, description = "They can", body = Readiness), (status = 503, description = "They cannot", body = Readiness)))]
+async fn readyz(State(api): Shared) -> Response {
+    let readiness = readiness(&api);
+    let status = if readiness.ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    answer::with_body(status, "application/json", to_json(&readiness))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ConsumerLag {
+    name: String,
+    /// Events that it has yet to handle.
+    lag: i64,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Status {
+    #[serde(flatten)]
+    readiness: Readiness,
+    /// Empty while Postgres is down.
+    consumers: Vec<ConsumerLag>,
+    /// Differences between Redis and the ledger that this process has repaired since it started.
+    drift_repaired: u64,
+    /// Counted up to 100,000. Null while Postgres is down.
+    overdue_holds: Option<i64>,
+}
+
+/// Read the service's health
+#[utoipa::path(get, path = "/v1/status", tag = "Operation", responses((status = 200, description = "Its health", body = Status)))]
+async fn get_status(State(api): Shared, _: Allowed<ToRead>) -> Reply {
+    let ledger = &api.inventory.ledger;
+    let drift_repaired = api.inventory.drift_repaired();
+    let mut status = Status { readiness: readiness(&api), consumers: Vec::new(), drift_repaired, overdue_holds: None };
+    if ledger.is_up() {
+        status.consumers = ledger.lags().await?.into_iter().map(|(name, lag)| ConsumerLag { name, lag }).collect();
+        status.overdue_holds = Some(ledger.overdue_count().await?);
+    }
+    Ok(answer::ok(&status))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Key {
+    name: Text,
+    scopes: Vec<Scope>,
+}
+
+/// Read the calling key's name and scopes
+#[utoipa::path(get, path = "/v1/key", tag = "Operation", responses((status = 200, description = "The key", body = Key)))]
+async fn get_key(allowed: Allowed<AnyKey>) -> Response {
+    answer::ok(&Key { name: allowed.key.name.clone(), scopes: allowed.key.scopes.clone() })
+}

@@ -1,0 +1,53 @@
+use axum::{extract::State, http::StatusCode};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes, Shared, answer,
+    auth::{Allowed, ToRead, ToStock},
+    extract::{Json, Path, Query},
+    page::{self, Page, Paging},
+};
+use crate::domain::{Command, Limit, LimitUpdate, RequestId};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(set_limit, get_limit, delete_limit)).routes(routes!(list_limits))
+}
+
+/// Limit what one customer may have
+///
+/// Counts live holds, plus units ordered since `since`, less cancelled ones, across the SKUs. A reserve of any of them
+/// then needs `customer`. An omitted field keeps its value. Needs the scope `stock`.
+#[utoipa::path(put, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
+    request_body = LimitUpdate, responses((status = 200, description = "The limit", body = Limit)))]
+async fn set_limit(
+    State(api): Shared,
+    allowed: Allowed<ToStock>,
+    Path(id): Path<RequestId>,
+    Json(update, _room): Json<LimitUpdate>,
+) -> Reply {
+    Ok(answer::written(StatusCode::OK, api.inventory.write(Command::SetLimit { id, update }, allowed.caller()).await?))
+}
+
+/// Read a limit
+#[utoipa::path(get, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "The limit", body = Limit)))]
+async fn get_limit(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+    answer::found(api.inventory.ledger.limit(&id).await?)
+}
+
+/// Lift a limit
+///
+/// Needs the scope `stock`.
+#[utoipa::path(delete, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "The limit as it was", body = Limit)))]
+async fn delete_limit(State(api): Shared, allowed: Allowed<ToStock>, Path(id): Path<RequestId>) -> Reply {
+    Ok(answer::written(StatusCode::OK, api.inventory.write(Command::DeleteLimit { id }, allowed.caller()).await?))
+}
+
+/// List limits
+#[utoipa::path(get, path = "/v1/limits", tag = "Settings", params(Paging),
+    responses((status = 200, description = "A page", body = Page<Limit>)))]
+async fn list_limits(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
+    let limits = api.inventory.ledger.limit_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
+    Ok(limit.answer(limits, |last| last.id.clone()))
+}

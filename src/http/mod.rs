@@ -1,0 +1,113 @@
+//! The REST API. A handler parses, authorises, calls one function, and maps its outcome to a response.
+
+mod adjustments;
+mod answer;
+mod auth;
+mod console;
+mod events;
+mod extract;
+mod health;
+mod items;
+mod limits;
+mod locations;
+mod observe;
+mod openapi;
+mod orders;
+mod page;
+mod problem;
+mod reservations;
+mod server;
+mod stock;
+
+use std::{num::NonZeroU32, sync::Arc, time::Duration};
+
+pub use auth::Keyring;
+use axum::{Router, http::StatusCode, middleware::from_fn, routing::get};
+use problem::Problem;
+pub use server::{bind, serve};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::inventory::Inventory;
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(skip)]
+pub struct Settings {
+    /// Connections past this many are answered 503 and closed
+    #[arg(long, env = "EARMARK_MAX_CONNECTIONS", default_value = "10000")]
+    pub max_connections: NonZeroU32,
+    /// Requests past this many at once are answered 503
+    #[arg(long, env = "EARMARK_MAX_REQUESTS", default_value = "2048")]
+    pub max_requests: NonZeroU32,
+    /// How long a connection may take to send a request's headers, or stay idle
+    #[arg(long, env = "EARMARK_HEADER_TIMEOUT", default_value = "75s", value_parser = humantime::parse_duration)]
+    pub header_timeout: Duration,
+    /// How long a JSON body may take to arrive
+    #[arg(long, env = "EARMARK_BODY_TIMEOUT", default_value = "10s", value_parser = humantime::parse_duration)]
+    pub body_timeout: Duration,
+    /// Requests a second for each API key, across all processes [default: no limit]
+    #[arg(long, env = "EARMARK_RATE_LIMIT")]
+    pub rate_limit: Option<NonZeroU32>,
+    /// How many requests a key may send at once [default: one second's worth]
+    #[arg(long, env = "EARMARK_RATE_BURST", requires = "rate_limit")]
+    pub rate_burst: Option<NonZeroU32>,
+}
+
+pub struct Api {
+    inventory: Arc<Inventory>,
+    keyring: Arc<Keyring>,
+    settings: Settings,
+    /// Taken after the body has arrived, so that slow senders cannot use it up.
+    room: Arc<Semaphore>,
+    stopping: CancellationToken,
+}
+
+type Shared = axum::extract::State<Arc<Api>>;
+type Routes = OpenApiRouter<Arc<Api>>;
+type Reply = Result<axum::response::Response, Problem>;
+
+impl Api {
+    pub fn new(
+        inventory: Arc<Inventory>,
+        keyring: Arc<Keyring>,
+        settings: Settings,
+        stopping: CancellationToken,
+    ) -> Self {
+        let room = Arc::new(Semaphore::new(settings.max_requests.get() as usize));
+        Self { inventory, keyring, settings, room, stopping }
+    }
+
+    pub fn router(self, with_metrics: bool) -> Router {
+        let resources = [
+            reservations::routes(),
+            orders::routes(),
+            adjustments::routes(),
+            stock::routes(),
+            items::routes(),
+            locations::routes(),
+            limits::routes(),
+            events::routes(),
+            health::routes(),
+        ];
+        let (mut router, spec) = resources.into_iter().fold(openapi::root(), Routes::merge).split_for_parts();
+        if with_metrics {
+            router = router.route("/metrics", get(health::metrics));
+        }
+        let wrong_method = "This path does not take that method.";
+        router
+            .merge(openapi::pages(spec))
+            .merge(console::router())
+            .fallback(async || Problem::from(crate::domain::Refusal::NotFound))
+            .method_not_allowed_fallback(move || async move {
+                Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", wrong_method)
+            })
+            .layer(from_fn(observe::observe))
+            .with_state(Arc::new(self))
+    }
+}
+
+/// For a port that serves nothing but metrics and liveness.
+pub fn metrics_router() -> Router {
+    Router::new().route("/metrics", get(health::metrics)).route("/healthz", get(health::healthz))
+}

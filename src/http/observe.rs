@@ -1,0 +1,102 @@
+//! Each request's span, metric and log line. None of them has a query string, a header or a body in it.
+
+use std::{
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
+};
+
+use axum::{
+    extract::{MatchedPath, Request},
+    http::Method,
+    middleware::Next,
+    response::Response,
+};
+use opentelemetry::KeyValue;
+use tracing::{Instrument, field::Empty};
+
+use super::problem::Reported;
+use crate::telemetry::{self, METRICS};
+
+#[derive(Clone)]
+pub struct Traceparent(pub Arc<str>);
+
+pub async fn observe(mut request: Request, next: Next) -> Response {
+    let (started, uri, method) = (Instant::now(), request.uri().clone(), method_name(request.method()));
+    let matched = request.extensions().get::<MatchedPath>().cloned();
+    let route = matched.as_ref().map_or("unknown", MatchedPath::as_str);
+    let span = tracing::trace_span!(
+        "request",
+        otel.name = format!("{method} {route}"),
+        otel.kind = "server",
+        otel.status_code = Empty,
+        http.request.method = method,
+        http.route = route,
+        http.response.status_code = Empty,
+    );
+    let headers = request.headers();
+    let traceparent =
+        telemetry::continue_trace(&span, headers.get("traceparent").and_then(|value| value.to_str().ok()));
+    let key = (method == "POST").then(|| headers.get("idempotency-key").cloned()).flatten();
+    if let Some(traceparent) = &traceparent {
+        request.extensions_mut().insert(Traceparent(traceparent.clone()));
+    }
+
+    let response = next.run(request).instrument(span.clone()).await;
+
+    let (status, problem) = (response.status(), response.extensions().get::<Reported>());
+    let code = problem.map_or("ok", |problem| problem.code);
+    let labels = [
+        KeyValue::new("code", code),
+        KeyValue::new("method", method),
+        KeyValue::new("route", route.to_owned()),
+        KeyValue::new("status", i64::from(status.as_u16())),
+    ];
+    METRICS.request_duration.record(started.elapsed().as_secs_f64(), &labels);
+    span.record("http.response.status_code", i64::from(status.as_u16()));
+
+    macro_rules! log {
+        ($level:ident, $message:literal) => {
+            tracing::$level!(
+                method,
+                route,
+                status = status.as_u16(),
+                code,
+                request_id = key.as_ref().and_then(|key| key.to_str().ok()).or_else(|| request_id(route, uri.path())),
+                trace_id = traceparent.as_deref().and_then(|traceparent| traceparent.split('-').nth(1)),
+                ms = started.elapsed().as_millis() as u64,
+                cause = problem.and_then(|problem| problem.cause.as_deref()),
+                $message
+            )
+        };
+    }
+    if status.is_server_error() {
+        span.record("otel.status_code", "ERROR");
+    }
+    if status.is_server_error() && problem.is_some() && may_warn() {
+        log!(warn, "request failed");
+    } else {
+        log!(debug, "request");
+    }
+    response
+}
+
+/// A label must not take its value from the caller.
+fn method_name(method: &Method) -> &'static str {
+    ["PUT", "GET", "POST", "DELETE", "HEAD"].into_iter().find(|known| method == known).unwrap_or("OTHER")
+}
+
+/// The last ID in the path.
+fn request_id<'a>(route: &str, path: &'a str) -> Option<&'a str> {
+    route.split('/').zip(path.split('/')).filter(|(part, _)| part.ends_with("id}")).map(|(_, id)| id).last()
+}
+
+/// At most ten a second, so that an outage under load does not flood the log. The metric counts them all.
+fn may_warn() -> bool {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static LAST_SLOT: AtomicU64 = AtomicU64::new(0);
+    let slot = START.elapsed().as_millis() as u64 / 100 + 1;
+    LAST_SLOT.swap(slot, Ordering::Relaxed) != slot
+}

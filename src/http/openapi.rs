@@ -1,0 +1,68 @@
+//! The OpenAPI document, generated from the handlers, and the page that shows it.
+
+use axum::Router;
+use utoipa::{
+    OpenApi,
+    openapi::{
+        self, Content, Ref, ResponseBuilder,
+        security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
+    },
+};
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use super::Routes;
+use crate::domain::{LocationId, RequestId, Sku, State, Text};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Earmark",
+        description = "Holds stock while a shopper pays, then turns the hold into an order.\n\n\
+            Every write that moves units has an ID that you choose. After a timeout, a 429 or a 5xx, send the same \
+            request with the same ID: it takes effect once, and a replay has `Idempotent-Replayed: true`."
+    ),
+    components(schemas(super::problem::Body, Sku, RequestId, LocationId, Text, State))
+)]
+struct Root;
+
+pub fn root() -> Routes {
+    Routes::with_openapi(Root::openapi())
+}
+
+pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Router<S> {
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    spec.components.get_or_insert_default().add_security_scheme("key", bearer);
+    let problem = |description| {
+        let content = Content::new(Some(Ref::from_schema_name("Problem")));
+        ResponseBuilder::new().description(description).content("application/problem+json", content).build().into()
+    };
+    let errors = [
+        ("400", "`invalid_request`: fix the field that it names. Nothing is remembered."),
+        ("401", "`unauthorized`: no key, or an unknown one."),
+        ("403", "`forbidden`: the key lacks the scope."),
+        ("404", "`not_found`"),
+        ("429", "`rate_limited`: send it again after `Retry-After`."),
+        ("503", "`unavailable` (nothing was done) or `outcome_unknown` (it may have been): send it again."),
+    ];
+    let write_errors = [
+        (
+            "409",
+            "A refusal, which is final for this ID: `insufficient_stock`, `customer_limit`, `hold_expired`, \
+            `already_cancelled`, `already_confirmed`, `stale_count`, `stale_version` or `exceeds_order`.",
+        ),
+        ("413", "`too_large`"),
+        ("422", "`request_id_conflict`, `unknown_sku` or `unknown_location`. Nothing is remembered."),
+    ];
+    for (_, path) in spec.paths.paths.iter_mut().filter(|(name, _)| name.starts_with("/v1/")) {
+        for (operation, writes) in
+            [(&mut path.get, false), (&mut path.put, true), (&mut path.post, true), (&mut path.delete, true)]
+        {
+            let Some(operation) = operation else { continue };
+            operation.security = Some(vec![SecurityRequirement::new("key", [""; 0])]);
+            for (status, description) in errors.iter().chain(write_errors.iter().filter(|_| writes)) {
+                operation.responses.responses.entry((*status).into()).or_insert_with(|| problem(*description));
+            }
+        }
+    }
+    SwaggerUi::new("/docs").url("/openapi.json", spec).config(Config::default().validator_url("none")).into()
+}

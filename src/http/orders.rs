@@ -1,0 +1,113 @@
+use axum::{extract::State, http::StatusCode};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes, Shared, answer,
+    auth::{Allowed, ToFulfil, ToRead},
+    extract::{Json, Path, Query},
+    page::{self, Page, PageSize},
+};
+use crate::{
+    domain::{Command, Order, Portion, ReceiptPath, RequestId, Sku, Step, Text},
+    ledger::Filter,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_order))
+        .routes(routes!(list_orders))
+        .routes(routes!(ship, get_shipment))
+        .routes(routes!(cancel_units, get_cancellation))
+        .routes(routes!(take_back, get_return))
+}
+
+/// Read an order
+#[utoipa::path(get, path = "/v1/orders/{id}", tag = "Orders", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "The order", body = Order)))]
+async fn get_order(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+    answer::found(api.inventory.ledger.order(&id).await?)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Wanted {
+    sku: Option<Sku>,
+    customer: Option<Text>,
+    reference: Option<Text>,
+    /// True for orders with units neither shipped nor cancelled.
+    open: Option<bool>,
+    after: Option<String>,
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    limit: PageSize,
+}
+
+/// List orders
+///
+/// Newest first.
+#[utoipa::path(get, path = "/v1/orders", tag = "Orders", params(Wanted),
+    responses((status = 200, description = "A page", body = Page<Order>)))]
+async fn list_orders(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
+    let Wanted { sku, customer, reference, open, after, limit } = wanted;
+    let filter = Filter { sku, customer, reference, after: page::place(after.as_deref())?, limit: limit.to_fetch() };
+    Ok(limit.answer(api.inventory.ledger.order_page(&filter, open).await?, |last| (last.created_at, last.id.clone())))
+}
+
+/// The three steps differ only in their path and their description.
+macro_rules! step {
+    ($step:expr, $path:literal, $write:ident, $read:ident, $summary:literal, $description:literal) => {
+        #[utoipa::path(put, path = $path, tag = "Orders", summary = $summary, description = $description,
+                    params(("id" = RequestId, Path), ("step_id" = RequestId, Path)), request_body = Portion,
+                    responses((status = 201, description = "The order", body = Order)))]
+        async fn $write(
+            State(api): Shared,
+            allowed: Allowed<ToFulfil>,
+            Path((id, step_id)): Path<(RequestId, RequestId)>,
+            Json(portion, _room): Json<Portion>,
+        ) -> Reply {
+            let command = Command::Fulfil { id, step: $step, step_id, portion };
+            Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+        }
+
+        #[utoipa::path(get, path = $path, tag = "Orders", summary = "Read what came of it",
+                    params(("id" = RequestId, Path), ("step_id" = RequestId, Path)),
+                    responses((status = 200, description = "It was done. The order as it now stands", body = Order),
+                              super::problem::WasRefused))]
+        async fn $read(
+            State(api): Shared,
+            _: Allowed<ToRead>,
+            Path((id, step_id)): Path<(RequestId, RequestId)>,
+        ) -> Reply {
+            api.inventory.receipt(&ReceiptPath::step(&id, $step, &step_id)).await??;
+            answer::found(api.inventory.ledger.order(&id).await?)
+        }
+    };
+}
+
+step!(
+    Step::Shipment,
+    "/v1/orders/{id}/shipments/{step_id}",
+    ship,
+    get_shipment,
+    "Ship units",
+    "Lowers `committed` and `on_hand`. A line's `location` is where the units really left from. Needs the scope `orders`."
+);
+step!(
+    Step::Cancellation,
+    "/v1/orders/{id}/cancellations/{step_id}",
+    cancel_units,
+    get_cancellation,
+    "Cancel units",
+    "Frees units that have not been shipped. Needs the scope `orders`."
+);
+step!(
+    Step::Return,
+    "/v1/orders/{id}/returns/{step_id}",
+    take_back,
+    get_return,
+    "Take units back",
+    "Puts shipped units back on hand. A line's `location` is where they arrived. Needs the scope `orders`."
+);

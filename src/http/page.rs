@@ -1,0 +1,76 @@
+//! Lists and their cursors.
+
+use axum::response::Response;
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Problem, answer};
+use crate::domain::to_json;
+
+#[derive(Serialize, ToSchema)]
+pub struct Page<T> {
+    pub data: Vec<T>,
+    /// Pass as `after` for the next page. Null on the last.
+    #[schema(required)]
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[serde(try_from = "u16")]
+pub struct PageSize(u16);
+
+impl TryFrom<u16> for PageSize {
+    type Error = &'static str;
+
+    fn try_from(size: u16) -> Result<Self, Self::Error> {
+        (1..=1000).contains(&size).then_some(Self(size)).ok_or("must be from 1 to 1000")
+    }
+}
+
+impl Default for PageSize {
+    fn default() -> Self {
+        Self(100)
+    }
+}
+
+impl PageSize {
+    pub fn get(self) -> usize {
+        self.0.into()
+    }
+
+    /// One more than is shown, to learn whether a page is the last.
+    pub fn to_fetch(self) -> i64 {
+        i64::from(self.0) + 1
+    }
+
+    /// Cuts what was fetched down to a page, whose cursor is `place` of its last row.
+    pub fn answer<T: Serialize, P: Serialize>(self, mut data: Vec<T>, place: impl Fn(&T) -> P) -> Response {
+        let has_more = data.len() > self.get();
+        data.truncate(self.get());
+        let next = data.last().filter(|_| has_more).map(|last| cursor(&place(last)));
+        answer::ok(&Page { data, next })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    pub limit: PageSize,
+}
+
+pub fn cursor(place: &impl Serialize) -> String {
+    URL_SAFE_NO_PAD.encode(to_json(place))
+}
+
+pub fn place<P: DeserializeOwned>(cursor: Option<&str>) -> Result<Option<P>, Problem> {
+    let read = |cursor| serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok();
+    cursor
+        .map(|cursor| read(cursor).ok_or_else(|| Problem::invalid("after", "is not a cursor of this list")))
+        .transpose()
+}

@@ -1,0 +1,165 @@
+//! RFC 9457 errors. A refusal, a bad request and an unknown outcome each have their own status and code.
+
+use std::time::Duration;
+
+use axum::{
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    domain::{Refusal, Shortage, to_json},
+    inventory,
+    ledger::LedgerError,
+};
+
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub struct Problem(Box<Body>);
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = Problem)]
+pub struct Body {
+    #[serde(rename = "type")]
+    kind: &'static str,
+    title: &'static str,
+    status: u16,
+    /// Stable. Branch on this.
+    code: &'static str,
+    detail: String,
+    /// With `invalid_request`: the field at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<String>,
+    /// With `insufficient_stock`: the lines that are short.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<Vec<Shortage>>,
+    #[serde(skip)]
+    retry_after: Option<Duration>,
+    /// For the log only.
+    #[serde(skip)]
+    cause: Option<String>,
+}
+
+/// What `observe` needs to know of a problem.
+#[derive(Clone)]
+pub struct Reported {
+    pub code: &'static str,
+    pub cause: Option<String>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
+        let retries = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        Self(Box::new(Body {
+            kind: "about:blank",
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            code,
+            detail: detail.into(),
+            field: None,
+            lines: None,
+            retry_after: retries.then_some(Duration::from_secs(1)),
+            cause: None,
+        }))
+    }
+
+    pub fn invalid(field: impl Into<String>, reason: impl ToString) -> Self {
+        Refusal::invalid(field, reason).into()
+    }
+
+    pub fn unavailable(why: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", format!("{why} Nothing was done; send it again."))
+    }
+
+    pub fn rate_limited(detail: impl Into<String>, retry_after: Duration) -> Self {
+        let mut problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail);
+        problem.0.retry_after = Some(retry_after);
+        problem
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        use StatusCode as S;
+        let (status, code) = match &refusal {
+            Refusal::InsufficientStock { .. } => (S::CONFLICT, "insufficient_stock"),
+            Refusal::CustomerLimit { .. } => (S::CONFLICT, "customer_limit"),
+            Refusal::HoldExpired => (S::CONFLICT, "hold_expired"),
+            Refusal::AlreadyCancelled => (S::CONFLICT, "already_cancelled"),
+            Refusal::AlreadyConfirmed => (S::CONFLICT, "already_confirmed"),
+            Refusal::StaleCount { .. } => (S::CONFLICT, "stale_count"),
+            Refusal::StaleVersion { .. } => (S::CONFLICT, "stale_version"),
+            Refusal::ExceedsOrder => (S::CONFLICT, "exceeds_order"),
+            Refusal::InvalidRequest { .. } => (S::BAD_REQUEST, "invalid_request"),
+            Refusal::NotFound => (S::NOT_FOUND, "not_found"),
+            Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
+            Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
+            Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
+            Refusal::NeedsTicket { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
+        };
+        let mut problem = Self::new(status, code, refusal.to_string());
+        match refusal {
+            Refusal::InsufficientStock { lines } => problem.0.lines = Some(lines),
+            Refusal::InvalidRequest { field, .. } => problem.0.field = Some(field),
+            _ => {}
+        }
+        problem
+    }
+}
+
+impl From<LedgerError> for Problem {
+    fn from(error: LedgerError) -> Self {
+        let mut problem = match error {
+            LedgerError::Unavailable(_) => Self::unavailable("The ledger cannot take this at the moment."),
+            LedgerError::OutcomeUnknown(_) => {
+                let detail = "This may or may not have been done. Send the same request again, with the same ID.";
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", detail)
+            }
+            LedgerError::Broken(_) => {
+                let detail = "The ledger could not process this. Nothing was done; the service's log has the cause.";
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal_error", detail)
+            }
+        };
+        problem.0.cause = Some(error.to_string());
+        problem
+    }
+}
+
+impl From<inventory::Error> for Problem {
+    fn from(error: inventory::Error) -> Self {
+        match error {
+            inventory::Error::Ledger(error) => error.into(),
+            inventory::Error::Gate(_) => Self::unavailable("Redis cannot be reached."),
+            inventory::Error::Busy(why) => {
+                Self::rate_limited(format!("Busy: {why}. Send the same request again."), Duration::from_secs(1))
+            }
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = super::answer::with_body(status, "application/problem+json", to_json(&self));
+        let Body { code, cause, retry_after, .. } = *self.0;
+        if let Some(wait) = retry_after {
+            response.headers_mut().insert(header::RETRY_AFTER, (wait.as_millis().div_ceil(1000) as u64).into());
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response.extensions_mut().insert(Reported { code, cause });
+        response
+    }
+}
+
+/// For the OpenAPI document: the GET of a named write gives the refusal that the write got.
+#[derive(utoipa::IntoResponses)]
+#[response(
+    status = 409,
+    description = "It was refused, and this is the refusal",
+    content_type = "application/problem+json"
+)]
+pub struct WasRefused(#[expect(dead_code, reason = "only its type is used")] Body);

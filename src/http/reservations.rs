@@ -1,0 +1,189 @@
+use axum::{
+    extract::{FromRequestParts, State as With},
+    http::{HeaderMap, HeaderName, StatusCode, request::Parts},
+};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    Api, Problem, Reply, Routes, Shared, answer,
+    auth::{Allowed, ToRead, ToReserve},
+    extract::{Json, Path, Query},
+    page::{self, Page, PageSize},
+};
+use crate::{domain::*, inventory::Route, ledger::Filter};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(reserve, get_reservation))
+        .routes(routes!(reserve_with_key, list_reservations))
+        .routes(routes!(confirm))
+        .routes(routes!(cancel))
+        .routes(routes!(change_hold, get_change))
+}
+
+/// Whether the request has `Prefer: respond-async` (RFC 7240).
+struct Prefers(bool);
+
+impl<S: Sync> FromRequestParts<S> for Prefers {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let headers = parts.headers.get_all("prefer").into_iter().filter_map(|value| value.to_str().ok());
+        let mut names = headers.flat_map(|header| header.split(',')).filter_map(|wish| wish.split([';', '=']).next());
+        Ok(Self(names.any(|name| name.trim().eq_ignore_ascii_case("respond-async"))))
+    }
+}
+
+/// Hold stock
+///
+/// All lines or none. With `Prefer: respond-async`, Redis may answer alone, with 202 or a refusal: that is faster, and
+/// only as good as Redis's memory. `Preference-Applied` says when it did. Needs the scope `reserve`.
+#[utoipa::path(put, path = "/v1/reservations/{id}", tag = "Reservations", request_body = HoldRequest,
+    params(("id" = RequestId, Path), ("Prefer" = Option<String>, Header, nullable = false, example = "respond-async")),
+    responses((status = 201, description = "Held", body = Reservation),
+              (status = 202, description = "Admitted, and on its way to the ledger", body = Reservation)))]
+async fn reserve(
+    With(api): Shared,
+    allowed: Allowed<ToReserve>,
+    Path(id): Path<RequestId>,
+    prefers: Prefers,
+    Json(request, _room): Json<HoldRequest>,
+) -> Reply {
+    hold(&api, id, request, prefers, allowed.caller()).await
+}
+
+/// Hold stock, with the ID in a header
+///
+/// The same as `PUT /v1/reservations/{id}`. The key may be quoted or bare.
+#[utoipa::path(post, path = "/v1/reservations", tag = "Reservations", request_body = HoldRequest,
+    params(("Idempotency-Key" = String, Header, pattern = r#"^("[A-Za-z0-9._:-]{1,128}"|[A-Za-z0-9._:-]{1,128})$"#),
+           ("Prefer" = Option<String>, Header, nullable = false, example = "respond-async")),
+    responses((status = 201, description = "Held", body = Reservation),
+              (status = 202, description = "Admitted, and on its way to the ledger", body = Reservation)))]
+async fn reserve_with_key(
+    With(api): Shared,
+    allowed: Allowed<ToReserve>,
+    headers: HeaderMap,
+    prefers: Prefers,
+    Json(request, _room): Json<HoldRequest>,
+) -> Reply {
+    let key = headers.get("idempotency-key").ok_or_else(|| Problem::invalid("Idempotency-Key", "is required"))?;
+    let key = String::from_utf8_lossy(key.as_bytes());
+    let bare = key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&key);
+    let id = RequestId::parse(bare).map_err(|why| Problem::invalid("Idempotency-Key", why))?;
+    hold(&api, id, request, prefers, allowed.caller()).await
+}
+
+async fn hold(api: &Api, id: RequestId, request: HoldRequest, Prefers(is_async): Prefers, caller: Caller) -> Reply {
+    const PATH: HeaderName = HeaderName::from_static("earmark-path");
+    const APPLIED: HeaderName = HeaderName::from_static("preference-applied");
+    let held = api.inventory.reserve(id, request, is_async, caller).await?;
+    let response = match held.route {
+        Route::RedisAlone => {
+            answer::with_header(answer::written(StatusCode::ACCEPTED, held.outcome), APPLIED, "respond-async")
+        }
+        _ => answer::written(StatusCode::CREATED, held.outcome),
+    };
+    Ok(answer::with_header(response, PATH, if held.route == Route::LedgerAlone { "ledger" } else { "gate" }))
+}
+
+/// Read a reservation
+///
+/// A 404 does not prove that a reserve still on its way will not land. To rule it out, cancel the ID.
+#[utoipa::path(get, path = "/v1/reservations/{id}", tag = "Reservations", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "The reservation", body = Reservation)))]
+async fn get_reservation(With(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+    answer::found(api.inventory.reservation(&id).await?)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Wanted {
+    sku: Option<Sku>,
+    customer: Option<Text>,
+    state: Option<State>,
+    after: Option<String>,
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    limit: PageSize,
+}
+
+/// List reservations
+///
+/// Newest first. Those that are still pending are not listed.
+#[utoipa::path(get, path = "/v1/reservations", tag = "Reservations", params(Wanted),
+    responses((status = 200, description = "A page", body = Page<Reservation>)))]
+async fn list_reservations(With(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
+    let Wanted { sku, customer, state, after, limit } = wanted;
+    let filter =
+        Filter { sku, customer, reference: None, after: page::place(after.as_deref())?, limit: limit.to_fetch() };
+    Ok(limit.answer(api.inventory.reservations(&filter, state).await?, |last| (last.created_at, last.id.clone())))
+}
+
+/// Turn a hold into an order
+///
+/// A second confirm gives the same order. A refused one is judged afresh each time. Needs the scope `reserve`.
+#[utoipa::path(post, path = "/v1/reservations/{id}/confirm", tag = "Reservations", params(("id" = RequestId, Path)),
+    request_body = Option<Confirmation>, responses((status = 200, description = "The order", body = Order)))]
+async fn confirm(
+    With(api): Shared,
+    allowed: Allowed<ToReserve>,
+    Path(id): Path<RequestId>,
+    Json(confirmation, _room): Json<Confirmation>,
+) -> Reply {
+    Ok(answer::written(
+        StatusCode::OK,
+        api.inventory.write(Command::Confirm { id, confirmation }, allowed.caller()).await?,
+    ))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NoFields {}
+
+/// Cancel a hold
+///
+/// An unknown ID is stored as cancelled, so a reserve that arrives late holds nothing. Needs the scope `reserve`.
+#[utoipa::path(post, path = "/v1/reservations/{id}/cancel", tag = "Reservations", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "The reservation", body = Reservation)))]
+async fn cancel(
+    With(api): Shared,
+    allowed: Allowed<ToReserve>,
+    Path(id): Path<RequestId>,
+    _room: Json<NoFields>,
+) -> Reply {
+    Ok(answer::written(StatusCode::OK, api.inventory.write(Command::Cancel { id }, allowed.caller()).await?))
+}
+
+/// Change a hold
+///
+/// The hold's own units count for it, and a refusal leaves it as it was. Needs the scope `reserve`.
+#[utoipa::path(put, path = "/v1/reservations/{id}/changes/{change_id}", tag = "Reservations", request_body = HoldChange,
+    params(("id" = RequestId, Path), ("change_id" = RequestId, Path)),
+    responses((status = 201, description = "The reservation", body = Reservation)))]
+async fn change_hold(
+    With(api): Shared,
+    allowed: Allowed<ToReserve>,
+    Path((id, change_id)): Path<(RequestId, RequestId)>,
+    Json(change, _room): Json<HoldChange>,
+) -> Reply {
+    let command = Command::Change { id, change_id, change };
+    Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+}
+
+/// Read what came of a change
+#[utoipa::path(get, path = "/v1/reservations/{id}/changes/{change_id}", tag = "Reservations",
+    params(("id" = RequestId, Path), ("change_id" = RequestId, Path)),
+    responses((status = 200, description = "It was made. The reservation as it now stands", body = Reservation),
+              super::problem::WasRefused))]
+async fn get_change(
+    With(api): Shared,
+    _: Allowed<ToRead>,
+    Path((id, change_id)): Path<(RequestId, RequestId)>,
+) -> Reply {
+    api.inventory.receipt(&ReceiptPath::change(&id, &change_id)).await??;
+    answer::found(api.inventory.reservation(&id).await?)
+}

@@ -1,0 +1,141 @@
+use axum::{
+    extract::{RawQuery, State},
+    http::StatusCode,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes, Shared, answer,
+    auth::{Allowed, ToRead, ToStock},
+    extract::{Json, Path, Query},
+    page::{self, Page, PageSize},
+};
+use crate::domain::{
+    Command, LocationId, MAX_CART_LINES, Movement, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text,
+};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(get_stock))
+        .routes(routes!(list_stock))
+        .routes(routes!(list_movements))
+        .routes(routes!(set_policy))
+        .routes(routes!(get_availability))
+}
+
+/// Read a SKU's stock
+///
+/// Exact, from the ledger.
+#[utoipa::path(get, path = "/v1/stock/{sku}", tag = "Stock", params(("sku" = Sku, Path)),
+    responses((status = 200, description = "Its figures", body = StockView)))]
+async fn get_stock(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) -> Reply {
+    answer::found(api.inventory.stock(&sku).await?.as_ref().map(Stock::view))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct WantedStock {
+    /// Only the SKUs that begin with this.
+    prefix: Option<String>,
+    after: Option<String>,
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    limit: PageSize,
+}
+
+/// List stock
+///
+/// In order of SKU.
+#[utoipa::path(get, path = "/v1/stock", tag = "Stock", params(WantedStock),
+    responses((status = 200, description = "A page", body = Page<StockView>)))]
+async fn list_stock(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<WantedStock>) -> Reply {
+    let prefix = wanted.prefix.filter(|prefix| !prefix.is_empty()).as_deref().map(Text::parse).transpose();
+    let prefix = prefix.map_err(|why| Problem::invalid("prefix", why))?;
+    let (prefix, after) = (prefix.as_ref().map_or("", Text::as_str), page::place(wanted.after.as_deref())?);
+    let stock = api.inventory.stock_page(prefix, after.as_ref(), wanted.limit.to_fetch()).await?;
+    Ok(wanted.limit.answer(stock.iter().map(Stock::view).collect(), |last| last.sku.clone()))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct WantedMovements {
+    /// Only those of this reservation, order, adjustment or import. A page searches 20,000 commits, so it can be empty
+    /// and still have a `next`.
+    #[serde(rename = "ref")]
+    reference: Option<RequestId>,
+    after: Option<String>,
+    #[serde(default)]
+    #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
+    limit: PageSize,
+}
+
+/// List a SKU's movements
+///
+/// Every change to its levels, newest first.
+#[utoipa::path(get, path = "/v1/stock/{sku}/movements", tag = "Stock", params(("sku" = Sku, Path), WantedMovements),
+    responses((status = 200, description = "A page", body = Page<Movement>)))]
+async fn list_movements(
+    State(api): Shared,
+    _: Allowed<ToRead>,
+    Path(sku): Path<Sku>,
+    Query(wanted): Query<WantedMovements>,
+) -> Reply {
+    let before = page::place(wanted.after.as_deref())?.unwrap_or(i64::MAX);
+    api.inventory.stock(&sku).await?.ok_or(Refusal::NotFound)?;
+    let (data, next) =
+        api.inventory.ledger.movements(&sku, wanted.reference.as_ref(), before, wanted.limit.get()).await?;
+    Ok(answer::ok(&Page { data, next: next.as_ref().map(page::cursor) }))
+}
+
+/// Set a level's safety stock and backorder limit
+///
+/// An omitted field keeps its value. Needs the scope `stock`.
+#[utoipa::path(put, path = "/v1/stock/{sku}/locations/{location}", tag = "Stock", request_body = PolicyUpdate,
+    params(("sku" = Sku, Path), ("location" = LocationId, Path)),
+    responses((status = 200, description = "The SKU's figures", body = StockView)))]
+async fn set_policy(
+    State(api): Shared,
+    allowed: Allowed<ToStock>,
+    Path((sku, location)): Path<(Sku, LocationId)>,
+    Json(update, _room): Json<PolicyUpdate>,
+) -> Reply {
+    let command = Command::SetPolicy { sku, location, update };
+    Ok(answer::written(StatusCode::OK, api.inventory.write(command, allowed.caller()).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Availability {
+    sku: Sku,
+    /// Null if there is no such SKU.
+    #[schema(required)]
+    available: Option<i64>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Availabilities {
+    data: Vec<Availability>,
+}
+
+/// Read what is left of some SKUs
+///
+/// Live and advisory, from Redis: for a product page. Only a reserve makes sure of a unit.
+#[utoipa::path(get, path = "/v1/availability", tag = "Stock", params(("sku" = Vec<Sku>, Query, min_items = 1, max_items = 250)),
+    responses((status = 200, description = "One entry per SKU, in order", body = Availabilities)))]
+async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query): RawQuery) -> Reply {
+    let query = query.unwrap_or_default();
+    let skus = url::form_urlencoded::parse(query.as_bytes()).map(|(name, value)| match &*name {
+        "sku" => Sku::parse(&value).map_err(|why| Problem::invalid("sku", why)),
+        _ => Err(Problem::invalid(name, "is not a parameter here")),
+    });
+    let skus = skus.collect::<Result<Vec<_>, _>>()?;
+    if !(1..=MAX_CART_LINES).contains(&skus.len()) {
+        return Err(Problem::invalid("sku", format!("must be given 1 to {MAX_CART_LINES} times")));
+    }
+    let units = api.inventory.availability(&skus).await?;
+    let data = skus.into_iter().zip(units).map(|(sku, available)| Availability { sku, available }).collect();
+    Ok(answer::ok(&Availabilities { data }))
+}

@@ -1,0 +1,85 @@
+//! The quick read of what is left, and the loader that warms the gate.
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Error, Inventory, Result, admit::LONGEST_LOAD};
+use crate::{
+    domain::{Sku, Snapshot},
+    gate::{Gate, Glimpse},
+    ledger::Ledger,
+};
+
+const MAX_WAITING: usize = 8192;
+const MAX_BATCH: usize = 256;
+
+type Job = (Vec<Sku>, oneshot::Sender<Result<Vec<Snapshot>>>);
+
+/// One query at a time for the whole process, however many requests find the gate cold or down.
+pub(super) struct Loader(mpsc::Sender<Job>);
+
+impl Loader {
+    pub fn start(ledger: Ledger, gate: Gate) -> Self {
+        let (jobs, mut queue) = mpsc::channel::<Job>(MAX_WAITING);
+        tokio::spawn(async move {
+            let mut batch = Vec::new();
+            while queue.recv_many(&mut batch, MAX_BATCH).await > 0 {
+                let mut skus: Vec<_> = batch.iter().flat_map(|(skus, _)| skus).cloned().collect();
+                skus.sort();
+                skus.dedup();
+                let loaded = ledger.snapshots(&skus).await;
+                match &loaded {
+                    // Queued ahead of whatever the callers ask next.
+                    Ok(snapshots) => drop(gate.publish(snapshots.clone())),
+                    // Those who queued meanwhile have waited long enough.
+                    Err(_) => batch.extend(std::iter::from_fn(|| queue.try_recv().ok())),
+                }
+                for (wanted, reply) in batch.drain(..) {
+                    let theirs = |all: &Vec<Snapshot>| {
+                        wanted.iter().filter_map(|sku| Some(all[skus.binary_search(sku).ok()?].clone())).collect()
+                    };
+                    reply.send(loaded.as_ref().map(theirs).map_err(|error| error.clone().into())).ok();
+                }
+            }
+        });
+        Self(jobs)
+    }
+
+    /// Reads the ledger's snapshots, in order, and publishes them.
+    pub async fn load(&self, skus: Vec<Sku>) -> Result<Vec<Snapshot>> {
+        let (reply, loaded) = oneshot::channel();
+        self.0.try_send((skus, reply)).ok();
+        loaded.await.unwrap_or(Err(Error::Busy("too many reads are waiting")))
+    }
+}
+
+impl Inventory {
+    /// What is left of each SKU, or None if there is no such SKU.
+    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Option<i64>>> {
+        let read = |glimpses: &[Glimpse], any_age: bool| -> Option<Vec<_>> {
+            let units = glimpses.iter().map(|glimpse| match glimpse {
+                Glimpse::Fresh(units) => Some(Some(*units)),
+                Glimpse::Old(units) => any_age.then_some(Some(*units)),
+                Glimpse::Unknown => Some(None),
+                Glimpse::Missing => None,
+            });
+            units.collect()
+        };
+        let glimpses = self.gate.peek(skus).await.ok();
+        let seen = |any_age| glimpses.as_deref().and_then(|glimpses| read(glimpses, any_age));
+        if let Some(units) = seen(!self.ledger.is_up()) {
+            return Ok(units);
+        }
+
+        let load = self.snapshots.load(skus.into());
+        let snapshots = match seen(true) {
+            None => load.await?,
+            Some(old) => match tokio::time::timeout(LONGEST_LOAD, load).await {
+                Ok(Ok(snapshots)) => snapshots,
+                _ => return Ok(old),
+            },
+        };
+        let less_tickets = self.gate.peek(skus).await.ok().and_then(|glimpses| read(&glimpses, false));
+        let from_ledger = || snapshots.iter().map(|snapshot| (snapshot.version > 0).then_some(snapshot.available));
+        Ok(less_tickets.unwrap_or_else(|| from_ledger().collect()))
+    }
+}

@@ -1,0 +1,95 @@
+//! The use cases: the only place that talks to both the gate and the ledger.
+
+mod admit;
+mod availability;
+mod commit;
+mod consumers;
+mod history;
+mod items;
+mod reads;
+mod reconcile;
+mod recover;
+mod reserve;
+
+use std::{sync::Arc, time::Duration};
+
+pub use consumers::StreamSettings;
+pub use reconcile::{Difference, Reconciler};
+pub use reserve::{Answer, Route};
+use tokio::sync::Semaphore;
+
+use crate::{
+    gate::{self, Gate, GateError},
+    ledger::{Ledger, LedgerError, Retention},
+};
+
+/// 202s that this process has yet to take to the ledger. Past this, async callers are slowed to the ledger's pace.
+const MAX_BEHIND: u32 = 2048;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+    /// Only upkeep fails with this. A request goes around the gate instead.
+    #[error(transparent)]
+    Gate(#[from] GateError),
+    /// Nothing was done, and the same request may soon succeed.
+    #[error("{0}")]
+    Busy(&'static str),
+}
+
+impl Error {
+    fn after_sending(self) -> Self {
+        match self {
+            Self::Ledger(error) => error.after_sending().into(),
+            other => other,
+        }
+    }
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+pub struct Settings {
+    #[command(flatten)]
+    pub redis: gate::Settings,
+    #[command(flatten)]
+    pub retention: Retention,
+    /// How long an item stays cached, give or take a tenth
+    #[arg(long, env = "EARMARK_CACHE_TTL", default_value = "300s", value_parser = humantime::parse_duration)]
+    pub cache_ttl: Duration,
+}
+
+pub struct Inventory {
+    pub ledger: Ledger,
+    pub gate: Gate,
+    pub retention: Retention,
+    snapshots: availability::Loader,
+    queues: admit::Queues,
+    items: items::Reads,
+    behind: Arc<Semaphore>,
+}
+
+impl Inventory {
+    pub async fn open(ledger: Ledger, settings: &Settings) -> anyhow::Result<Arc<Self>> {
+        let identity = ledger.identity().await?;
+        let retention = settings.retention;
+        let gate = Gate::open(&settings.redis, &identity.id, identity.generation, retention.keep_refusals).await?;
+        Ok(Arc::new(Self {
+            snapshots: availability::Loader::start(ledger.clone(), gate.clone()),
+            queues: admit::Queues::default(),
+            items: items::Reads::new(settings.cache_ttl),
+            behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
+            ledger,
+            gate,
+            retention,
+        }))
+    }
+
+    /// Waits until every 202 that this process gave has been taken to the ledger, and every ticket settled.
+    pub async fn drain(&self) {
+        let _all = self.behind.acquire_many(MAX_BEHIND).await;
+        self.gate.flush().await;
+    }
+}

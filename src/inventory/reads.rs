@@ -1,0 +1,71 @@
+//! Exact reads. Whoever would report an overdue hold commits its expiry first.
+
+use std::sync::Arc;
+
+use super::{Inventory, Result};
+use crate::{domain::*, ledger::Filter};
+
+/// The most overdue holds that one read releases. The worker is there for the rest.
+const MAX_EXPIRED: usize = 1000;
+
+impl Inventory {
+    pub async fn reservation(&self, id: &RequestId) -> Result<Option<Arc<Reservation>>> {
+        // The gate comes first, for the same reason as in `write`.
+        let pending = self.gate.pending(id).await.unwrap_or_default();
+        let pending = pending.map(|(_, promise)| Arc::new(Reservation::pending(id, &promise.request)));
+        if pending.is_some() && !self.ledger.is_up() {
+            return Ok(pending);
+        }
+        let stored = self.ledger.reservations(std::slice::from_ref(id)).await?;
+        Ok(self.brought_up_to_date(stored).await?.pop().or(pending))
+    }
+
+    /// A hold that falls due between the two steps is listed as expired, whatever `state` was asked for.
+    pub async fn reservations(&self, filter: &Filter, state: Option<State>) -> Result<Vec<Arc<Reservation>>> {
+        let overdue = match &filter.sku {
+            Some(sku) => self.ledger.overdue_of(&[sku], MAX_EXPIRED).await?,
+            None => self.ledger.overdue(&[], MAX_EXPIRED).await?,
+        };
+        self.expire_what_can_be(&overdue).await;
+        self.brought_up_to_date(self.ledger.reservation_page(filter, state).await?).await
+    }
+
+    async fn brought_up_to_date(&self, stored: Vec<Reservation>) -> Result<Vec<Arc<Reservation>>> {
+        let has_holds = stored.iter().any(|reservation| reservation.state == State::Held);
+        let now = if has_holds { self.ledger.now().await? } else { Timestamp::EPOCH };
+        let mut all: Vec<_> = stored.into_iter().map(Arc::new).collect();
+        let overdue: Vec<_> = all.iter().filter(|hold| hold.is_overdue(now)).map(|hold| hold.id.clone()).collect();
+        if !overdue.is_empty() {
+            let outcomes = self.expire(&overdue).await;
+            for (hold, outcome) in all.iter_mut().filter(|hold| hold.is_overdue(now)).zip(outcomes) {
+                if let Ok(Resource::Reservation(current)) = outcome?.result {
+                    *hold = current;
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// One damaged hold must not make its SKU unreadable. The worker reports it.
+    async fn expire_what_can_be(&self, overdue: &[RequestId]) {
+        if !overdue.is_empty() {
+            self.expire(overdue).await;
+        }
+    }
+
+    pub async fn stock(&self, sku: &Sku) -> Result<Option<Stock>> {
+        self.expire_what_can_be(&self.ledger.overdue_of(&[sku], MAX_EXPIRED).await?).await;
+        Ok(self.ledger.stock(std::slice::from_ref(sku)).await?.pop())
+    }
+
+    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
+        self.expire_what_can_be(&self.ledger.overdue(&[], MAX_EXPIRED).await?).await;
+        Ok(self.ledger.stock_page(prefix, after, limit).await?)
+    }
+
+    /// What a named write came to: its refusal, or what it wrote as that now stands.
+    pub async fn receipt(&self, path: &ReceiptPath) -> Result<Result<Option<Arc<Adjustment>>, Refusal>> {
+        let receipt = self.ledger.receipt(path).await?.ok_or(Refusal::NotFound);
+        Ok(receipt.and_then(|receipt| receipt.refusal.map_or(Ok(receipt.adjustment), Err)))
+    }
+}

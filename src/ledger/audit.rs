@@ -1,0 +1,52 @@
+//! Recomputes every level in SQL, sharing nothing with the rules that wrote it.
+
+use super::{Ledger, Result};
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Discrepancy {
+    pub sku: String,
+    /// None for the SKU's totals.
+    pub location: Option<String>,
+    pub figure: String,
+    pub stored: i64,
+    /// What it was recomputed from.
+    pub source: String,
+    pub recomputed: i64,
+}
+
+impl Ledger {
+    /// Returns how many levels there are, and where they differ. One statement, so it is safe under load.
+    pub async fn audit(&self) -> Result<(i64, Vec<Discrepancy>)> {
+        let sql = "with moved as (
+                select sku, location, sum(on_hand_change) on_hand, sum(held_change) held, sum(committed_change) committed
+                from movements group by 1, 2
+            ), holds as (
+                select l.sku collate \"C\" sku, l.location collate \"C\" as location, sum(l.quantity) units
+                from reservations, json_to_recordset(lines) l(sku text, location text, quantity bigint)
+                where state = 'held' group by 1, 2
+            ), ordered as (
+                select l.sku collate \"C\" sku, l.location collate \"C\" as location,
+                       sum(l.quantity - l.shipped - l.cancelled) units
+                from orders,
+                     json_to_recordset(lines) l(sku text, location text, quantity bigint, shipped bigint, cancelled bigint)
+                group by 1, 2
+            ), checks as (
+                select sku, location, c.* from levels l full join moved m using (sku, location)
+                    full join holds h using (sku, location) full join ordered o using (sku, location),
+                lateral (values ('on_hand', l.on_hand, 'movements', m.on_hand), ('held', l.held, 'movements', m.held),
+                    ('committed', l.committed, 'movements', m.committed), ('held', l.held, 'holds', h.units),
+                    ('committed', l.committed, 'orders', o.units)) c(figure, stored, source, recomputed)
+                union all
+                select sku, null, c.* from stock s left join (
+                    select sku, sum(on_hand) on_hand, sum(held) held, sum(committed) committed from levels group by 1
+                ) l using (sku),
+                lateral (values ('on_hand', s.on_hand, 'levels', l.on_hand), ('held', s.held, 'levels', l.held),
+                    ('committed', s.committed, 'levels', l.committed)) c
+            )
+            select sku, location, figure, coalesce(stored, 0) stored, source, coalesce(recomputed, 0)::bigint recomputed
+            from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";
+        let mut connection = self.connect().await?;
+        let levels = sqlx::query_scalar("select count(*) from levels").fetch_one(&mut connection).await?;
+        Ok((levels, sqlx::query_as(sql).fetch_all(&mut connection).await?))
+    }
+}

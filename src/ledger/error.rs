@@ -1,0 +1,64 @@
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum LedgerError {
+    /// Nothing was done.
+    #[error("Postgres is unavailable: {0}")]
+    Unavailable(String),
+    /// A commit was sent and not answered.
+    #[error("Postgres did not answer a commit: {0}")]
+    OutcomeUnknown(String),
+    /// Nothing was done, and trying again will not help: a bug, or a row that was edited by hand.
+    #[error("the ledger could not process a row: {0}")]
+    Broken(String),
+}
+
+impl LedgerError {
+    pub(super) fn timed_out() -> Self {
+        Self::Unavailable("it did not answer in time".into())
+    }
+
+    /// The same failure, after something was sent that may yet take effect.
+    pub fn after_sending(self) -> Self {
+        match self {
+            Self::Unavailable(why) => Self::OutcomeUnknown(why),
+            other => other,
+        }
+    }
+}
+
+/// What a failed statement means for the transaction that it was in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// Another transaction got there first. Deciding again will see its work.
+    Raced,
+    /// A lock was not granted in time.
+    Busy,
+    /// Something in this batch cannot be read or stored.
+    Poison,
+    Connection,
+}
+
+impl Fault {
+    pub fn of(error: &sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(error) => match error.code().as_deref().unwrap_or_default() {
+                // unique_violation, foreign_key_violation (a pruned row), serialization_failure, deadlock_detected
+                "23505" | "23503" | "40001" | "40P01" => Self::Raced,
+                "55P03" => Self::Busy,
+                // Data exceptions, other constraints, program limits, and errors raised by triggers.
+                code if ["22", "23", "54", "P0"].iter().any(|class| code.starts_with(class)) => Self::Poison,
+                _ => Self::Connection,
+            },
+            sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) | sqlx::Error::Encode(_) => Self::Poison,
+            _ => Self::Connection,
+        }
+    }
+}
+
+impl From<sqlx::Error> for LedgerError {
+    fn from(error: sqlx::Error) -> Self {
+        match Fault::of(&error) {
+            Fault::Poison => Self::Broken(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The outbox, and the feed that is read from it.
+//!
+//! A sequence's order is not commit order, so a reader who followed `serial` would skip a late committer. Instead one
+//! sequencer at a time numbers the rows that have committed, in serial order, and readers follow those positions.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+use sqlx::{Row, query, query_as, query_scalar, types::Json};
+use utoipa::ToSchema;
+
+use super::{Ledger, Result, bounded};
+use crate::domain::*;
+
+const EVENTS_PER_ROW: usize = 512;
+const ROWS_PER_SEQUENCING: i64 = 2000;
+/// How often a process looks for events that another has sequenced.
+const POLL: Duration = Duration::from_millis(100);
+
+pub(super) struct OutboxRow {
+    pub size: i32,
+    pub events: String,
+    /// SKUs whose snapshot must be published, should the request itself fail to.
+    pub snapshots: Option<String>,
+    /// SKUs whose cached item is out of date.
+    pub items: Option<String>,
+}
+
+impl OutboxRow {
+    pub fn pack(book: &Book) -> Vec<Self> {
+        let rows = book.events.chunks(EVENTS_PER_ROW).map(|events| {
+            let (mut snapshots, mut items) = (Vec::new(), Vec::new());
+            for event in events {
+                match (event.kind, &event.data) {
+                    (EventType::StockChanged, Resource::Stock(stock)) => {
+                        let touched = &book.touched[&stock.sku];
+                        // New holds need no second publisher: a ticket stands for each until it is settled.
+                        let holds = touched.movements.iter().filter(|movement| movement.cause == Cause::Hold).count();
+                        if stock.version - touched.version_before > holds as i64 {
+                            snapshots.push(&stock.sku);
+                        }
+                        if touched.version_before == 0 {
+                            items.push(&stock.sku);
+                        }
+                    }
+                    (_, Resource::Item(item)) => items.push(&item.sku),
+                    _ => {}
+                }
+            }
+            let packed = events.iter().map(|event| (event.kind, event.data.name(), &event.data, &event.traceparent));
+            let list = |skus: Vec<&Sku>| (!skus.is_empty()).then(|| to_json(&skus));
+            let (size, events) = (events.len() as i32, to_json(&packed.collect::<Vec<_>>()));
+            Self { size, events, snapshots: list(snapshots), items: list(items) }
+        });
+        rows.collect()
+    }
+}
+
+/// A place in the feed, and the ID of the event there. The stamp is the time of that event, which tells it from an
+/// event that took the same position after the database was restored.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Cursor {
+    pub position: i64,
+    pub stamp: i64,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}-{}", self.position, self.stamp)
+    }
+}
+
+impl Serialize for Cursor {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let number = |text: &str| text.parse().ok().filter(|number| (0..i64::MAX / 2).contains(number));
+        let cursor = text.split_once('-').and_then(|(a, b)| Some(Self { position: number(a)?, stamp: number(b)? }));
+        cursor.ok_or_else(|| Invalid("is not a cursor of this feed".into()))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Valid,
+    /// Events after it are gone.
+    Pruned,
+    /// It is from a history that this database does not have, as after a restore.
+    Foreign,
+}
+
+/// A CloudEvents 1.0 object.
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = Event)]
+pub struct CloudEvent {
+    specversion: &'static str,
+    /// Unique, and also a cursor.
+    #[schema(value_type = String)]
+    pub id: Cursor,
+    source: &'static str,
+    #[serde(rename = "type")]
+    pub kind: EventType,
+    /// The ID of the reservation or order, or the SKU.
+    pub subject: String,
+    pub time: Timestamp,
+    datacontenttype: &'static str,
+    /// The reservation, order, stock or item after the change.
+    #[schema(value_type = Object)]
+    pub data: Box<RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<String>,
+}
+
+pub struct FeedPage {
+    pub events: Vec<CloudEvent>,
+    /// False if events right after the position asked for have been pruned.
+    pub is_whole: bool,
+}
+
+impl Ledger {
+    /// Gives positions to the rows that have committed since. Returns whether more are waiting.
+    pub async fn sequence(&self) -> Result<bool> {
+        bounded(async {
+            let sql = "select (select serial from outbox where position is null order by serial limit 1)";
+            if query_scalar::<_, Option<i64>>(sql).fetch_one(&self.pool).await?.is_none() {
+                return Ok(false);
+            }
+            let mut transaction = self.pool.begin().await?;
+            let lock = "select pg_advisory_xact_lock('outbox'::regclass::bigint)";
+            query(lock).execute(&mut *transaction).await?;
+            let sql = "update outbox set position = numbered.position from (
+                    select ctid, (select coalesce(max(position), 0) from outbox) + sum(size) over (order by serial) as position
+                    from (select ctid, serial, size from outbox where position is null order by serial limit $1) waiting
+                ) numbered where outbox.ctid = numbered.ctid returning outbox.position";
+            let numbering = query_scalar(sql).bind(ROWS_PER_SEQUENCING).persistent(false);
+            let positions: Vec<i64> = numbering.fetch_all(&mut *transaction).await?;
+            transaction.commit().await?;
+            positions.iter().max().inspect(|head| self.saw_head(**head));
+            Ok(positions.len() as i64 == ROWS_PER_SEQUENCING)
+        })
+        .await
+    }
+
+    fn saw_head(&self, head: i64) {
+        self.feed_head.send_if_modified(|known| std::mem::replace(known, head) != head);
+    }
+
+    /// The newest event that has a position.
+    pub async fn head(&self) -> Result<Cursor> {
+        let sql = "select position, at from outbox where position is not null order by position desc limit 1";
+        let row: Option<(i64, Timestamp)> = bounded(query_as(sql).fetch_optional(&self.pool)).await?;
+        let head = row.map(|(position, at)| Cursor { position, stamp: at.micros() }).unwrap_or_default();
+        self.saw_head(head.position);
+        Ok(head)
+    }
+
+    /// The newest position that this process has heard of.
+    pub fn known_head(&self) -> i64 {
+        *self.feed_head.borrow()
+    }
+
+    /// Returns when the feed has passed `position`, or after `longest`.
+    pub async fn wait_for_events(&self, position: i64, longest: Duration) {
+        let mut head = self.feed_head.subscribe();
+        tokio::time::timeout(longest, head.wait_for(|head| *head > position)).await.ok();
+    }
+
+    /// Keeps `wait_for_events` informed, with one query for all waiters. Never returns.
+    pub async fn watch_head(&self) {
+        loop {
+            tokio::time::sleep(POLL).await;
+            if self.feed_head.receiver_count() > 0 {
+                self.head().await.ok();
+            }
+        }
+    }
+
+    pub async fn standing(&self, cursor: Cursor) -> Result<Standing> {
+        let sql = "select position - size, at from outbox where position >= $1 order by position limit 1";
+        let row: Option<(i64, Timestamp)> =
+            bounded(query_as(sql).bind(cursor.position).fetch_optional(&self.pool)).await?;
+        Ok(match row {
+            None if cursor.position == 0 => Standing::Valid,
+            Some((before, _)) if before > cursor.position => Standing::Pruned,
+            Some((before, at)) if before == cursor.position || at.micros() == cursor.stamp => Standing::Valid,
+            _ => Standing::Foreign,
+        })
+    }
+
+    /// Up to `limit` events after `position`, or from the oldest if those are pruned.
+    pub async fn events_after(&self, position: i64, limit: usize) -> Result<FeedPage> {
+        let sql = "with first as (select greatest(position - size, $1) as start from outbox where position > $1
+                order by position limit 1)
+            select position - size, at, events from first, lateral (
+                select * from outbox where position > start and position < start + $2 + $3 order by position) page
+            where position - size < start + $2";
+        let query = query(sql).bind(position).bind(limit as i64).bind(EVENTS_PER_ROW as i64);
+        let mut events = Vec::new();
+        for row in bounded(query.persistent(false).fetch_all(&self.pool)).await? {
+            let (before, time): (i64, Timestamp) = (row.try_get(0)?, row.try_get(1)?);
+            let Json(packed): Json<Vec<_>> = row.try_get(2)?;
+            let unpacked = (before + 1..).zip(packed).filter(|(place, _)| *place > position);
+            events.extend(unpacked.map(|(position, (kind, subject, data, traceparent))| CloudEvent {
+                specversion: "1.0",
+                id: Cursor { position, stamp: time.micros() },
+                source: "/earmark",
+                kind,
+                subject,
+                time,
+                datacontenttype: "application/json",
+                data,
+                traceparent,
+            }));
+        }
+        events.truncate(limit);
+        Ok(FeedPage { is_whole: events.first().is_none_or(|first| first.id.position == position + 1), events })
+    }
+}

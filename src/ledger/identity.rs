@@ -1,0 +1,30 @@
+use std::sync::atomic::Ordering;
+
+use sqlx::{query, query_as};
+
+use super::{Ledger, Result, bounded};
+
+/// Which keys in Redis belong to this ledger as it now is.
+#[derive(Debug, Clone, PartialEq, Eq, sqlx::FromRow)]
+pub struct Identity {
+    pub id: String,
+    pub generation: i64,
+}
+
+impl Ledger {
+    /// Also the heartbeat behind [`Ledger::is_up`].
+    pub async fn identity(&self) -> Result<Identity> {
+        let identity = bounded(query_as("select id, generation from ledger").fetch_one(&self.pool)).await;
+        self.is_up.store(identity.is_ok(), Ordering::Relaxed);
+        identity
+    }
+
+    /// Leaves generation `from`, unless another process has done so already.
+    pub async fn start_generation(&self, from: i64) -> Result<Identity> {
+        // Taken from the clock, because a restored database would count up into a generation that Redis has seen.
+        let sql = "update ledger set generation = greatest(generation + 1, extract(epoch from now())::bigint)
+            where generation = $1";
+        bounded(query(sql).bind(from).execute(&self.pool)).await?;
+        self.identity().await
+    }
+}

@@ -1,0 +1,89 @@
+//! API keys. Only a key's SHA-256 is stored: keys are long and random, so a slow hash would add nothing.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use sqlx::{Row, postgres::PgRow, query};
+
+use super::{Ledger, Result, bounded};
+use crate::domain::{Text, Timestamp};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Read,
+    Reserve,
+    Orders,
+    Stock,
+    Admin,
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Reserve => "reserve",
+            Self::Orders => "orders",
+            Self::Stock => "stock",
+            Self::Admin => "admin",
+        }
+    }
+}
+
+/// How every stored key begins.
+pub const PREFIX: &str = "em_";
+
+pub type KeyHash = [u8; 32];
+
+pub fn hash(secret: &str) -> KeyHash {
+    Sha256::digest(secret).into()
+}
+
+#[derive(Debug, Clone)]
+pub struct ApiKey {
+    pub id: String,
+    pub name: Text,
+    pub hash: KeyHash,
+    pub scopes: Vec<Scope>,
+    pub created_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
+impl ApiKey {
+    pub fn allows(&self, scope: Scope) -> bool {
+        self.scopes.contains(&scope) || self.scopes.contains(&Scope::Admin)
+    }
+
+    fn from_row(row: PgRow) -> sqlx::Result<Self> {
+        let scopes: Vec<String> = row.try_get("scopes")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            hash: row.try_get("hash")?,
+            scopes: scopes.iter().filter_map(|name| clap::ValueEnum::from_str(name, false).ok()).collect(),
+            created_at: row.try_get("created_at")?,
+            revoked_at: row.try_get("revoked_at")?,
+        })
+    }
+}
+
+impl Ledger {
+    /// Returns the key's ID and the key itself, which cannot be read again.
+    pub async fn create_key(&self, name: &Text, scopes: &[Scope]) -> Result<(String, String)> {
+        let id = hex::encode(rand::random::<[u8; 6]>());
+        let secret = format!("{PREFIX}{id}_{}", hex::encode(rand::random::<[u8; 24]>()));
+        let scopes: Vec<_> = scopes.iter().map(|scope| scope.name()).collect();
+        let insert = query("insert into api_keys (id, name, hash, scopes) values ($1, $2, $3, $4)");
+        bounded(insert.bind(&id).bind(name).bind(hash(&secret)).bind(scopes).execute(&self.pool)).await?;
+        Ok((id, secret))
+    }
+
+    pub async fn keys(&self) -> Result<Vec<ApiKey>> {
+        bounded(query("select * from api_keys order by created_at").try_map(ApiKey::from_row).fetch_all(&self.pool))
+            .await
+    }
+
+    pub async fn revoke_key(&self, id: &str) -> Result<()> {
+        let update = query("update api_keys set revoked_at = coalesce(revoked_at, now()) where id = $1");
+        bounded(update.bind(id).execute(&self.pool)).await.map(drop)
+    }
+}

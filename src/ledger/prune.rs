@@ -1,0 +1,73 @@
+//! Forgets what has outlived its retention. Orders, their reservations, adjustments and movements are kept.
+
+use std::time::Duration;
+
+use sqlx::{query, query_scalar};
+
+use super::{Ledger, Result, bounded};
+
+const ROWS_PER_STEP: i64 = 1000;
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+#[group(skip)]
+pub struct Retention {
+    /// How long a refusal, and an ID's record in Redis, is remembered
+    #[arg(long, env = "EARMARK_KEEP_REFUSALS", default_value = "24h", value_parser = retention)]
+    pub keep_refusals: Duration,
+    /// How long a cancelled or expired hold is kept
+    #[arg(long, env = "EARMARK_KEEP_ENDED_HOLDS", default_value = "30d", value_parser = retention)]
+    pub keep_ended_holds: Duration,
+    /// How long an event stays in the feed
+    #[arg(long, env = "EARMARK_KEEP_EVENTS", default_value = "30d", value_parser = retention)]
+    pub keep_events: Duration,
+}
+
+fn retention(text: &str) -> anyhow::Result<Duration> {
+    let span = humantime::parse_duration(text)?;
+    anyhow::ensure!((1..=100 * 366 * 86_400).contains(&span.as_secs()), "must be from 1s to 100years");
+    Ok(span)
+}
+
+impl Ledger {
+    /// One bounded step for each table. Returns whether there may be more.
+    pub async fn prune(&self, keep: &Retention) -> Result<bool> {
+        let mut most = 0;
+        for (state, span) in
+            [("refused", keep.keep_refusals), ("cancelled", keep.keep_ended_holds), ("expired", keep.keep_ended_holds)]
+        {
+            // A hold's changes go with it, because its ID is free again. '0' is the character after '/'.
+            let sql = "with old as (
+                    select id from reservations
+                    where state = $1::text::reservation_state
+                      and created_at < now() - make_interval(secs => $2) and ended_at < now() - make_interval(secs => $2)
+                    order by created_at limit $3 for update skip locked
+                ), gone as (delete from reservations where id = any(array(select id from old))
+                ), unlisted as (delete from reservation_skus where id = any(array(select id from old))
+                ), changes as (delete from receipts where path = any(array(
+                    select path from old, lateral (select path from receipts
+                        where path > 'reservations/' || id || '/' and path < 'reservations/' || id || '0' offset 0) its)))
+                select count(*) from old";
+            let step = query_scalar(sql).bind(state).bind(span.as_secs_f64()).bind(ROWS_PER_STEP).persistent(false);
+            most = most.max(bounded(step.fetch_one(&self.pool)).await?);
+        }
+
+        let refusals = "delete from receipts where path = any(array(
+            select path from receipts where refusal is not null and created_at < now() - make_interval(secs => $1)
+            order by created_at limit $2))";
+        // Only a prefix goes, so the feed has no hole. The newest row stays, because it carries the numbering, and so
+        // does whatever a consumer that was seen within a day has yet to read.
+        let events =
+            "with oldest as (select position, at from outbox where position is not null order by position limit $2)
+            delete from outbox where position <= (select max(position) from oldest)
+              and position < coalesce((select min(position) from oldest where at >= now() - make_interval(secs => $1)),
+                                      9223372036854775807)
+              and position < (select max(position) from outbox)
+              and position <= coalesce((select min(position) from consumers where seen_at > now() - interval '1 day'),
+                                       9223372036854775807)";
+        for (sql, span) in [(refusals, keep.keep_refusals), (events, keep.keep_events)] {
+            let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP).persistent(false);
+            most = most.max(bounded(step.execute(&self.pool)).await?.rows_affected() as i64);
+        }
+        Ok(most == ROWS_PER_STEP)
+    }
+}

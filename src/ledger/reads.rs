@@ -1,0 +1,102 @@
+//! Reads by key, and in key order.
+
+use sqlx::{PgExecutor, query_as, query_scalar};
+
+use super::{Ledger, Result, bounded};
+use crate::domain::*;
+
+pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Result<Vec<Item>> {
+    let sql = "select sku, low_stock_threshold, name, metadata, items.version
+        from stock left join items using (sku) where sku = any($1)";
+    query_as(sql).bind(skus).fetch_all(from).await
+}
+
+/// Holds on these SKUs that are past their time, by default as of now.
+pub(super) async fn overdue_of(
+    from: impl PgExecutor<'_>,
+    skus: &[&Sku],
+    now: Option<Timestamp>,
+    limit: usize,
+) -> sqlx::Result<Vec<RequestId>> {
+    // The order steers the planner to the expiry index: a SKU can have a great many holds that are not due.
+    let sql = "(select id from reservations
+            where state = 'held' and expires_at <= coalesce($2, now()) and sku = any($1) order by expires_at limit $3)
+        union all (select id from reservation_skus
+            where state = 'held' and expires_at <= coalesce($2, now()) and sku = any($1) order by expires_at limit $3)";
+    query_scalar(sql).bind(skus).bind(now).bind(limit as i64).fetch_all(from).await
+}
+
+impl Ledger {
+    pub async fn now(&self) -> Result<Timestamp> {
+        bounded(query_scalar("select now()").fetch_one(&self.pool)).await
+    }
+
+    pub async fn stock(&self, skus: &[Sku]) -> Result<Vec<Stock>> {
+        bounded(query_as("select * from stock where sku = any($1)").bind(skus).fetch_all(&self.pool)).await
+    }
+
+    /// One for each SKU, in order, whether or not it exists.
+    pub async fn snapshots(&self, skus: &[Sku]) -> Result<Vec<Snapshot>> {
+        let mut book = Book::default();
+        book.stock = self.stock(skus).await?.into_iter().map(|stock| (stock.sku.clone(), stock)).collect();
+        Ok(skus.iter().map(|sku| book.snapshot(sku)).collect())
+    }
+
+    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
+        // A range rather than LIKE, so that the caller's text has no wildcards and any plan can use the index.
+        let sql = "select * from stock where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
+        let query =
+            query_as(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
+        bounded(query.bind(limit).fetch_all(&self.pool)).await
+    }
+
+    pub async fn items(&self, skus: &[Sku]) -> Result<Vec<Item>> {
+        bounded(items(&self.pool, skus)).await
+    }
+
+    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Vec<Item>> {
+        let sql = "select sku, low_stock_threshold, name, metadata, items.version
+            from (select * from stock where sku > $1 order by sku limit $2) page left join items using (sku) order by sku";
+        bounded(query_as(sql).bind(after.map_or("", Sku::as_str)).bind(limit).fetch_all(&self.pool)).await
+    }
+
+    pub async fn limit(&self, id: &RequestId) -> Result<Option<Limit>> {
+        bounded(query_as("select * from limits where id = $1").bind(id).fetch_optional(&self.pool)).await
+    }
+
+    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Vec<Limit>> {
+        let query = query_as("select * from limits where id > $1 order by id limit $2");
+        bounded(query.bind(after.map_or("", RequestId::as_str)).bind(limit).fetch_all(&self.pool)).await
+    }
+
+    /// As stored: a hold among them may be overdue.
+    pub async fn reservations(&self, ids: &[RequestId]) -> Result<Vec<Reservation>> {
+        bounded(query_as("select * from reservations where id = any($1)").bind(ids).fetch_all(&self.pool)).await
+    }
+
+    pub async fn order(&self, id: &RequestId) -> Result<Option<Order>> {
+        bounded(query_as("select * from orders where id = $1").bind(id).fetch_optional(&self.pool)).await
+    }
+
+    pub async fn receipt(&self, path: &ReceiptPath) -> Result<Option<Receipt>> {
+        bounded(query_as("select * from receipts where path = $1").bind(&path.0).fetch_optional(&self.pool)).await
+    }
+
+    pub async fn overdue_of(&self, skus: &[&Sku], limit: usize) -> Result<Vec<RequestId>> {
+        bounded(overdue_of(&self.pool, skus, None, limit)).await
+    }
+
+    /// The holds that have been overdue for longest.
+    pub async fn overdue(&self, except: &[RequestId], limit: usize) -> Result<Vec<RequestId>> {
+        let sql = "select id from reservations where state = 'held' and expires_at <= now() and id <> all($1)
+            order by expires_at limit $2";
+        bounded(query_scalar(sql).bind(except).bind(limit as i64).fetch_all(&self.pool)).await
+    }
+
+    /// Counted up to 100,000.
+    pub async fn overdue_count(&self) -> Result<i64> {
+        let sql = "select count(*) from (
+            select from reservations where state = 'held' and expires_at <= now() order by expires_at limit 100000) due";
+        bounded(query_scalar(sql).fetch_one(&self.pool)).await
+    }
+}

@@ -1,0 +1,98 @@
+//! Logs, traces and metrics.
+//!
+//! Traces are exported only if an `OTEL_EXPORTER_OTLP_*ENDPOINT` variable is set. Otherwise no span is even created.
+
+mod metrics;
+
+use std::{collections::HashMap, io::IsTerminal, sync::Arc};
+
+pub use metrics::METRICS;
+use opentelemetry::{
+    propagation::TextMapPropagator,
+    trace::{TraceContextExt, TracerProvider},
+};
+use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
+use tracing::{Level, Span};
+use tracing_opentelemetry::OpenTelemetrySpanExt;
+use tracing_subscriber::{EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum LogFormat {
+    Json,
+    Text,
+}
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(skip)]
+pub struct Settings {
+    /// The form of the log on standard error [default: text on a terminal, else json]
+    #[arg(long, env = "EARMARK_LOG_FORMAT")]
+    pub log_format: Option<LogFormat>,
+    /// What to log, such as `warn` or `earmark=debug` (which logs every request)
+    #[arg(long, env = "EARMARK_LOG", default_value = "warn,earmark=info,sqlx=error,redis=error")]
+    pub log: String,
+}
+
+/// Sends the last spans when dropped.
+pub struct Telemetry(Option<SdkTracerProvider>);
+
+pub fn start(settings: &Settings) -> anyhow::Result<Telemetry> {
+    let filter = EnvFilter::try_new(&settings.log).map_err(|why| anyhow::anyhow!("EARMARK_LOG: {why}"))?;
+    let on_terminal = std::io::stderr().is_terminal();
+    let logs = fmt::layer().with_writer(std::io::stderr);
+    let logs = match settings.log_format.unwrap_or(if on_terminal { LogFormat::Text } else { LogFormat::Json }) {
+        LogFormat::Json => logs.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
+        LogFormat::Text => logs.with_ansi(on_terminal).with_target(false).boxed(),
+    };
+    let provider = exports_traces().then(tracer_provider).transpose()?;
+    let traces = provider.as_ref().map(|provider| {
+        let ours = Targets::new().with_target("earmark", Level::TRACE);
+        let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("earmark"));
+        layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_filter(ours)
+    });
+    // `dev` and the tests start a service in a process that may have a subscriber already.
+    tracing_subscriber::registry().with(logs.with_filter(filter)).with(traces).try_init().ok();
+    Ok(Telemetry(provider))
+}
+
+fn exports_traces() -> bool {
+    let setting = |name| std::env::var(name).unwrap_or_default().to_lowercase();
+    let endpoints = [setting("OTEL_EXPORTER_OTLP_ENDPOINT"), setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")];
+    let is_off = setting("OTEL_SDK_DISABLED") == "true" || setting("OTEL_TRACES_EXPORTER") == "none";
+    endpoints.iter().any(|endpoint| !endpoint.is_empty()) && !is_off
+}
+
+fn tracer_provider() -> anyhow::Result<SdkTracerProvider> {
+    let exporter = opentelemetry_otlp::SpanExporter::builder().with_http().build()?;
+    let mut resource = Resource::builder();
+    if std::env::var_os("OTEL_SERVICE_NAME").is_none() {
+        resource = resource.with_service_name("earmark");
+    }
+    // The batch exporter has its own thread and a bounded queue, so a dead collector costs requests nothing.
+    Ok(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build()).build())
+}
+
+impl Drop for Telemetry {
+    fn drop(&mut self) {
+        if let Some(provider) = &self.0 {
+            provider.shutdown_with_timeout(std::time::Duration::from_secs(2)).ok();
+        }
+    }
+}
+
+/// Makes `span` a child of the caller's, and returns the `traceparent` to pass on: the span's if it is recorded, else
+/// the caller's own if that is well formed.
+pub fn continue_trace(span: &Span, incoming: Option<&str>) -> Option<Arc<str>> {
+    if incoming.is_none() && span.is_disabled() {
+        return None;
+    }
+    let propagator = TraceContextPropagator::new();
+    let mut headers: HashMap<_, _> =
+        incoming.map(|text| ("traceparent".to_owned(), text.to_owned())).into_iter().collect();
+    let callers = propagator.extract(&headers);
+    span.set_parent(callers.clone()).ok();
+    let ours = span.context();
+    headers.clear();
+    propagator.inject_context(if ours.span().span_context().is_valid() { &ours } else { &callers }, &mut headers);
+    headers.remove("traceparent").map(Into::into)
+}

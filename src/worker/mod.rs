@@ -1,0 +1,91 @@
+//! The background jobs. Each is a loop around a bounded `run_once`, and any number of workers may run them at once.
+
+mod expire;
+mod gauges;
+mod prune;
+mod reconcile;
+mod recover;
+mod sequence;
+
+use std::{sync::Arc, time::Duration};
+
+use opentelemetry::KeyValue;
+use tokio::task::JoinSet;
+
+use crate::{
+    inventory::{self, Inventory, StreamSettings},
+    telemetry::METRICS,
+};
+
+const RETRY: Duration = Duration::from_millis(500);
+/// A consumer also looks when nothing is new, to notice a Redis that has forgotten.
+const CONSUMER_IDLE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+pub struct Settings {
+    #[command(flatten)]
+    pub stream: StreamSettings,
+}
+
+/// The jobs stop when the set is dropped, which is safe at any point.
+pub fn start(inventory: &Arc<Inventory>, settings: &Settings) -> JoinSet<()> {
+    let mut jobs = JoinSet::new();
+    jobs.spawn(sequence::run(inventory.clone()));
+    jobs.spawn(expire::run(inventory.clone()));
+    jobs.spawn(recover::run(inventory.clone()));
+    jobs.spawn(reconcile::run(inventory.clone()));
+    jobs.spawn(prune::run(inventory.clone()));
+    jobs.spawn(gauges::run(inventory.clone()));
+
+    let (a, b, c, stream) = (inventory.clone(), inventory.clone(), inventory.clone(), settings.stream.clone());
+    jobs.spawn(async move { consume("snapshots", &a, || a.republish()).await });
+    jobs.spawn(async move { consume("cache", &b, || b.invalidate()).await });
+    jobs.spawn(async move { consume("stream", &c, || c.relay(&stream)).await });
+    jobs
+}
+
+/// Runs a step of a consumer whenever the feed has grown.
+async fn consume<F>(name: &'static str, inventory: &Inventory, run_once: impl Fn() -> F)
+where
+    F: Future<Output = inventory::Result<bool>>,
+{
+    let mut job = Job::new(name);
+    loop {
+        let head = inventory.ledger.known_head();
+        if !job.has_more(run_once().await).await {
+            inventory.ledger.wait_for_events(head, CONSUMER_IDLE).await;
+        }
+    }
+}
+
+/// Counts a job's failures, logs the first of each run of them, and spaces out its retries.
+struct Job {
+    name: &'static str,
+    is_failing: bool,
+}
+
+impl Job {
+    fn new(name: &'static str) -> Self {
+        Self { name, is_failing: false }
+    }
+
+    async fn has_more(&mut self, step: Result<bool, impl std::fmt::Display>) -> bool {
+        let was_failing = std::mem::replace(&mut self.is_failing, step.is_err());
+        match step {
+            Ok(more) => return more,
+            Err(error) if !was_failing => tracing::warn!(job = self.name, %error, "a job failed, and will keep trying"),
+            Err(_) => {}
+        }
+        METRICS.job_failures.add(1, &[KeyValue::new("job", self.name)]);
+        tokio::time::sleep(RETRY).await;
+        true
+    }
+
+    /// Rests for `idle` unless the step says that more is waiting.
+    async fn pace(&mut self, step: Result<bool, impl std::fmt::Display>, idle: Duration) {
+        if !self.has_more(step).await {
+            tokio::time::sleep(idle).await;
+        }
+    }
+}
