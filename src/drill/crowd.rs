@@ -151,6 +151,7 @@ async fn reply<T>(call: Call<T>) -> Reply {
     Reply {
         status: answer.status,
         code: body["code"].as_str().unwrap_or_default().to_owned(),
+        state: body["state"].as_str().unwrap_or_default().to_owned(),
         from_redis: answer.preference_applied(),
         replayed: answer.replayed(),
         retry_after: answer.retry_after().is_some(),

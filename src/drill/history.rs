@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 /// Units by SKU.
 pub type Units = BTreeMap<String, i64>;
 
+/// How many of the latest events the service is told to keep in the stream.
+pub const STREAM_LENGTH: usize = 20_000;
+
 pub fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
@@ -77,6 +80,8 @@ pub struct Reply {
     /// 0 when no answer came.
     pub status: u16,
     pub code: String,
+    /// The reservation's, if the answer is one.
+    pub state: String,
     /// Redis answered alone.
     pub from_redis: bool,
     pub replayed: bool,
@@ -136,6 +141,13 @@ pub struct Books {
     pub audit: Option<String>,
     /// The same for `earmark reconcile`.
     pub drift: Option<String>,
+}
+
+impl Books {
+    /// The part of the feed that the stream must have.
+    pub fn recent(&self) -> &[Announcement] {
+        &self.feed[self.feed.len().saturating_sub(STREAM_LENGTH)..]
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -71,10 +71,11 @@ pub async fn afterwards(rig: &Rig, history: &mut History, patience: Duration) ->
     client.put_item("closing", &serde_json::json!({ "name": "closing" })).await?.check()?;
     let unfinished = |feed: &Vec<Announcement>| usize::from(!feed.iter().rev().any(|event| event.subject == "closing"));
     books.feed = until_none(patience, async || feed(client).await, unfinished).await?;
-    let lacking = |ids: &BTreeSet<String>| books.feed.iter().filter(|event| !ids.contains(&event.id)).count();
-    books.webhook = until_none(patience, async || Ok(earmark.receiver.seen()), lacking).await?;
-    books.stream =
-        until_none(patience, async || stream(rig).await, |ids| lacking(&ids.iter().cloned().collect())).await?;
+    let lacking =
+        |ids: &BTreeSet<String>, of: &[Announcement]| of.iter().filter(|event| !ids.contains(&event.id)).count();
+    books.webhook = until_none(patience, async || Ok(earmark.receiver.seen()), |ids| lacking(ids, &books.feed)).await?;
+    let not_relayed = |ids: &Vec<String>| lacking(&ids.iter().cloned().collect(), books.recent());
+    books.stream = until_none(patience, async || stream(rig).await, not_relayed).await?;
     let stale = |names: &BTreeMap<_, (String, String)>| names.values().filter(|(kept, cached)| kept != cached).count();
     books.names = until_none(patience, async || names(client).await, stale).await?;
     books.audit = rig.complaint("audit").await?;

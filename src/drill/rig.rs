@@ -10,6 +10,7 @@ use anyhow::Context;
 use futures_util::future::try_join_all;
 use redis::AsyncCommands;
 
+use super::history::STREAM_LENGTH;
 use super::receiver::Receiver;
 use crate::client::Client;
 use crate::sandbox::{Layout, Postgres, Proxy, Redis, RedisOptions, Serve, Topology};
@@ -56,6 +57,7 @@ impl Rig {
                 ("DATABASE_URL", &*link.reroute(&postgres.url())),
                 ("REDIS_URL", &rig.redis_url(n)),
                 ("EARMARK_ADMIN_KEY", &key),
+                ("EARMARK_STREAM_LENGTH", &STREAM_LENGTH.to_string()),
                 ("EARMARK_WEBHOOK_ALLOW_PRIVATE", "true"),
             ];
             processes.push(Serve::spawn(&binary, &["serve"], &env)?);

@@ -48,13 +48,11 @@ pub(super) fn check(history: &History, books: &Books, stories: &Stories) -> Vec<
     if let Some((_, position)) = books.feed.iter().zip(1..).find(|(event, n)| !event.id.starts_with(&format!("{n}-"))) {
         details.push(format!("the feed has no position {position}"));
     }
-    for event in &books.feed {
-        if !in_stream.contains_key(&event.id) {
-            details.push(format!("the stream lacks event {}", event.id));
-        }
-        if !books.webhook.contains(&event.id) {
-            details.push(format!("the webhook receiver lacks event {}", event.id));
-        }
+    for event in books.recent().iter().filter(|event| !in_stream.contains_key(&event.id)) {
+        details.push(format!("the stream lacks event {}", event.id));
+    }
+    for event in books.feed.iter().filter(|event| !books.webhook.contains(&event.id)) {
+        details.push(format!("the webhook receiver lacks event {}", event.id));
     }
     for (item, (in_ledger, cached)) in books.names.iter().filter(|(_, (in_ledger, cached))| in_ledger != cached) {
         details.push(format!("{item}: is {in_ledger:?}, and still cached as {cached:?}"));

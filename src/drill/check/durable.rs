@@ -9,6 +9,10 @@ pub(super) fn check(history: &History, story: &Story) -> Option<Finding> {
         let state_agrees = match action {
             Action::Reserve { .. } => matches!(state, "held" | "confirmed" | "cancelled" | "expired"),
             Action::Confirm | Action::Reacquire => state == "confirmed",
+            // A 202 that the ledger refused has nothing to cancel, and the answer says so.
+            Action::Cancel if story.done(action).is_some_and(|call| call.reply.state == "refused") => {
+                state == "refused"
+            }
             Action::Cancel => state == "cancelled",
             _ => true,
         };

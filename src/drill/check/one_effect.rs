@@ -19,10 +19,8 @@ pub(super) fn check(history: &History, story: &Story) -> Option<Finding> {
             );
         }
         let (cause, skus) = footprint(action)?;
-        // A hold that is taken again for a late payment may be recorded as a second hold.
-        let allowed = 1 + usize::from(cause == "hold" && story.done(&Action::Reacquire).is_some());
         let moved = skus.iter().map(|sku| story.count_moves(sku, |step| step.cause == cause)).max().unwrap_or(0);
-        if moved > allowed {
+        if moved > 1 {
             return Some(story.finding(Promise::OneEffect, format!("{action:?} moved its units {moved} times")));
         }
         let first = answers.first()?;
