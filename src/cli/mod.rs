@@ -3,6 +3,7 @@
 mod audit;
 mod bench;
 mod database;
+mod dev;
 mod drill;
 mod export;
 mod import;
@@ -23,6 +24,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "earmark", version)]
 enum Command {
+    /// Run everything on a private Redis and Postgres, with demo stock
+    Dev(dev::Args),
     /// Migrate the database, then run the API and the worker
     Serve(serve::Args),
     /// Run only the background jobs
@@ -58,6 +61,7 @@ pub fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     crate::client::install_tls_provider();
     match command {
+        Command::Dev(args) => dev::run(args).await,
         Command::Serve(args) => serve::run(args).await,
         Command::Worker(args) => worker::run(args).await,
         Command::Migrate(args) => migrate::run(args).await,

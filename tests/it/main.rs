@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that they link once and can share servers.
 
 mod bench;
+mod dev;
 mod sandbox;
 #[allow(dead_code, reason = "not every helper is in use yet")]
 mod support;

@@ -1,0 +1,105 @@
+//! `earmark dev`: the whole service on private servers, for trying it out.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::net::SocketAddr;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::Parser;
+
+use super::{serve, signals};
+use crate::client::Client;
+use crate::sandbox::{Layout, Postgres, PostgresOptions, RedisOptions, Topology};
+use crate::shop::demo_stock;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to keep the data, the key and the servers' logs
+    #[arg(long, env = "EARMARK_DATA_DIR", value_name = "DIR", default_value = ".earmark")]
+    data_dir: PathBuf,
+    /// How to lay out Redis
+    #[arg(long, env = "EARMARK_DEV_REDIS", value_name = "LAYOUT", default_value = "standalone")]
+    redis: Layout,
+    /// Where the API listens
+    #[arg(long, env = "EARMARK_LISTEN", default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+    /// A key with every scope [default: one made on the first run, and kept]
+    #[arg(long, env = "EARMARK_ADMIN_KEY", hide_env_values = true)]
+    admin_key: Option<String>,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let folder = &args.data_dir;
+    let _lock = lock(folder)?;
+    let key = args.admin_key.map_or_else(|| kept_key(folder), Ok)?;
+    let (postgres, redis) = tokio::try_join!(
+        Postgres::start_with(PostgresOptions { folder: Some(folder.join("postgres")), ..Default::default() }),
+        Topology::start(args.redis, RedisOptions { folder: Some(folder.join("redis")), ..Default::default() }),
+    )?;
+    let (database_url, redis_url) = (postgres.url(), redis.url());
+    let service = serve::start(serve::Args::try_parse_from([
+        "serve".to_owned(),
+        format!("--listen={}", args.listen),
+        format!("--database-url={database_url}"),
+        format!("--redis-url={redis_url}"),
+        format!("--admin-key={key}"),
+    ])?)
+    .await?;
+    let url = format!("http://{}", service.address);
+    demo_stock::load(&Client::new(&url, &key)?).await.context("loading the demo stock")?;
+
+    let told_to_stop = signals::stop_requested()?;
+    println!(
+        r#"
+Earmark is running, with demo stock. Its data is kept in {folder}.
+
+  API       {url}
+  Docs      {url}/docs
+  Redis     {redis_url}
+  Postgres  {database_url}
+  Key       {key}
+
+Hold three mugs:
+
+  curl -X PUT {url}/v1/reservations/first-try -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{{"lines": [{{"sku": "mug", "quantity": 3}}]}}'
+
+Point the other commands here:
+
+  export EARMARK_URL={url} EARMARK_API_KEY={key} DATABASE_URL={database_url} REDIS_URL={redis_url}
+
+Ctrl-C stops everything."#,
+        folder = folder.display()
+    );
+    told_to_stop.await;
+    service.stop().await;
+    postgres.stop().await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The kernel releases the lock however this process ends, so it is never stale.
+fn lock(folder: &Path) -> anyhow::Result<File> {
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    let file = created.and_then(|()| File::options().create(true).append(true).open(folder.join("lock")));
+    let file = file.with_context(|| format!("cannot keep data in {}", folder.display()))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            bail!("another `earmark dev` is using {}. Stop it, or pass another --data-dir", folder.display())
+        }
+        Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", folder.display())),
+    }
+}
+
+fn kept_key(folder: &Path) -> anyhow::Result<String> {
+    let path = folder.join("key");
+    if !path.exists() {
+        // Readable by its owner alone, and never seen half written.
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "dev_{}", hex::encode(rand::random::<[u8; 16]>()))?;
+        draft.persist(&path)?;
+    }
+    Ok(fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?.trim().to_owned())
+}

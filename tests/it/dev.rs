@@ -1,0 +1,95 @@
+//! `earmark dev`, run as a user would run it.
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use earmark::client::{Client, Reserve};
+use earmark::sandbox::{Folder, Serve, eventually};
+
+fn spawn(folder: &Path, flags: &[&str]) -> Result<Serve> {
+    let arguments = [&["dev", "--data-dir", folder.to_str().context("a path that is not text")?], flags].concat();
+    Serve::spawn(env!("CARGO_BIN_EXE_earmark"), &arguments, &[])
+}
+
+/// The value beside `label` in what `dev` prints.
+async fn printed(dev: &Serve, label: &str) -> Result<String> {
+    dev.process().announced("Ctrl-C").await?;
+    Ok(dev.process().announced(&format!("\n  {label} ")).await?.trim().to_owned())
+}
+
+async fn client(dev: &Serve) -> Result<Client> {
+    Ok(Client::new(&printed(dev, "API").await?, &printed(dev, "Key").await?)?)
+}
+
+async fn mugs(client: &Client) -> Result<i64> {
+    Ok(client.stock("mug").await?.value()?.available)
+}
+
+#[tokio::test]
+async fn it_keeps_its_data_and_key_and_leaves_no_server_behind() -> Result<()> {
+    let home = Folder::temporary()?;
+    let folder = home.path().join("my data");
+    let dev = spawn(&folder, &[])?;
+    let shop = client(&dev).await?;
+    assert_eq!(mugs(&shop).await?, 10);
+    let curl = format!("curl --noproxy '*' --fail {}", printed(&dev, "curl").await?);
+    assert!(tokio::process::Command::new("sh").args(["-c", &curl]).output().await?.status.success());
+    assert_eq!(mugs(&shop).await?, 7);
+
+    let second = spawn(&folder, &[])?;
+    assert_eq!(second.process().exited().await?.code(), Some(2));
+    assert!(second.process().output().contains("another `earmark dev` is using"), "{}", second.process().output());
+
+    assert!(dev.stop().await?.success(), "{}", dev.process().output());
+    dev.respawn()?;
+    let mut servers = Vec::new();
+    for label in ["Redis", "Postgres"] {
+        let port = url::Url::parse(&printed(&dev, label).await?)?.port().context("no port")?;
+        servers.push(SocketAddr::from(([127, 0, 0, 1], port)));
+    }
+    assert_eq!(mugs(&shop).await?, 7);
+    assert!(servers.iter().all(|server| TcpListener::bind(server).is_err()));
+
+    // To `dev` alone: its watchdogs must do the rest.
+    dev.process().signal(nix::sys::signal::Signal::SIGKILL);
+    dev.process().exited().await?;
+    eventually("the servers to stop", || async {
+        ensure!(servers.iter().all(|server| TcpListener::bind(server).is_ok()), "one still listens");
+        Ok(())
+    })
+    .await?;
+    dev.respawn()?;
+    assert_eq!(mugs(&client(&dev).await?).await?, 7);
+    assert!(dev.stop().await?.success());
+    Ok(())
+}
+
+#[tokio::test]
+async fn it_reserves_through_sentinel_and_through_cluster() -> Result<()> {
+    let folder = Folder::temporary()?;
+    for layout in ["sentinel", "cluster"] {
+        let dev = spawn(folder.path(), &["--redis", layout])?;
+        assert!(printed(&dev, "Redis").await?.starts_with(&format!("redis+{layout}://")));
+        let shop = client(&dev).await?;
+        eventually("a reserve that goes through the gate", || async {
+            let id = format!("cart-{}", rand::random::<u64>());
+            let answer = shop.reserve(&id, &Reserve::one("notebook", 1)).await?;
+            shop.cancel(&id).await?;
+            ensure!(answer.status == 201 && answer.path() == Some("gate"), "{answer:?}");
+            Ok(())
+        })
+        .await?;
+        assert!(dev.stop().await?.success());
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_data_folder_that_is_a_file_is_named_in_the_error() -> Result<()> {
+    let file = tempfile::NamedTempFile::new()?;
+    let dev = spawn(file.path(), &[])?;
+    assert_eq!(dev.process().exited().await?.code(), Some(2));
+    assert!(dev.process().output().contains(&format!("cannot keep data in {}", file.path().display())));
+    Ok(())
+}
