@@ -14,6 +14,7 @@ use crate::{
     inventory::{self, Inventory},
     ledger::Ledger,
     telemetry::{self, Telemetry},
+    webhooks::Sender,
     worker,
 };
 
@@ -83,8 +84,10 @@ impl Running {
         self.jobs.push(JoinSet::from_iter([job]));
     }
 
-    pub(super) fn work(&mut self, settings: &worker::Settings) {
-        self.jobs.push(worker::start(&self.inventory, settings));
+    pub(super) fn work(&mut self, settings: &Process) -> anyhow::Result<()> {
+        let sender = Sender::new(&settings.http.webhooks).context("cannot set up webhooks")?;
+        self.jobs.push(worker::start(&self.inventory, &settings.worker, sender));
+        Ok(())
     }
 
     fn listen(
@@ -138,7 +141,7 @@ pub async fn start(args: Args) -> anyhow::Result<Service> {
     let address = running.listen(args.listen, api.router(settings.metrics_listen.is_none()), &settings.http)?;
     running.keep(async move { keyring.keep_fresh().await });
     if !args.no_worker {
-        running.work(&settings.worker);
+        running.work(settings)?;
     }
     Ok(Service { address, running })
 }

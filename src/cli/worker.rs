@@ -9,7 +9,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.inventory.redis.check()?;
     let telemetry = telemetry::start(&args.telemetry)?;
     let mut running = Running::start(&args, args.database.open_migrated().await?, telemetry).await?;
-    running.work(&args.worker);
+    running.work(&args)?;
     let told_to_stop = signals::stop_requested()?;
     println!("working");
     told_to_stop.await;

@@ -134,6 +134,7 @@ pub struct Import {
     pub rows: u64,
     pub changed: u64,
     pub changes: Vec<LevelChange>,
+    #[serde(default)]
     pub skipped: Vec<SkippedRow>,
 }
 

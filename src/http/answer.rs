@@ -31,10 +31,14 @@ pub fn found(body: Option<impl Serialize>) -> Reply {
 
 /// A write's answer. `status` is the one for success.
 pub fn written(status: StatusCode, outcome: Outcome) -> Response {
-    const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
     let response = match outcome.result {
         Ok(resource) => with_body(status, "application/json", to_json(&resource)),
         Err(refusal) => Problem::from(refusal).into_response(),
     };
-    if outcome.replayed { with_header(response, REPLAYED, "true") } else { response }
+    replayed_if(outcome.replayed, response)
+}
+
+pub fn replayed_if(replayed: bool, response: Response) -> Response {
+    const REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+    if replayed { with_header(response, REPLAYED, "true") } else { response }
 }

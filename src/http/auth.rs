@@ -101,6 +101,7 @@ needs! {
     ToReserve = Some(Scope::Reserve);
     ToFulfil = Some(Scope::Orders);
     ToStock = Some(Scope::Stock);
+    ToAdminister = Some(Scope::Admin);
     AnyKey = None;
 }
 

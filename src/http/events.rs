@@ -11,7 +11,7 @@ use super::{
     extract::Query,
     page::PageSize,
 };
-use crate::ledger::{CloudEvent, Cursor, Standing};
+use crate::ledger::{CloudEvent, Cursor, Ledger, Standing};
 
 const LONGEST_WAIT: u8 = 30;
 
@@ -53,27 +53,7 @@ async fn list_events(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Quer
     if wait > LONGEST_WAIT {
         return Err(Problem::invalid("wait", format!("must be from 0 to {LONGEST_WAIT} seconds")));
     }
-    let expired = |detail| Problem::new(StatusCode::GONE, "cursor_expired", detail);
-    let pruned = || expired("Events after this cursor are no longer kept.");
-    // So that a caller sees its own writes, worker or no worker. If this fails, they are only late.
-    if ledger.is_up() {
-        tokio::time::timeout(Duration::from_millis(500), ledger.sequence()).await.ok();
-    }
-    let after = match wanted.after.as_deref() {
-        None => None,
-        Some("latest") => Some(ledger.head().await?),
-        Some(text) => {
-            let cursor = text.parse().map_err(|why| Problem::invalid("after", why))?;
-            match ledger.standing(cursor).await? {
-                Standing::Valid => Some(cursor),
-                Standing::Pruned => return Err(pruned()),
-                Standing::Foreign => {
-                    return Err(expired("This cursor is from another database, or from before a restore."));
-                }
-            }
-        }
-    };
-
+    let after = resolve(ledger, wanted.after.as_deref()).await?;
     let start = after.unwrap_or_default();
     let mut page = ledger.events_after(start.position, wanted.limit.get()).await?;
     if page.events.is_empty() && wait > 0 {
@@ -86,4 +66,34 @@ async fn list_events(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Quer
         return Err(pruned());
     }
     Ok(answer::ok(&EventPage { next: page.events.last().map_or(start, |event| event.id), data: page.events }))
+}
+
+/// The place in the feed that an `after` names.
+pub async fn resolve(ledger: &Ledger, after: Option<&str>) -> Result<Option<Cursor>, Problem> {
+    // So that a caller sees its own writes, worker or no worker. If this fails, they are only late.
+    if ledger.is_up() {
+        tokio::time::timeout(Duration::from_millis(500), ledger.sequence()).await.ok();
+    }
+    Ok(match after {
+        None => None,
+        Some("latest") => Some(ledger.head().await?),
+        Some(text) => {
+            let cursor = text.parse().map_err(|why| Problem::invalid("after", why))?;
+            match ledger.standing(cursor).await? {
+                Standing::Valid => Some(cursor),
+                Standing::Pruned => return Err(pruned()),
+                Standing::Foreign => {
+                    return Err(expired("This cursor is from another database, or from before a restore."));
+                }
+            }
+        }
+    })
+}
+
+fn expired(detail: &str) -> Problem {
+    Problem::new(StatusCode::GONE, "cursor_expired", detail)
+}
+
+fn pruned() -> Problem {
+    expired("Events after this cursor are no longer kept.")
 }

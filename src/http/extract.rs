@@ -1,8 +1,9 @@
 //! Extractors whose every rejection is a problem that names the field.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
+    body::{Body, Bytes},
     extract::{FromRequest, FromRequestParts, MatchedPath, Request, path::ErrorKind, rejection::PathRejection},
     http::{StatusCode, request::Parts},
 };
@@ -24,23 +25,30 @@ impl<T: DeserializeOwned> FromRequest<Arc<Api>> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
-        let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "A JSON body is at most 4 MiB.");
-        let body = request.into_body();
-        if body.size_hint().lower() > MAX_BODY as u64 {
-            return Err(too_large());
-        }
-        let bytes = match tokio::time::timeout(api.settings.body_timeout, Limited::new(body, MAX_BODY).collect()).await
-        {
-            Ok(Ok(body)) => body.to_bytes(),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-            Ok(Err(_)) => return Err(Problem::invalid("body", "was cut short")),
-            Err(_) => {
-                return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", "The body came too slowly."));
-            }
-        };
+        let bytes = bytes(request.into_body(), MAX_BODY, api.settings.body_timeout).await?;
         let room = api.room.clone().try_acquire_owned();
         let room = room.map_err(|_| Problem::unavailable("Too many requests are in progress."))?;
         Ok(Self(parse(&bytes)?, room))
+    }
+}
+
+/// A whole body. One that is too large is refused by its declared length, or as soon as it passes `most`.
+pub async fn bytes(body: Body, most: usize, timeout: Duration) -> Result<Bytes, Problem> {
+    let too_large = || {
+        Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "too_large",
+            format!("This body can be at most {} MiB.", most >> 20),
+        )
+    };
+    if body.size_hint().lower() > most as u64 {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(timeout, Limited::new(body, most).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        Ok(Err(_)) => Err(Problem::invalid("body", "was cut short")),
+        Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", "The body came too slowly.")),
     }
 }
 

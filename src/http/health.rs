@@ -8,7 +8,7 @@ use super::{
     auth::{Allowed, AnyKey, ToRead},
 };
 use crate::{
-    domain::{Text, to_json},
+    domain::{RequestId, Text, to_json},
     ledger::keys::Scope,
     telemetry::METRICS,
 };
@@ -80,6 +80,8 @@ struct Status {
     drift_repaired: u64,
     /// Counted up to 100,000. Null while Postgres is down.
     overdue_holds: Option<i64>,
+    /// The endpoints whose last delivery failed.
+    failing_webhooks: Vec<RequestId>,
 }
 
 /// Read the service's health
@@ -87,10 +89,17 @@ struct Status {
 async fn get_status(State(api): Shared, _: Allowed<ToRead>) -> Reply {
     let ledger = &api.inventory.ledger;
     let drift_repaired = api.inventory.drift_repaired();
-    let mut status = Status { readiness: readiness(&api), consumers: Vec::new(), drift_repaired, overdue_holds: None };
+    let mut status = Status {
+        readiness: readiness(&api),
+        consumers: Vec::new(),
+        drift_repaired,
+        overdue_holds: None,
+        failing_webhooks: Vec::new(),
+    };
     if ledger.is_up() {
         status.consumers = ledger.lags().await?.into_iter().map(|(name, lag)| ConsumerLag { name, lag }).collect();
         status.overdue_holds = Some(ledger.overdue_count().await?);
+        status.failing_webhooks = ledger.failing_webhooks().await?;
     }
     Ok(answer::ok(&status))
 }

@@ -5,8 +5,10 @@ mod answer;
 mod auth;
 mod console;
 mod events;
+mod exports;
 mod extract;
 mod health;
+mod imports;
 mod items;
 mod limits;
 mod locations;
@@ -18,6 +20,7 @@ mod problem;
 mod reservations;
 mod server;
 mod stock;
+mod webhooks;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
@@ -52,6 +55,8 @@ pub struct Settings {
     /// How many requests a key may send at once [default: one second's worth]
     #[arg(long, env = "EARMARK_RATE_BURST", requires = "rate_limit")]
     pub rate_burst: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub webhooks: crate::webhooks::Settings,
 }
 
 pub struct Api {
@@ -60,6 +65,7 @@ pub struct Api {
     settings: Settings,
     /// Taken after the body has arrived, so that slow senders cannot use it up.
     room: Arc<Semaphore>,
+    imports: Arc<Semaphore>,
     stopping: CancellationToken,
 }
 
@@ -75,7 +81,7 @@ impl Api {
         stopping: CancellationToken,
     ) -> Self {
         let room = Arc::new(Semaphore::new(settings.max_requests.get() as usize));
-        Self { inventory, keyring, settings, room, stopping }
+        Self { inventory, keyring, settings, room, imports: Arc::new(Semaphore::new(imports::AT_ONCE)), stopping }
     }
 
     pub fn router(self, with_metrics: bool) -> Router {
@@ -83,11 +89,14 @@ impl Api {
             reservations::routes(),
             orders::routes(),
             adjustments::routes(),
+            imports::routes(),
+            exports::routes(),
             stock::routes(),
             items::routes(),
             locations::routes(),
             limits::routes(),
             events::routes(),
+            webhooks::routes(),
             health::routes(),
         ];
         let (mut router, spec) = resources.into_iter().fold(openapi::root(), Routes::merge).split_for_parts();

@@ -13,6 +13,7 @@ use crate::{
     domain::{Refusal, Shortage, to_json},
     inventory,
     ledger::LedgerError,
+    stock_csv::RowError,
 };
 
 #[derive(Debug, Serialize)]
@@ -35,6 +36,9 @@ pub struct Body {
     /// With `insufficient_stock`: the lines that are short.
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<Vec<Shortage>>,
+    /// From an import: the first 100 rows at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    errors: Option<Vec<RowError>>,
     #[serde(skip)]
     retry_after: Option<Duration>,
     /// For the log only.
@@ -60,6 +64,7 @@ impl Problem {
             detail: detail.into(),
             field: None,
             lines: None,
+            errors: None,
             retry_after: retries.then_some(Duration::from_secs(1)),
             cause: None,
         }))
@@ -67,6 +72,11 @@ impl Problem {
 
     pub fn invalid(field: impl Into<String>, reason: impl ToString) -> Self {
         Refusal::invalid(field, reason).into()
+    }
+
+    pub fn with_errors(mut self, errors: Vec<RowError>) -> Self {
+        self.0.errors = Some(errors);
+        self
     }
 
     pub fn unavailable(why: &str) -> Self {

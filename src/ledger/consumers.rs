@@ -98,10 +98,14 @@ impl Ledger {
     }
 
     /// How many events each consumer has yet to handle, those not yet sequenced included.
+    /// `webhooks` stands for the enabled endpoint that is furthest behind.
     pub async fn lags(&self) -> Result<Vec<(String, i64)>> {
-        let sql = "select name, greatest(0, (select coalesce(max(position), 0) from outbox) - position)
+        let sql = "select name, case when position is null then 0 else
+                greatest(0, (select coalesce(max(position), 0) from outbox) - position)
                 + (select coalesce(sum(size), 0) from (select size from outbox where position is null order by serial) waiting)
-            from consumers order by name";
+            end from (select name, position from consumers
+                      union all select 'webhooks', min(position) from webhooks where disabled_reason is null) everyone
+            order by name";
         bounded(query_as(sql).fetch_all(&self.pool)).await
     }
 }

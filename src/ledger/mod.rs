@@ -5,6 +5,7 @@
 mod audit;
 mod batch;
 mod consumers;
+mod deliveries;
 mod error;
 mod feed;
 mod group_commit;
@@ -18,6 +19,7 @@ mod prune;
 mod reads;
 mod rows;
 mod shortcut;
+mod webhooks;
 mod write;
 
 use std::{
@@ -31,6 +33,7 @@ use std::{
 use anyhow::Context;
 pub use batch::Committed;
 pub use consumers::{Consumer, Turn};
+pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
 pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
 pub use identity::Identity;
@@ -41,6 +44,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use tokio::sync::{mpsc, watch};
+pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
 
 pub type Result<T, E = LedgerError> = std::result::Result<T, E>;
 

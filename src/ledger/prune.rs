@@ -55,15 +55,16 @@ impl Ledger {
             select path from receipts where refusal is not null and created_at < now() - make_interval(secs => $1)
             order by created_at limit $2))";
         // Only a prefix goes, so the feed has no hole. The newest row stays, because it carries the numbering, and so
-        // does whatever a consumer that was seen within a day has yet to read.
+        // does whatever a consumer that was seen within a day, or an enabled webhook, has yet to read.
         let events =
             "with oldest as (select position, at from outbox where position is not null order by position limit $2)
             delete from outbox where position <= (select max(position) from oldest)
               and position < coalesce((select min(position) from oldest where at >= now() - make_interval(secs => $1)),
                                       9223372036854775807)
               and position < (select max(position) from outbox)
-              and position <= coalesce((select min(position) from consumers where seen_at > now() - interval '1 day'),
-                                       9223372036854775807)";
+              and position <= least((select min(position) from consumers where seen_at > now() - interval '1 day'),
+                                    (select min(position) from webhooks where disabled_reason is null),
+                                    9223372036854775807)";
         for (sql, span) in [(refusals, keep.keep_refusals), (events, keep.keep_events)] {
             let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP).persistent(false);
             most = most.max(bounded(step.execute(&self.pool)).await?.rows_affected() as i64);

@@ -1,5 +1,7 @@
 //! Reads by key, and in key order.
 
+use std::collections::HashSet;
+
 use sqlx::{PgExecutor, query_as, query_scalar};
 
 use super::{Ledger, Result, bounded};
@@ -48,6 +50,14 @@ impl Ledger {
         let query =
             query_as(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
         bounded(query.bind(limit).fetch_all(&self.pool)).await
+    }
+
+    /// The SKUs that are one of these, as they stand or less their leading zeros.
+    pub async fn skus_ignoring_zeros(&self, skus: &[&str]) -> Result<HashSet<String>> {
+        let sql = "select sku from stock where sku = any($1)
+            union all select sku from stock where sku >= '0' and sku < '1' and ltrim(sku, '0') in (select unnest($1))";
+        let query = query_scalar(sql).bind(skus).persistent(false);
+        Ok(bounded(query.fetch_all(&self.pool)).await?.into_iter().collect())
     }
 
     pub async fn items(&self, skus: &[Sku]) -> Result<Vec<Item>> {

@@ -57,11 +57,13 @@ pub struct Skipped {
 pub struct RowError {
     pub row: usize,
     pub message: String,
+    #[serde(skip)]
+    pub is_unknown_location: bool,
 }
 
 impl RowError {
-    fn new(row: usize, message: impl Into<String>) -> Self {
-        Self { row, message: message.into() }
+    pub fn new(row: usize, message: impl Into<String>) -> Self {
+        Self { row, message: message.into(), is_unknown_location: false }
     }
 }
 

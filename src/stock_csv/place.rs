@@ -5,13 +5,11 @@ use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{MAX_ERRORS, Row, RowError, Sheet, quoted, spreadsheet};
-use crate::domain::{Count, LocationId, Sku};
+use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku, Text};
 
 /// What a sheet is checked against.
-#[derive(Default)]
 pub struct Catalogue {
-    /// Each location's ID and name.
-    pub locations: Vec<(LocationId, Option<String>)>,
+    pub locations: Vec<Location>,
     /// The SKUs that are one of [`Sheet::doubtful_skus`], as they stand or less their leading zeros.
     pub skus: HashSet<String>,
 }
@@ -22,6 +20,13 @@ pub struct Placed {
     pub sku: Sku,
     pub location: LocationId,
     pub count: Count,
+}
+
+impl Placed {
+    pub fn line(&self) -> AdjustmentLine {
+        let (sku, location) = (self.sku.clone(), self.location.clone());
+        AdjustmentLine { sku, location, count: Some(self.count), delta: None, expected: None }
+    }
 }
 
 impl Sheet {
@@ -39,22 +44,26 @@ impl Sheet {
         let mut first_rows = HashMap::new();
 
         let mut place = |row: &Row, sku| {
+            let error = |message| RowError::new(row.row, message);
             if !row.verbatim && !catalogue.skus.contains(sku) {
-                plausible(sku, padded.get(sku).copied())?;
+                plausible(sku, padded.get(sku).copied()).map_err(error)?;
             }
-            let location = locations.find(row.location.as_deref().unwrap_or(LocationId::standard().as_str()))?;
+            let location = locations.find(row.location.as_deref().unwrap_or(LocationId::standard().as_str()));
+            let location = location.map_err(|message| RowError { is_unknown_location: true, ..error(message) })?;
             match *first_rows.entry((sku, location)).or_insert(row.row) {
                 first if first == row.row => {
                     Ok(Placed { row: row.row, sku: row.sku.clone(), location: location.clone(), count: row.count })
                 }
-                first => Err(format!("{} at {location} is in both row {first} and row {}", quoted(sku), row.row)),
+                first => {
+                    Err(error(format!("{} at {location} is in both row {first} and row {}", quoted(sku), row.row)))
+                }
             }
         };
         let (mut counts, mut errors) = (Vec::new(), Vec::new());
         for row in &self.rows {
             match place(row, row.sku.as_str()) {
                 Ok(count) => counts.push(count),
-                Err(message) if errors.len() < MAX_ERRORS => errors.push(RowError::new(row.row, message)),
+                Err(error) if errors.len() < MAX_ERRORS => errors.push(error),
                 Err(_) => break,
             }
         }
@@ -81,14 +90,19 @@ struct Locations<'a> {
 }
 
 impl<'a> Locations<'a> {
-    fn new(locations: &'a [(LocationId, Option<String>)]) -> Self {
+    fn new(locations: &'a [Location]) -> Self {
         let mut by_label = HashMap::<_, Vec<_>>::new();
-        for (id, name) in locations {
-            for label in std::iter::once(id.as_str()).chain(name.as_deref()).map(fold).collect::<HashSet<_>>() {
+        for Location { location: id, name, .. } in locations {
+            for label in
+                std::iter::once(id.as_str()).chain(name.as_ref().map(Text::as_str)).map(fold).collect::<HashSet<_>>()
+            {
                 by_label.entry(label).or_default().push(id);
             }
         }
-        Self { ids: locations.iter().map(|(id, _)| (id.as_str(), id)).collect(), by_label }
+        Self {
+            ids: locations.iter().map(|Location { location, .. }| (location.as_str(), location)).collect(),
+            by_label,
+        }
     }
 
     fn find(&self, label: &str) -> Result<&'a LocationId, String> {

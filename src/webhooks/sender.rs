@@ -1,6 +1,5 @@
 //! Signs a message and posts it, once.
 
-use std::error::Error;
 use std::time::{Duration, Instant};
 
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
@@ -9,9 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use standardwebhooks::{HEADER_WEBHOOK_ID, HEADER_WEBHOOK_SIGNATURE, HEADER_WEBHOOK_TIMESTAMP, Webhook};
 use time::OffsetDateTime;
 
-use super::guard;
-
-pub const TIMEOUT: Duration = Duration::from_secs(15);
+use super::{Settings, guard};
 
 #[derive(Clone)]
 pub struct Sender {
@@ -40,10 +37,12 @@ impl Attempt {
 }
 
 impl Sender {
-    pub fn new(allow_private: bool) -> reqwest::Result<Self> {
+    pub fn new(settings: &Settings) -> reqwest::Result<Self> {
+        let allow_private = settings.webhook_allow_private;
         // A redirect or a proxy would take the request to an address that the guard has not seen.
         let builder = Client::builder().redirect(redirect::Policy::none()).no_proxy();
-        let builder = builder.timeout(TIMEOUT).user_agent(concat!("earmark/", env!("CARGO_PKG_VERSION")));
+        let builder =
+            builder.timeout(settings.webhook_timeout).user_agent(concat!("earmark/", env!("CARGO_PKG_VERSION")));
         let client = if allow_private { builder } else { builder.dns_resolver(guard::PublicOnly) }.build()?;
         Ok(Self { client, allow_private })
     }
@@ -78,6 +77,6 @@ impl Sender {
 }
 
 fn explain(error: &anyhow::Error) -> String {
-    let cause: &dyn Error = error.root_cause();
+    let cause = error.root_cause();
     if cause.is::<guard::BadTarget>() { format!("the URL {cause}") } else { cause.to_string() }
 }

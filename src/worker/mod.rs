@@ -6,6 +6,7 @@ mod prune;
 mod reconcile;
 mod recover;
 mod sequence;
+mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,6 +16,7 @@ use tokio::task::JoinSet;
 use crate::{
     inventory::{self, Inventory, StreamSettings},
     telemetry::METRICS,
+    webhooks::Sender,
 };
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -29,13 +31,14 @@ pub struct Settings {
 }
 
 /// The jobs stop when the set is dropped, which is safe at any point.
-pub fn start(inventory: &Arc<Inventory>, settings: &Settings) -> JoinSet<()> {
+pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) -> JoinSet<()> {
     let mut jobs = JoinSet::new();
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
     jobs.spawn(recover::run(inventory.clone()));
     jobs.spawn(reconcile::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
+    jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));
 
     let (a, b, c, stream) = (inventory.clone(), inventory.clone(), inventory.clone(), settings.stream.clone());

@@ -5,3 +5,4 @@ mod dev;
 mod sandbox;
 #[allow(dead_code, reason = "not every helper is in use yet")]
 mod support;
+mod webhooks;

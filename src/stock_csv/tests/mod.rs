@@ -1,7 +1,7 @@
 mod fuzz;
 
 use super::*;
-use crate::domain::LocationId;
+use crate::domain::{Location, LocationId, Text};
 
 const SAMPLES: [&str; 4] = [
     include_str!("../../../tests/samples/earmark.csv"),
@@ -14,7 +14,15 @@ fn catalogue(skus: &[&str]) -> Catalogue {
     let locations = [("default", None), ("north", Some("North Depot")), ("a", Some("Café")), ("b", Some("Shed"))];
     let locations = locations.into_iter().chain([("shed", None)]);
     Catalogue {
-        locations: locations.map(|(id, name)| (LocationId::parse(id).unwrap(), name.map(Into::into))).collect(),
+        locations: locations
+            .map(|(id, name)| Location {
+                location: LocationId::parse(id).unwrap(),
+                name: name.map(|name| Text::parse(name).unwrap()),
+                priority: 0,
+                auto_allocate: true,
+                version: 1,
+            })
+            .collect(),
         skus: skus.iter().map(|sku| sku.to_string()).collect(),
     }
 }

@@ -1,0 +1,171 @@
+//! An import is one large adjustment of counts, read from CSV.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use axum::{
+    body::{Body, Bytes},
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+    response::IntoResponse,
+};
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
+use tracing::Instrument;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::{
+    Api, Problem, Reply, Routes, Shared, answer,
+    auth::{Allowed, ToRead, ToStock},
+    extract::{self, Path, Query},
+};
+use crate::{
+    domain::*,
+    stock_csv::{self, Catalogue, MAX_BYTES, MAX_ERRORS, Placed, RowError, Skipped},
+};
+
+/// In each process. An import keeps its whole file in memory, and a core busy.
+pub const AT_ONCE: usize = 2;
+const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(import_stock, get_import))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Terms {
+    /// Shows what would change, changes nothing, and leaves the ID free.
+    #[serde(default)]
+    dry_run: bool,
+    /// When the shelf was counted. Shipments, returns and deltas recorded since are applied on top of each count.
+    #[param(value_type = Option<String>, format = DateTime)]
+    as_of: Option<Timestamp>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Import<'a> {
+    id: RequestId,
+    dry_run: bool,
+    /// How many rows gave a count.
+    rows: usize,
+    changed: usize,
+    /// The levels that are new or whose `on_hand` differs, by SKU.
+    changes: Vec<&'a AdjustedLevel>,
+    /// The rows that gave no count. They are not stored, so a GET leaves this out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<Vec<Skipped>>,
+}
+
+impl<'a> Import<'a> {
+    fn new(adjustment: &'a Adjustment, dry_run: bool, skipped: Option<Vec<Skipped>>) -> Self {
+        let changes: Vec<_> = adjustment.lines.iter().filter(|line| line.before != Some(line.on_hand)).collect();
+        Self {
+            id: adjustment.id.clone(),
+            dry_run,
+            rows: adjustment.lines.len(),
+            changed: changes.len(),
+            changes,
+            skipped,
+        }
+    }
+}
+
+/// Import stock counts
+///
+/// Sets `on_hand` from the columns `sku`, `on_hand` and optionally `location`, or from a Shopify, Magento or WooCommerce
+/// export. All rows or none: a problem's `errors` names the rows at fault. At most 32 MiB and 200,000 rows, in UTF-8
+/// unless a byte-order mark or the Content-Type's `charset` says otherwise. Needs the scope `stock`.
+#[utoipa::path(put, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path), Terms),
+    request_body(content = String, content_type = "text/csv", example = "sku,location,on_hand\nmug,default,12\n"),
+    responses((status = 201, description = "Applied", body = Import), (status = 200, description = "A dry run", body = Import)))]
+async fn import_stock(
+    State(api): Shared,
+    allowed: Allowed<ToStock>,
+    Path(id): Path<RequestId>,
+    Query(terms): Query<Terms>,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
+    let charset = charset(&headers)?;
+    let place = api.imports.clone().try_acquire_owned();
+    let place = place.map_err(|_| Problem::unavailable("Other imports are in progress."))?;
+    let file = extract::bytes(body, MAX_BYTES, UPLOAD_TIMEOUT).await?;
+    // A thread of its own, which keeps its place even if the caller hangs up.
+    let work = import(api, id, terms, (file, charset), allowed.caller()).in_current_span();
+    let runtime = tokio::runtime::Handle::current();
+    let thread = tokio::task::spawn_blocking(move || (runtime.block_on(work), place).0);
+    thread.await.map_err(|why| crate::ledger::LedgerError::OutcomeUnknown(why.to_string()))?
+}
+
+async fn import(
+    api: Arc<Api>,
+    id: RequestId,
+    terms: Terms,
+    file: (Bytes, Option<&'static Encoding>),
+    caller: Caller,
+) -> Reply {
+    let ledger = &api.inventory.ledger;
+    let sheet = stock_csv::read(&file.0, file.1).map_err(bad_rows)?;
+    let skus = ledger.skus_ignoring_zeros(&sheet.doubtful_skus()).await?;
+    let catalogue = Catalogue { locations: ledger.locations().await?, skus };
+    let counts = sheet.place(&catalogue).map_err(bad_rows)?;
+
+    let lines = AdjustmentLines::of_any_length(counts.iter().map(Placed::line).collect());
+    let lines = lines.map_err(|why| Problem::invalid("body", why))?;
+    let request = AdjustmentRequest { lines, reason: None, as_of: terms.as_of, create: true };
+    let Outcome { result, replayed } = api.inventory.import(id, request, terms.dry_run, caller).await?;
+    let response = match result {
+        Ok(Resource::Adjustment(adjustment)) => {
+            let status = if terms.dry_run { StatusCode::OK } else { StatusCode::CREATED };
+            (status, answer::ok(&Import::new(&adjustment, terms.dry_run, Some(sheet.skipped)))).into_response()
+        }
+        Ok(_) => unreachable!("an import is an adjustment"),
+        Err(refusal) => refused(refusal, &counts).into_response(),
+    };
+    Ok(answer::replayed_if(replayed, response))
+}
+
+fn charset(headers: &HeaderMap) -> Result<Option<&'static Encoding>, Problem> {
+    let content_type = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let mut parameters = content_type.split(';').filter_map(|parameter| parameter.trim().split_once('='));
+    let Some((_, label)) = parameters.find(|(name, _)| name.eq_ignore_ascii_case("charset")) else { return Ok(None) };
+    let encoding = Encoding::for_label_no_replacement(label.trim_matches('"').as_bytes());
+    encoding.map(Some).ok_or_else(|| Problem::invalid("Content-Type", "names a charset that is not known"))
+}
+
+fn bad_rows(errors: Vec<RowError>) -> Problem {
+    let detail = format!("row {}: {}", errors[0].row, errors[0].message);
+    match errors.iter().all(|error| error.is_unknown_location) {
+        true => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "unknown_location", detail),
+        false => Problem::invalid("body", detail),
+    }
+    .with_errors(errors)
+}
+
+/// The ledger's refusal, with the rows that it is about.
+fn refused(refusal: Refusal, counts: &[Placed]) -> Problem {
+    let (levels, message) = match &refusal {
+        Refusal::StaleCount { sku, location, .. } => {
+            (vec![(sku, Some(location))], "this level has been counted again since as_of")
+        }
+        Refusal::InsufficientStock { lines } => (
+            lines.iter().map(|line| (&line.sku, line.location.as_ref())).collect(),
+            "more units have left since as_of than were counted",
+        ),
+        _ => return refusal.into(),
+    };
+    let rows: HashMap<_, _> = counts.iter().map(|count| ((&count.sku, Some(&count.location)), count.row)).collect();
+    let errors = levels.iter().filter_map(|level| rows.get(level)).map(|row| RowError::new(*row, message));
+    let errors = errors.take(MAX_ERRORS).collect();
+    Problem::from(refusal).with_errors(errors)
+}
+
+/// Read an import
+#[utoipa::path(get, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "It was applied", body = Import), super::problem::WasRefused))]
+async fn get_import(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+    let adjustment = api.inventory.receipt(&ReceiptPath::adjustment(&id, true)).await??;
+    answer::found(adjustment.as_deref().map(|adjustment| Import::new(adjustment, false, None)))
+}
