@@ -2,6 +2,8 @@
 
 mod bench;
 mod dev;
+mod examples;
+mod imports;
 mod sandbox;
 #[allow(dead_code, reason = "not every helper is in use yet")]
 mod support;
