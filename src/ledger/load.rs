@@ -49,11 +49,17 @@ pub(super) async fn book(
     lock_limits(connection, &mut book, &limited, each(commands, Command::limit)).await?;
     read_locations_and_clock(connection, &mut book, commands).await?;
 
-    let mut ids = each(commands, Command::reservation);
-    ids.extend(&scope.overdue);
+    let named = each(commands, Command::reservation);
+    let ids = Vec::from_iter(named.iter().copied().chain(&scope.overdue));
     if !ids.is_empty() {
-        let found = query_as("select * from reservations where id = any($1)").bind(ids).fetch_all(&mut *connection);
-        keep_reservations(&mut book, found.await?);
+        for row in query("select * from reservations where id = any($1)").bind(ids).fetch_all(&mut *connection).await? {
+            match Reservation::from_row(&row) {
+                Ok(reservation) => book.reservations.load(reservation.id.clone(), Arc::new(reservation)),
+                // A damaged overdue hold keeps its units, or every refusal on its SKU would be an error instead.
+                Err(_) if !named.contains(&&row.try_get::<RequestId, _>("id")?) => {}
+                Err(error) => return Err(error),
+            }
+        }
     }
     let confirmed = book.reservations.values().filter(|reservation| reservation.state == State::Confirmed);
     let confirmed: Vec<_> = confirmed.map(|reservation| reservation.id.clone()).collect();
