@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that they link once and can share servers.
 
+mod api;
 mod bench;
 mod dev;
 mod examples;
