@@ -20,8 +20,8 @@ lint:
 	@scripts/setup lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	shellcheck scripts/setup .ci/run
-	luacheck --quiet $(wildcard lua) src
+	shellcheck benches/gate.sh scripts/setup .ci/run
+	luacheck --quiet $(wildcard lua) src benches
 	@$(MAKE) --silent node_modules
 	npm run --silent lint
 	@$(MAKE) --silent .tools/python
@@ -49,9 +49,13 @@ test-newest:
 		EARMARK_TOOLS="$(NEWEST)/$$server" cargo test --locked $(ARGS); \
 	done
 
-# Earmark beside three peers. ARGS="hot --rounds 1" narrows it, and PROFILE=dev skips the optimised build.
+# The benchmarks of docs/bench.md. ARGS="hot --rounds 1" narrows one, and PROFILE=dev skips the optimised build.
 PROFILE ?= bench
-.PHONY: compare
-compare:
+.PHONY: compare scale bench-gate
+compare scale:
 	@scripts/setup run
-	cargo bench --locked --profile $(PROFILE) --bench compare -- $(ARGS)
+	cargo bench --locked --profile $(PROFILE) --bench $@ -- $(ARGS)
+
+bench-gate:
+	@scripts/setup run
+	benches/gate.sh $(ARGS)

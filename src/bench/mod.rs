@@ -16,7 +16,7 @@ mod workload;
 pub use driver::{Load, Progress, Until, drive};
 pub use run::{Run, Runner, Sizes, Units, check_units, knee};
 pub use shelf::{PLENTY, Shelf};
-pub use stack::{Server, Stores};
+pub use stack::{Server, Stores, allow_many_connections};
 pub use tally::{Kind, Latency, Tally};
 pub use timeline::Moment;
 pub use workload::{Mode, Test, Workload};

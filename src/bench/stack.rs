@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
 use crate::client::Client;
 use crate::sandbox::{Postgres, PostgresOptions, Redis, Serve};
 
@@ -34,5 +36,12 @@ impl Stores {
         let serve = Serve::spawn(binary, arguments, &env)?;
         serve.listening().await?;
         Ok(Server { client: Client::new(&serve.url(), &self.key)?, serve })
+    }
+}
+
+/// Each client is an open file, here and in a private service, which inherits the limit.
+pub fn allow_many_connections() {
+    if let Ok((now, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16).max(now), most);
     }
 }

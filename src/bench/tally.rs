@@ -116,8 +116,8 @@ impl Tally {
         self.elapsed = at;
     }
 
-    /// Adds what another thread saw in the same time.
-    pub(super) fn merge(mut self, other: Self) -> Self {
+    /// Adds what another thread or run saw in the same time.
+    pub fn merge(mut self, other: Self) -> Self {
         for (kind, count) in other.answers {
             *self.answers.entry(kind).or_default() += count;
         }

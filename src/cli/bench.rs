@@ -8,7 +8,6 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::{ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::bench::{Load, Mode, Progress, Run, Runner, Sizes, Stores, Test, Until, output};
@@ -75,10 +74,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = std::path::absolute(&args.report)?.with_file_name("");
     ensure!(folder.is_dir(), "there is no folder {} for the report", folder.display());
-    // Each client is an open file, here and in a private service, which inherits the limit.
-    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16), most);
-    }
+    crate::bench::allow_many_connections();
     let (runs, target) = match args.url.as_deref().zip(args.api_key.as_deref()) {
         Some((url, key)) => {
             (run_all(&args, &Client::new(url, key)?).await?, url::Url::parse(url)?.origin().ascii_serialization())

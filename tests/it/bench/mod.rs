@@ -39,6 +39,30 @@ async fn against(flaw: Flaw, flags: &str) -> Ran {
 }
 
 #[tokio::test]
+async fn every_test_adds_up_on_a_private_stack() {
+    let ran = bench("-n 40 -c 4 -r 20 --units 15 --lines 3 --json").await;
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    let moved = [
+        ("hot", 40),
+        ("uniform", 40),
+        ("zipf", 40),
+        ("cart", 120),
+        ("flash", 15),
+        ("sold-out", 0),
+        ("replay", 0),
+        ("checkout", 40),
+    ];
+    let rows = ran.rows(&["test", "units_moved", "rate_limited", "unavailable"]);
+    let (reads, reserves) = rows.as_array().unwrap().split_last().unwrap();
+    assert_eq!((reserves.len(), &reads[0], &reads[1]), (2 * moved.len(), &json!("availability"), &json!(0)));
+    for (row, (test, units)) in reserves.iter().zip(moved.into_iter().flat_map(|expected| [expected; 2])) {
+        // A busy machine may shed some, and those take nothing.
+        let shed = row[2] != 0 || row[3] != 0;
+        assert!(row[0] == test && (row[1] == units || shed), "{row}");
+    }
+}
+
+#[tokio::test]
 async fn refusals_are_not_counted_as_holds() {
     let ran = against(Flaw::None, "-t flash,sold-out --units 30 -n 100 -c 7 --threads 3 --json").await;
     let rows = ran.rows(&["test", "requests", "held", "refused", "units_granted", "units_moved"]);

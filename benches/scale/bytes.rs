@@ -1,0 +1,39 @@
+//! How much each store grows for a reservation of one line. The stream is bounded, so it is counted apart.
+
+use earmark::bench::{Load, Until};
+
+use crate::rig::{Rig, STREAM};
+use crate::{Args, Findings};
+
+pub async fn run(args: &Args) -> anyhow::Result<Findings> {
+    let rig = Rig::start().await?;
+    let shelf = rig.shelf(1).await?;
+    let before = sizes(&rig).await?;
+    let tally = rig.reserve(&shelf, Load::closed(args.clients, Until::Requests(args.holds.into()))).await?;
+    let after = sizes(&rig).await?;
+    let each = |size: fn(&Sizes) -> f64| (size(&after) - size(&before)) / tally.latency.count() as f64;
+    Ok(Findings::new()
+        .note("reservations", tally.latency.count() as f64)
+        .at_most("Redis, bytes per remembered ID", each(|sizes| sizes.redis - sizes.stream), 200.0)
+        .note("Redis, MB in the stream", after.stream / 1e6)
+        .note("Postgres tables and indexes, bytes per reservation", each(|sizes| sizes.postgres))
+        .note("WAL, bytes per reservation", each(|sizes| sizes.wal)))
+}
+
+struct Sizes {
+    redis: f64,
+    stream: f64,
+    postgres: f64,
+    wal: f64,
+}
+
+async fn sizes(rig: &Rig) -> anyhow::Result<Sizes> {
+    rig.drained().await?;
+    let redis = &rig.stores.redis;
+    let info = async |field| anyhow::Ok(redis.info(field).await?.parse::<f64>()?);
+    let buffers = info("mem_not_counted_for_evict").await? + info("mem_clients_normal").await?;
+    let query = "SELECT pg_database_size(current_database())::float8, (pg_current_wal_lsn() - '0/0')::float8";
+    let (postgres, wal) = sqlx::query_as(query).fetch_one(&mut rig.sql().await?).await?;
+    let stream = redis.call(&["MEMORY", "USAGE", STREAM, "SAMPLES", "0"]).await?;
+    Ok(Sizes { redis: info("used_memory").await? - buffers, stream, postgres, wal })
+}

@@ -1,0 +1,138 @@
+//! `make scale`: how the service behaves when something is large, long or too much.
+//!
+//! Each scenario starts its own stores (fsync on) and service (default settings), and sets what it measures beside a
+//! target. Every load ends with the load tester's check that the units granted are the units that moved.
+
+mod backlog;
+mod bytes;
+mod delivery;
+mod expiry;
+mod fairness;
+mod findings;
+mod history;
+mod overload;
+mod rig;
+mod seed;
+mod soak;
+mod two_processes;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum, value_parser};
+use earmark::bench::{Load, Until};
+use earmark::report::Report;
+use findings::Findings;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Scenario {
+    /// Throughput with many SKUs and past reservations, against a tenth of each
+    History,
+    /// The latency of reserves while many holds fall due together
+    Expiry,
+    /// The process's memory over a long run
+    Soak,
+    /// What a reservation costs in Redis, in Postgres and in WAL
+    Bytes,
+    /// Shedding, useful throughput and recovery under too much load
+    Overload,
+    /// Other SKUs beside a hot one
+    Fairness,
+    /// Two processes on one hot SKU
+    TwoProcesses,
+    /// Whether the worker keeps up over a long run
+    Backlog,
+    /// From commit to the stream, and to the cache's invalidation
+    Delivery,
+}
+
+#[derive(Parser)]
+struct Args {
+    /// The scenarios to run [default: all]
+    scenarios: Vec<Scenario>,
+    /// Of each measurement [default: 10s, but 10m for soak, 5m for backlog and 30s for delivery]
+    #[arg(long, value_parser = humantime::parse_duration)]
+    duration: Option<Duration>,
+    /// Connections at full load
+    #[arg(long, default_value_t = 256, value_parser = value_parser!(u32).range(2..))]
+    clients: u32,
+    /// SKUs that spread load goes to
+    #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+    keyspace: u32,
+    /// history: SKUs
+    #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..))]
+    skus: u32,
+    /// history: past reservations
+    #[arg(long, default_value_t = 5_000_000)]
+    past: u32,
+    /// expiry: the holds that fall due. bytes: the holds that are measured
+    #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u32).range(1..))]
+    holds: u32,
+    /// expiry, fairness, delivery: reserves a second
+    #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
+    rate: u32,
+    /// overload: the multiple of the peak
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
+    factor: u32,
+    /// Where to write the report with plots
+    #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/scale.html"))]
+    report: PathBuf,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+impl Args {
+    fn duration_or(&self, seconds: u64) -> Duration {
+        self.duration.unwrap_or(Duration::from_secs(seconds))
+    }
+
+    /// A closed loop for one measurement.
+    fn full_load(&self) -> Load {
+        self.full_load_for(self.duration_or(10))
+    }
+
+    fn full_load_for(&self, length: Duration) -> Load {
+        Load::closed(self.clients, Until::Elapsed(length))
+    }
+
+    fn warm_up(&self) -> Load {
+        self.full_load_for(self.duration_or(10).min(Duration::from_secs(10)) / 3)
+    }
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<ExitCode> {
+    let args = Args::parse();
+    earmark::bench::allow_many_connections();
+    let mut report = Report::new("Earmark at scale", format!("{} cores", std::thread::available_parallelism()?));
+    let mut passed = true;
+    let chosen = if args.scenarios.is_empty() { Scenario::value_variants() } else { &args.scenarios };
+    for (scenario, name) in chosen.iter().filter_map(|scenario| Some((scenario, scenario.to_possible_value()?))) {
+        println!("{}: {}", name.get_name(), name.get_help().unwrap_or_default());
+        let findings = scenario.run(&args).await.unwrap_or_else(|error| Findings::failure(&error));
+        println!("{}\n", findings.table);
+        passed &= findings.passed;
+        report = report.section(findings.into_section(name.get_name()));
+        report.write(&args.report)?;
+    }
+    println!("The report is in {}.", args.report.display());
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Scenario {
+    async fn run(self, args: &Args) -> anyhow::Result<Findings> {
+        match self {
+            Self::History => history::run(args).await,
+            Self::Expiry => expiry::run(args).await,
+            Self::Soak => soak::run(args).await,
+            Self::Bytes => bytes::run(args).await,
+            Self::Overload => overload::run(args).await,
+            Self::Fairness => fairness::run(args).await,
+            Self::TwoProcesses => two_processes::run(args).await,
+            Self::Backlog => backlog::run(args).await,
+            Self::Delivery => delivery::run(args).await,
+        }
+    }
+}
