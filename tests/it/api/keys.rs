@@ -3,7 +3,7 @@
 use super::*;
 
 /// Each route and the scope that it needs.
-pub const ROUTES: [(&str, &str); 33] = [
+pub const ROUTES: [(&str, &str); 39] = [
     ("GET /v1/reservations", "read"),
     ("GET /v1/reservations/x", "read"),
     ("GET /v1/reservations/x/changes/x", "read"),
@@ -37,6 +37,12 @@ pub const ROUTES: [(&str, &str); 33] = [
     ("PUT /v1/locations/x", "stock"),
     ("PUT /v1/limits/x", "stock"),
     ("DELETE /v1/limits/x", "stock"),
+    ("PUT /v1/imports/x", "stock"),
+    ("GET /v1/imports/x", "read"),
+    ("GET /v1/exports/stock", "read"),
+    ("GET /v1/webhooks/x", "admin"),
+    ("PUT /v1/webhooks/x", "admin"),
+    ("DELETE /v1/webhooks/x", "admin"),
 ];
 
 async fn create_key(shop: &Shop, name: &str, scopes: &str) -> Client {
