@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use futures_util::future::join_all;
 use redis::AsyncCommands;
 use redis::streams::StreamRangeReply;
 use time::OffsetDateTime;
@@ -29,15 +30,12 @@ pub async fn healed(clients: &[Client], within: Duration) -> Option<f64> {
                 sleep(POLL).await;
             }
         }
-        let mut apart = skus();
-        while !apart.is_empty() {
-            for sku in std::mem::take(&mut apart) {
-                if !shelf(&clients[0], sku).await.is_ok_and(|shelf| shelf.available_at_gate == Some(shelf.available)) {
-                    apart.push(sku);
-                    sleep(POLL / 5).await;
-                }
+        join_all(skus().into_iter().map(async |sku| {
+            while !shelf(&clients[0], sku).await.is_ok_and(|shelf| shelf.available_at_gate == Some(shelf.available)) {
+                sleep(POLL).await;
             }
-        }
+        }))
+        .await;
         now()
     };
     tokio::time::timeout(within, watch).await.ok()

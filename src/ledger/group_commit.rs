@@ -29,8 +29,11 @@ const BATCH_TIMEOUT: Duration = Duration::from_millis(2800);
 /// Longer than Postgres lets a frozen process keep its locks.
 const MAX_BUSY_WAIT: Duration = Duration::from_millis(3500);
 const BUSY_RETRY: Duration = Duration::from_millis(20);
+/// Skipping a lock keeps no place in its queue, and a busy neighbour may never leave it free. So after this long, a
+/// batch waits for its locks again.
+const SKIP_FOR: Duration = Duration::from_millis(500);
 const TIMEOUTS: &str =
-    "set lock_timeout = '100ms'; set statement_timeout = '3s'; set idle_in_transaction_session_timeout = '2s'";
+    "set lock_timeout = '200ms'; set statement_timeout = '3s'; set idle_in_transaction_session_timeout = '2s'";
 
 pub(super) struct Job {
     request: Request,
@@ -62,7 +65,7 @@ impl Ledger {
 
 pub(super) fn start(options: PgConnectOptions) -> mpsc::Sender<Job> {
     let (jobs, queue) = mpsc::channel(MAX_QUEUE);
-    tokio::spawn(Writer { options, session: None, set_aside: Vec::new() }.run(queue));
+    tokio::spawn(Writer { options, session: None, set_aside: Vec::new(), skip_until: Instant::now() }.run(queue));
     jobs
 }
 
@@ -70,6 +73,7 @@ struct Writer {
     options: PgConnectOptions,
     session: Option<Session>,
     set_aside: Vec<Job>,
+    skip_until: Instant,
 }
 
 impl Writer {
@@ -100,7 +104,8 @@ impl Writer {
             if !span.is_disabled() {
                 batch.iter().for_each(|job| _ = span.follows_from(&job.span));
             }
-            self.answer_all(batch, waiting > 0).instrument(span).await;
+            let skip_busy = waiting > 0 && started < self.skip_until;
+            self.answer_all(batch, skip_busy).instrument(span).await;
             METRICS.batch_done("ledger", size, started);
         }
     }
@@ -129,7 +134,7 @@ impl Writer {
                 let error = if run.in_doubt { error.after_sending() } else { error };
                 jobs.into_iter().for_each(|job| job.answer(Err(error.clone())));
             } else if fault == Fault::Busy && !skip_busy {
-                skip_busy = true;
+                (skip_busy, self.skip_until) = (true, Instant::now() + SKIP_FOR);
                 parts.push(jobs);
             } else if jobs.len() > 1 {
                 parts.extend([jobs.split_off(jobs.len() / 2), jobs]);
