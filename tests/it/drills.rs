@@ -1,0 +1,81 @@
+//! Every drill, briefly. A broken promise fails; stalls and times to heal are figures, and are not judged here.
+
+use std::process::{Command, Output};
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::Value;
+
+/// A drill is some five busy processes, and two at once would only measure each other.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+fn earmark_drill(arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_earmark")).arg("drill").args(arguments).output().unwrap()
+}
+
+/// Runs one drill, which must pass, and returns its verdict.
+fn drill(name: &str, flags: &[&str]) -> Value {
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    // Under target/, so that the history of a failure is still there afterwards.
+    let out = format!("{}/drills/{name}", env!("CARGO_TARGET_TMPDIR"));
+    let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", "--heal-within=30s", "--out", &out];
+    let output = earmark_drill(&[&briefly, flags].concat());
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let verdict = serde_json::from_slice::<Value>(&output.stdout).unwrap()[0].take();
+    for score in &verdict["scores"].as_array().unwrap()[..2] {
+        assert!(score["requests"].as_u64().unwrap() > 20, "{score}");
+    }
+    let report = std::fs::read_to_string(format!("{out}/report.html")).unwrap();
+    assert!(report.contains(name) && report.contains("<svg"));
+    verdict
+}
+
+macro_rules! drills {
+    ($($name:ident)*) => {
+        const TESTED: &[&str] = &["redis_wipe", "backup_restore", $(stringify!($name)),*];
+        $(#[test] fn $name() { drill(&stringify!($name).replace('_', "-"), &[]); })*
+    };
+}
+
+drills! {
+    redis_kill redis_reply_dropped redis_freeze redis_stale_rdb redis_truncated_aof redis_full redis_evicting
+    redis_scripts_flushed redis_nonsense sentinel_failover sentinel_switch cluster_primary_killed cluster_reshard
+    postgres_crash postgres_commit_cut postgres_freeze
+    kill_before_ledger kill_before_settle freeze_with_locks worker_killed rolling_restart mix
+}
+
+#[test]
+fn redis_wipe_loses_the_naive_reservations_holds_and_none_of_ours() {
+    let scores = drill("redis-wipe", &["--naive"])["scores"].take();
+    assert_eq!((&scores[0]["lost"], &scores[1]["lost"], &scores[2]["mode"]), (&0.into(), &0.into(), &"naive".into()));
+    assert!(scores[2]["lost"].as_i64().unwrap() > 0, "{scores}");
+}
+
+#[test]
+fn backup_restore_says_what_the_backup_lacked() {
+    assert!(drill("backup-restore", &[])["lost_to_restore"].as_i64().unwrap() > 0);
+}
+
+#[test]
+fn every_listed_drill_has_a_test() {
+    let list = String::from_utf8(earmark_drill(&["--list"]).stdout).unwrap();
+    let mut listed: Vec<_> = list.lines().map(|line| line.split(' ').next().unwrap().replace('-', "_")).collect();
+    let mut tested = TESTED.to_vec();
+    listed.sort();
+    tested.sort();
+    assert_eq!(listed, tested);
+}
+
+#[test]
+fn a_wrong_command_line_starts_nothing_and_says_why() {
+    let cases: [(&[&str], &str); 4] = [
+        (&[], "--all"),
+        (&["redis-kil"], "redis-kill"),
+        (&["mix", "--duration=0s"], "from 1s to 24h"),
+        (&["mix", "--all"], "cannot be used with"),
+    ];
+    for (arguments, words) in cases {
+        let output = earmark_drill(arguments);
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(words), "{output:?}");
+    }
+}
