@@ -7,7 +7,7 @@ pub struct Remote {
     /// The service's address
     #[arg(long, env = "EARMARK_URL", default_value = "http://127.0.0.1:8080")]
     url: String,
-    /// A key with the scope stock to import, or read to export
+    /// A key with the scope stock to import, read to export, or read and reserve for the shop
     #[arg(long, env = "EARMARK_API_KEY", hide_env_values = true)]
     api_key: String,
 }

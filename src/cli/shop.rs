@@ -6,17 +6,13 @@ use std::process::ExitCode;
 use anyhow::Context;
 use tokio::net::TcpListener;
 
-use crate::client::Client;
+use super::remote::Remote;
 use crate::shop::{DEFAULT_HOLD_SECONDS, Shop};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The Earmark to sell from
-    #[arg(long, env = "EARMARK_URL", default_value = "http://127.0.0.1:8080")]
-    url: String,
-    /// A key with the scopes read and reserve
-    #[arg(long, env = "EARMARK_API_KEY", hide_env_values = true)]
-    api_key: String,
+    #[command(flatten)]
+    earmark: Remote,
     /// Where the storefront listens
     #[arg(long, env = "EARMARK_SHOP_LISTEN", default_value = "127.0.0.1:8081")]
     listen: SocketAddr,
@@ -29,8 +25,8 @@ pub struct Args {
 /// Needs no draining: the shop has no state, and a browser repeats whatever went unanswered.
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).init();
-    let shop = Shop::open(Client::new(&args.url, &args.api_key)?, args.hold_seconds).await?;
-    let listener = TcpListener::bind(args.listen).await.with_context(|| format!("listening on {}", args.listen))?;
+    let shop = Shop::open(args.earmark.client()?, args.hold_seconds).await?;
+    let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     println!("listening on http://{}", listener.local_addr()?);
     axum::serve(listener, shop.router()).await?;
     Ok(ExitCode::SUCCESS)

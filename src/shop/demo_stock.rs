@@ -8,8 +8,8 @@ use crate::client::{Adjust, AdjustLine, Client, Error, Method};
 const PRODUCTS: [(&str, &str, &str, u32, i64); 6] = [
     ("mug", "Enamel camp mug", "Steel inside, so it can go on the fire.", 1800, 10),
     ("cap", "Trail cap", "Washed cotton with a stitched patch.", 2800, 3),
-    ("print", "Ridgeline print", "Four colours, in an edition of 25.", 6500, 25),
-    ("tote", "Canvas tote", "A waxed base, and straps that go all the way round.", 3400, 40),
+    ("print", "Ridgeline print", "An edition of 25, one per customer.", 6500, 25),
+    ("tote", "Canvas tote", "A waxed base and full-length straps.", 3400, 40),
     ("notebook", "Pocket notebook", "Ninety-six dotted pages that lie flat.", 900, 120),
     ("bottle", "Steel bottle", "Keeps a litre cold all day.", 3200, 0),
 ];

@@ -3,9 +3,9 @@
 mod api;
 mod bench;
 mod dev;
+mod drills;
 mod examples;
 mod imports;
 mod sandbox;
-#[allow(dead_code, reason = "not every helper is in use yet")]
 mod support;
 mod webhooks;

@@ -7,8 +7,8 @@ import { checkOut, inCart, live, pay, release, saved, setQuantity } from "./stor
 const SCENARIOS = {
   succeed: "Succeeds",
   fail: "Is declined",
-  twice: "Succeeds, and notifies the shop twice",
-  late: "Arrives after the hold has expired",
+  twice: "Notifies the shop twice",
+  late: "Arrives after the hold expires",
 };
 let scenario = "succeed";
 
@@ -83,13 +83,18 @@ function paymentChoices() {
 /** @param {import("./store.js").Hold} hold */
 function payment(hold) {
   return [
-    hold.state === "held"
-      ? notice("good", h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" })))
-      : notice(
-          "warn",
-          h("strong", {}, "Your hold has expired. "),
-          "You can still pay: you get the order if the items are still there, and a refund if not.",
-        ),
+    live.sending && live.paidAs === "late" && saved().unanswered?.path === "/payment"
+      ? notice("warn", "The demo has cut your hold short. The payment will arrive just after it expires.")
+      : hold.state === "held"
+        ? notice(
+            "good",
+            h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" })),
+          )
+        : notice(
+            "warn",
+            h("strong", {}, "Your hold has expired. "),
+            "You can still pay: you get the order if the items are still there, and a refund if not.",
+          ),
     paymentChoices(),
     total(hold.lines),
     mainButton("pay", `Pay ${price(hold.lines)}`, () => pay(scenario)),

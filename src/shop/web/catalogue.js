@@ -2,7 +2,7 @@ import { badge, empty, h } from "./dom.js";
 import { artwork, price } from "./product.js";
 import { inCart, live, setQuantity } from "./store.js";
 
-const FEW = 10;
+const FEW = 25;
 
 /** @param {number | null | undefined} available */
 function stockBadge(available) {
@@ -21,7 +21,7 @@ function card(product, index) {
     "li",
     { class: "card product", "data-sku": sku },
     artwork(product),
-    limited && h("span", { class: "badge drop" }, "Limited drop · one per customer"),
+    limited && h("span", { class: "badge drop" }, "Limited drop"),
     h("div", { class: "row apart" }, h("h2", {}, name), h("span", { class: "amount" }, price([{ sku, quantity: 1 }]))),
     h("p", { class: "soft" }, blurb),
     h(

@@ -84,6 +84,7 @@ async function main() {
   };
   addEventListener("hashchange", () => {
     if (!saved().unanswered) live.problem = null;
+    if (!orderInAddress()) live.paidAs = "";
     byId("main").focus({ preventScroll: true });
     scrollTo(0, 0);
     navigate();

@@ -32,8 +32,12 @@ export function lineItem(line, ...details) {
     "li",
     { class: "line", "data-sku": line.sku },
     artwork(product),
-    h("div", { class: "stack tight" }, h("strong", {}, product.name), ...details),
-    h("span", { class: "amount" }, price([line])),
+    h(
+      "div",
+      { class: "stack tight" },
+      h("p", { class: "row apart" }, h("strong", {}, product.name), h("span", { class: "amount" }, price([line]))),
+      ...details,
+    ),
   );
 }
 

@@ -21,6 +21,7 @@ export const live = {
   /** @type {Hold | null} */ hold: null,
   /** When the hold ends, by `performance.now()`, since the shopper's clock may be wrong. */ deadline: 0,
   /** @type {import("./request.js").Problem | null} */ problem: null,
+  /** The scenario of the last payment. */ paidAs: "",
   sending: 0,
   onChange: () => {},
 };
@@ -63,6 +64,7 @@ export function release() {
 /** @param {string} scenario */
 export function pay(scenario) {
   const { checkout } = saved();
+  live.paidAs = scenario;
   if (checkout && live.hold) send({ checkout, path: "/payment", body: { scenario, version: live.hold.version } });
 }
 

@@ -1,0 +1,86 @@
+//! The lab, and the rest of what `earmark dev` serves.
+
+use earmark::client::Method;
+use earmark::sandbox::Folder;
+use serde_json::json;
+
+use super::*;
+
+struct Dev {
+    process: Serve,
+    _data: Folder,
+}
+
+impl Dev {
+    fn start() -> Dev {
+        let data = Folder::temporary().unwrap();
+        let env = [("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0")];
+        let process = Serve::spawn(BINARY, &["dev", "--data-dir", data.path().to_str().unwrap()], &env).unwrap();
+        Dev { process, _data: data }
+    }
+
+    /// The address printed after `label`.
+    async fn url(&self, label: &str) -> String {
+        let line = self.process.process().announced(&format!("  {label} ")).await.unwrap();
+        line.split_whitespace().next().unwrap().to_owned()
+    }
+}
+
+#[tokio::test]
+async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
+    let dev = Dev::start();
+    let browser = Browser::open(&dev.url("Lab").await).await;
+    browser.inspect("lab-idle", "No sale has run yet").await;
+    for (name, value) in [("shoppers", "600"), ("units", "20"), ("seconds", "5")] {
+        browser.fill(&format!("[name={name}]"), value).await;
+    }
+    browser.click("#start").await;
+    browser.sees("#results", "of 600 shoppers").await;
+    browser.click("#kill").await;
+    browser.sees("#redis", "killed").await;
+    browser.inspect("lab-judged", "The shoppers and the ledger agree").await;
+    browser.sees("#results", "600 of 600 shoppers").await;
+    assert_ne!(browser.sees("[data-figure=Sold]", "").await, "0");
+
+    browser.go(&dev.url("Storefront").await).await;
+    assert!(!browser.sees("#view", "10 left").await.contains("Lab sale"));
+    browser.put_in_cart("mug").await;
+    browser.check_out().await;
+    browser.go(&dev.url("Console").await).await;
+    browser.sees("h1", "Sign in").await;
+}
+
+#[tokio::test]
+async fn each_fault_does_what_it_says_and_only_for_the_labs_own_page() {
+    let dev = Dev::start();
+    let lab = Client::new(&dev.url("Lab").await, "").unwrap().without_key();
+    let post = |path: &str| lab.raw(Method::POST, &format!("/api/{path}"));
+    let state = async || lab.raw(Method::GET, "/api/state").await.unwrap().json();
+    let plan = |shoppers: u32| json!({"shoppers": shoppers, "units": 5, "seconds": 1, "respond_async": false});
+    // How many of 10 reserves went straight to the ledger.
+    let sale = async || -> u64 {
+        assert_eq!(post("runs").json(&plan(10)).await.unwrap().status, 202);
+        until("the run is judged", async || state().await["run"]["verdict"].is_object()).await;
+        let run = state().await["run"].take();
+        assert_eq!(
+            [&run["verdict"]["oversold"], &run["verdict"]["lost_orders"], &run["verdict"]["lost_units"]],
+            [0; 3]
+        );
+        run["slots"].as_array().unwrap().iter().map(|slot| slot["ledger"].as_u64().unwrap()).sum()
+    };
+
+    for (name, value) in [("origin", "http://shop.example"), ("origin", "null"), ("host", "lab.example")] {
+        assert_eq!(post("redis/kill").header(name, value).await.unwrap().status, 403, "{name}: {value}");
+    }
+    assert_eq!(post("runs").json(&plan(50_001)).await.unwrap().json()["detail"], "shoppers must be from 1 to 50000");
+    assert_eq!(state().await, json!({"redis": "up", "run": null}));
+
+    for fault in ["freeze", "kill"] {
+        assert_eq!(post(&format!("redis/{fault}")).await.unwrap().status, 204);
+        assert_eq!(post("redis/wipe").await.unwrap().status, 409);
+        assert_eq!(sale().await, 10, "after {fault}");
+        assert_eq!(post("redis/restore").await.unwrap().status, 204);
+    }
+    assert_eq!(post("redis/wipe").await.unwrap().status, 204);
+    until("the gate is used again", async || sale().await < 10).await;
+}

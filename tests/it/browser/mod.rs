@@ -1,0 +1,97 @@
+//! The storefront, the console and the lab, in a real browser.
+
+mod accessibility;
+mod console;
+mod driver;
+mod lab;
+mod storefront;
+
+use earmark::client::{Client, Order, Reservation, Stock};
+use earmark::sandbox::Serve;
+use earmark::shop::demo_stock;
+
+use crate::support::{ADMIN_KEY, BINARY, Stores, until};
+use driver::Browser;
+
+/// A service with the demo stock, and `earmark shop` in front of it with a key of its own.
+struct Site {
+    admin: Client,
+    shop: Serve,
+    service: Serve,
+    stores: Stores,
+}
+
+impl Site {
+    async fn start() -> Site {
+        Site::on(Stores::start().await).await
+    }
+
+    async fn on(stores: Stores) -> Site {
+        let server = stores.serve(&[], &[]).await;
+        demo_stock::load(&server).await.unwrap();
+        let shop = spawn_shop(&server.process, &create_key(&stores, "read,reserve").await);
+        Site { admin: server.client, shop, service: server.process, stores }
+    }
+
+    async fn shop_url(&self) -> String {
+        self.shop.process().announced("listening on ").await.unwrap()
+    }
+
+    async fn shopper(&self) -> Browser {
+        Browser::open(&self.shop_url().await).await
+    }
+
+    fn console_url(&self, page: &str) -> String {
+        format!("{}/console#/{page}", self.service.url())
+    }
+
+    async fn stock(&self, sku: &str) -> Stock {
+        self.admin.stock(sku).await.unwrap().value().unwrap()
+    }
+
+    async fn reservations(&self) -> Vec<Reservation> {
+        self.admin.reservations().all().await.unwrap()
+    }
+
+    async fn orders(&self) -> Vec<Order> {
+        self.admin.orders().all().await.unwrap()
+    }
+}
+
+async fn create_key(stores: &Stores, scopes: &str) -> String {
+    let output = stores.earmark(&["keys", "create", "--name", scopes, "--scopes", scopes]).await;
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+fn spawn_shop(service: &Serve, key: &str) -> Serve {
+    let env = [("EARMARK_URL", &*service.url()), ("EARMARK_API_KEY", key), ("EARMARK_SHOP_LISTEN", "127.0.0.1:0")];
+    Serve::spawn(BINARY, &["shop", "--hold-seconds", "900"], &env).unwrap()
+}
+
+impl Browser {
+    /// From the catalogue, to the cart page.
+    async fn put_in_cart(&self, sku: &str) {
+        self.click(&format!(".product[data-sku='{sku}'] button")).await;
+        self.click("#cart-link").await;
+    }
+
+    async fn check_out(&self) {
+        self.click("#check-out").await;
+        self.sees("#view", "Held for you").await;
+    }
+
+    async fn pay(&self, scenario: &str) {
+        self.click(&format!("#scenario-{scenario}")).await;
+        self.click("#pay").await;
+    }
+
+    async fn order_id(&self) -> String {
+        self.sees("#order-id", "-").await
+    }
+
+    async fn sign_in(&self, key: &str) {
+        self.fill("[name=key]", &format!("{key}\n")).await;
+        self.sees("#account", "Sign out").await;
+    }
+}
