@@ -1,0 +1,92 @@
+//! A command as one line: `VERB NAME WORD...`.
+//!
+//! | Word | Means |
+//! |---|---|
+//! | `mug:2`, `mug@east:2` | a line; `mug:2?5` in an adjustment expects 5 on hand |
+//! | `customer=ann`, `all=true` | a field of the body; `as_of` and `since` are in seconds |
+//! | `ticket=2` | the command may take at most 2 of each SKU |
+//!
+//! A change or an order's step is named `ID/STEP_ID`, and a policy `SKU/LOCATION`.
+
+use earmark::domain::*;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub const SKUS: [&str; 2] = ["cap", "mug"];
+
+pub fn second(second: i64) -> Timestamp {
+    Timestamp::from_micros(second * 1_000_000)
+}
+
+pub fn read<T: DeserializeOwned>(value: impl Into<Value>) -> T {
+    serde_json::from_value(value.into()).unwrap()
+}
+
+pub fn request(text: &str) -> Request {
+    let words: Vec<_> = text.split_whitespace().collect();
+    let (verb, (name, inner)) = (words[0], words[1].split_once('/').unwrap_or((words[1], "")));
+    let mut body = body(verb, &words[2..]);
+    let allowance = match body.as_object_mut().unwrap().remove("ticket") {
+        Some(units) => Allowance::UpTo(SKUS.map(|sku| (read(sku), read(units.clone()))).into()),
+        None => Allowance::Any,
+    };
+    let id: RequestId = read(name);
+    let fulfil = |step| Command::Fulfil { id: id.clone(), step, step_id: read(inner), portion: read(body.clone()) };
+    let command = match verb {
+        "reserve" | "promised" => {
+            let request: HoldRequest = read(body);
+            let (fingerprint, promised) = (Fingerprint::of(&request), verb == "promised");
+            Command::Reserve { id, request: request.into(), fingerprint, promised }
+        }
+        "change" => Command::Change { id, change_id: read(inner), change: read(body) },
+        "confirm" => Command::Confirm { id, confirmation: read(body) },
+        "cancel" => Command::Cancel { id },
+        "expire" => Command::Expire { id },
+        "ship" => fulfil(Step::Shipment),
+        "unorder" => fulfil(Step::Cancellation),
+        "return" => fulfil(Step::Return),
+        "count" | "delta" => Command::Adjust { id, is_import: false, request: read(body) },
+        "policy" => Command::SetPolicy { sku: read(name), location: read(inner), update: read(body) },
+        "item" => Command::SetItem { sku: read(name), update: read(body) },
+        "limit" => Command::SetLimit { id, update: read(body) },
+        "unlimit" => Command::DeleteLimit { id },
+        "follow" => Command::FollowLocations { skus: vec![read(name)] },
+        _ => panic!("no such verb: {text}"),
+    };
+    Request { command, allowance, caller: Caller::default() }
+}
+
+fn body(verb: &str, words: &[&str]) -> Value {
+    let mut body = json!({});
+    let (fields, lines): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.contains('='));
+    for (field, value) in fields.iter().filter_map(|word| word.split_once('=')) {
+        body[field] = match field {
+            "as_of" | "since" => json!(second(value.parse().unwrap())),
+            "skus" => value.split(',').collect(),
+            _ => value.parse().unwrap_or_else(|_| json!(value)),
+        };
+    }
+    if !lines.is_empty() {
+        let amount = if matches!(verb, "count" | "delta") { verb } else { "quantity" };
+        body["lines"] = lines.iter().map(|word| line(word, amount)).collect();
+    }
+    body
+}
+
+fn line(word: &str, amount: &str) -> Value {
+    let (place, numbers) = word.split_once(':').unwrap();
+    let mut line = json!({});
+    for (field, name) in ["sku", "location"].into_iter().zip(place.split('@')) {
+        line[field] = json!(name);
+    }
+    for (field, number) in [amount, "expected"].into_iter().zip(numbers.split('?')) {
+        line[field] = number.parse().unwrap();
+    }
+    line
+}
+
+/// `ok` or the refusal's code, then `again` if it is a replay.
+pub fn verdict(outcome: &Outcome) -> String {
+    let code = outcome.result.as_ref().map_or_else(|refusal| read(json!(refusal)["code"].take()), |_| "ok".to_owned());
+    code + if outcome.replayed { " again" } else { "" }
+}
