@@ -14,8 +14,9 @@
 --
 -- Snapshot  'VERSION AVAILABLE TOTAL LIMITED STAMP_MS'; version 0 is a SKU that does not exist
 -- Tickets   'FINGERPRINT ID' -> 'STAMP_MS\nsku:SKU\nUNITS...', and 'sku:SKU' -> the sum of those units
--- Record    a letter and the fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
+-- Record    a letter and a fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
 
+local MARK, SHARED = string.byte('w'), 'w0000000000000000'
 local sku_count, fresh_ms, record_s, pending_s, max_tickets = unpack(cjson.decode(ARGV[2]))
 local requests = cjson.decode(ARGV[3])
 local room = max_tickets - redis.call('HLEN', KEYS[1])
@@ -87,6 +88,10 @@ for index, request in ipairs(requests) do
     record = records[key] or stored[record_place]
     -- A refusal that Postgres never saw does not bind a waiting caller.
     record = record and string.match(record, waiting and '^[wph]%x+[^\n]*$' or '^[wphs]%x+[^\n]*$')
+  end
+  -- A mark that a second request relies on becomes nobody's, so that forgetting the first cannot erase it.
+  if record and string.byte(record) == MARK and record ~= SHARED and record ~= 'w' .. string.sub(name, 1, 16) then
+    record, records[key], written[#written + 1] = SHARED, SHARED, key
   end
   local has_ticket = in_flight[sku_count + index] or issued[name]
 
