@@ -6,6 +6,7 @@
 -- ARGV  1: the feed position that these items follow.  2: the cursor after them.
 -- Reply 1, or 0 if the mark is behind that position: events were forgotten, and must be read again.
 
+assert(tonumber(ARGV[1]) and ARGV[2], 'needs a position and a cursor')
 local mark = tonumber(string.match(redis.call('MGET', KEYS[1])[1] or '', '^(%d+)%-%d+$'))
 if mark and mark < tonumber(ARGV[1]) then return 0 end
 if #KEYS > 1 then redis.call('DEL', unpack(KEYS, 2)) end

@@ -6,6 +6,7 @@
 --       Then ID, type and JSON of each event.
 -- Reply -1 if another event is last. Otherwise the number of groups that lost an unread or pending entry to the trim.
 
+assert(string.find(ARGV[2], '^%d+$') and #ARGV % 3 == 2, 'needs a length and whole events')
 local last = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
 if (last and last[2][2] or '') ~= ARGV[1] then return -1 end
 

@@ -18,6 +18,7 @@
 
 local MARK, SHARED = string.byte('w'), 'w0000000000000000'
 local sku_count, fresh_ms, record_s, pending_s, max_tickets = unpack(cjson.decode(ARGV[2]))
+assert(math.min(record_s, pending_s) >= 1, 'a lifetime is under a second')
 local requests = cjson.decode(ARGV[3])
 local room = max_tickets - redis.call('HLEN', KEYS[1])
 if #requests == 0 then return '' end
@@ -81,7 +82,8 @@ end
 
 for index, request in ipairs(requests) do
   local mode, name, has_record, lines, text, named, any_age = unpack(request)
-  local waiting, key, record, verdict, new_record = mode == 'wait', nil, nil, nil, nil
+  local waiting = mode == 'wait'
+  local key, record, verdict, new_record
   if has_record then
     record_place = record_place + 1
     key = KEYS[record_place + 1]

@@ -12,6 +12,11 @@
 
 local fresh_ms, snapshot_s, record_s = unpack(cjson.decode(ARGV[2]))
 local snapshots, names, outcomes = unpack(cjson.decode(ARGV[3]))
+assert(math.min(fresh_ms, snapshot_s, record_s) >= 1, 'a lifetime is too short')
+assert(#KEYS == 1 + #snapshots + #outcomes, 'each snapshot and outcome needs its key')
+for _, snapshot in ipairs(snapshots) do assert(string.find(snapshot, '^%d'), 'a snapshot has no version') end
+for _, outcome in ipairs(outcomes) do assert(outcome[2], 'an outcome has no fingerprint') end
+
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local stored = #KEYS > 1 and redis.call('MGET', unpack(KEYS, 2))
