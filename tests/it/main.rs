@@ -6,6 +6,8 @@ mod dev;
 mod drills;
 mod examples;
 mod imports;
+mod lua;
+mod races;
 mod sandbox;
 mod support;
 mod webhooks;

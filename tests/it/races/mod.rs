@@ -1,0 +1,13 @@
+//! Races, each stopped at its one bad moment while another process acts. See `rig` for how.
+
+mod faults;
+mod ids;
+mod locks;
+mod promised;
+mod rig;
+
+use earmark::{client::*, sandbox::Fate};
+use rig::*;
+use serde_json::json;
+
+use crate::support::until;
