@@ -99,7 +99,8 @@ impl Inventory {
             };
 
             drop(self.gate.settle(settlement));
-            let ticket = Ticket { id: id.clone(), fingerprint: Fingerprint::of(units) };
+            // A name of its own, or two changes of one hold could each spend the same ticket.
+            let ticket = Ticket { id: id.clone(), fingerprint: Fingerprint(rand::random()) };
             rounds += 1;
             let verdict = match rounds <= MAX_TICKET_ROUNDS {
                 true => self.admit(&mut Ask::waiting(ticket.clone(), units.clone(), false)).await.ok(),

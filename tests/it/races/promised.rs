@@ -87,6 +87,24 @@ async fn not_by_a_change_whose_hold_shrank_after_it_got_its_ticket() {
 }
 
 #[tokio::test]
+async fn not_by_a_change_whose_ticket_another_change_has_spent() {
+    let rig = Rig::with_mugs(2).await;
+    assert_eq!(said(rig.quick.reserve("rival", &mugs(1))).await, "201");
+    assert_eq!(at_the_gate(&rig.quick).await, 1);
+    let to = |quantity| Change::lines([Line::new("mug", quantity)]);
+    let mut ticketed = Pause::after(&rig.to_redis, " rival");
+    let grow = begin(rig.slow.change("rival", "grow", &to(2)));
+    ticketed.reached().await;
+    until("the change has its ticket", async || at_the_gate(&rig.quick).await == 0).await;
+
+    assert_eq!(said(rig.quick.change("rival", "grow-too", &to(2))).await, "201");
+    assert_eq!(said(rig.quick.change("rival", "shrink", &to(1))).await, "201");
+    assert_eq!(at_the_gate(&rig.quick).await, 0, "the unit that the first change will take could be promised");
+    drop(ticketed);
+    assert_eq!((&*grow.await.unwrap(), rig.taken().await), ("201", [2, 0]));
+}
+
+#[tokio::test]
 async fn not_by_a_late_confirm() {
     let rig = Rig::with_mugs(1).await;
     assert_eq!(said(rig.quick.reserve("rival", &mugs(1))).await, "201");
