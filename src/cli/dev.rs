@@ -6,11 +6,12 @@ use std::net::SocketAddr;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::Parser;
 
-use super::{serve, signals};
+use super::{demo_sites, serve, signals};
 use crate::client::Client;
 use crate::sandbox::{Layout, Postgres, PostgresOptions, RedisOptions, Topology};
 use crate::shop::demo_stock;
@@ -29,6 +30,8 @@ pub struct Args {
     /// A key with every scope [default: one made on the first run, and kept]
     #[arg(long, env = "EARMARK_ADMIN_KEY", hide_env_values = true)]
     admin_key: Option<String>,
+    #[command(flatten)]
+    ports: demo_sites::Ports,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -39,6 +42,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Postgres::start_with(PostgresOptions { folder: Some(folder.join("postgres")), ..Default::default() }),
         Topology::start(args.redis, RedisOptions { folder: Some(folder.join("redis")), ..Default::default() }),
     )?;
+    let redis = Arc::new(redis);
     let (database_url, redis_url) = (postgres.url(), redis.url());
     let service = serve::start(serve::Args::try_parse_from([
         "serve".to_owned(),
@@ -50,17 +54,22 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     .await?;
     let url = format!("http://{}", service.address);
     demo_stock::load(&Client::new(&url, &key)?).await.context("loading the demo stock")?;
+    let (shop, lab) = demo_sites::start(&args.ports, &service, redis.clone()).await?;
 
     let told_to_stop = signals::stop_requested()?;
     println!(
         r#"
 Earmark is running, with demo stock. Its data is kept in {folder}.
 
-  API       {url}
-  Docs      {url}/docs
-  Redis     {redis_url}
-  Postgres  {database_url}
-  Key       {key}
+  Storefront  http://{shop}  buy something
+  Lab         http://{lab}  break Redis during a sale
+  Console     {url}/console  sign in with the key
+
+  API         {url}
+  Docs        {url}/docs
+  Redis       {redis_url}
+  Postgres    {database_url}
+  Key         {key}
 
 Hold three mugs:
 

@@ -3,6 +3,7 @@
 mod audit;
 mod bench;
 mod database;
+mod demo_sites;
 mod dev;
 mod drill;
 mod export;
