@@ -21,7 +21,8 @@ macro_rules! embed {
 }
 pub(crate) use embed;
 
-const SHARED: &[File] = embed!("web": "base.css", "controls.css", "figures.css", "chart.js", "dom.js", "icon.svg", "request.js");
+const SHARED: &[File] =
+    embed!("web": "base.css", "controls.css", "figures.css", "chart.js", "dom.js", "icon.svg", "request.js");
 
 /// Serves `files` and the shared ones under `base`, which is empty or like `/console`, with `index.html` at `base`.
 pub fn router<S: Clone + Send + Sync + 'static>(base: &str, files: &[File]) -> Router<S> {

@@ -9,7 +9,11 @@ use earmark::sandbox::{Folder, Serve, eventually};
 
 fn spawn(folder: &Path, flags: &[&str]) -> Result<Serve> {
     let arguments = [&["dev", "--data-dir", folder.to_str().context("a path that is not text")?], flags].concat();
-    Serve::spawn(env!("CARGO_BIN_EXE_earmark"), &arguments, &[("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0")])
+    Serve::spawn(
+        env!("CARGO_BIN_EXE_earmark"),
+        &arguments,
+        &[("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0")],
+    )
 }
 
 /// The value beside `label` in what `dev` prints.

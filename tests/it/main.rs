@@ -3,12 +3,16 @@
 mod api;
 mod bench;
 mod browser;
+mod cache;
 mod dev;
 mod drills;
 mod examples;
 mod imports;
 mod lua;
 mod races;
+mod reconcile;
 mod sandbox;
+mod stream;
 mod support;
+mod topologies;
 mod webhooks;

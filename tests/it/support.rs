@@ -72,6 +72,12 @@ impl Stores {
         self.sql(&(update("reservations") + &update("reservation_skus"))).await;
     }
 
+    pub async fn until_consumers_are_idle(&self) {
+        let unhandled =
+            "select count(*) from outbox where position is null or position > any (select position from consumers)";
+        until("the consumers are idle", async || self.number(unhandled).await == 0).await;
+    }
+
     pub async fn assert_audit_is_clean(&self) {
         let audit = self.earmark(&["audit"]).await;
         assert!(audit.status.success(), "{audit:?}");
@@ -141,4 +147,9 @@ pub async fn until(what: &str, mut is_so: impl AsyncFnMut() -> bool) {
         }
     };
     tokio::time::timeout(PATIENCE, wait).await.unwrap_or_else(|_| panic!("gave up waiting until {what}"));
+}
+
+/// The name of a key that ends in this pattern.
+pub async fn key_ending(redis: &Redis, pattern: &str) -> Option<String> {
+    redis.call::<Vec<String>>(&["KEYS", &format!("*{pattern}")]).await.unwrap().pop()
 }
