@@ -66,7 +66,7 @@ impl Metrics {
             cache_reads: counter("cache_reads", "Reads of an item, by result."),
             drift: counter("drift", "Differences between Redis and the ledger that were repaired, by kind."),
             stream_overruns: counter("stream_overruns", "Trims that dropped entries a group had not finished with."),
-            job_failures: counter("job_failures", "Failed steps of the worker's jobs, by job."),
+            job_failures: counter("job_failures", "Failed steps of the worker's jobs, by task."),
             registry,
             _provider: provider,
         }

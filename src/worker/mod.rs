@@ -80,7 +80,8 @@ impl Job {
             Err(error) if !was_failing => tracing::warn!(job = self.name, %error, "a job failed, and will keep trying"),
             Err(_) => {}
         }
-        METRICS.job_failures.add(1, &[KeyValue::new("job", self.name)]);
+        // Prometheus keeps the label `job` for itself.
+        METRICS.job_failures.add(1, &[KeyValue::new("task", self.name)]);
         tokio::time::sleep(RETRY).await;
         true
     }
