@@ -9,6 +9,7 @@ mod drills;
 mod examples;
 mod imports;
 mod lua;
+mod operation;
 mod races;
 mod reconcile;
 mod sandbox;

@@ -2,7 +2,7 @@
 
 mod adjustments;
 mod changes;
-mod checks;
+pub mod checks;
 mod conventions;
 mod endings;
 mod events;

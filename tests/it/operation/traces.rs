@@ -1,0 +1,146 @@
+use std::sync::{Arc, Mutex};
+
+use axum::{Router, body::Bytes, http::HeaderMap, routing::post};
+use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceRequest, trace::v1::Span};
+use prost::Message;
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::*;
+
+const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
+const CALLER: &str = "b7ad6b7169203331";
+
+fn traceparent() -> String {
+    format!("00-{TRACE}-{CALLER}-01")
+}
+
+#[derive(Default)]
+struct Received {
+    exports: Vec<ExportTraceServiceRequest>,
+    webhook_traceparents: Vec<String>,
+}
+
+/// An OTLP collector, and a webhook endpoint at `/hook`.
+struct Collector {
+    url: String,
+    received: Arc<Mutex<Received>>,
+    _serving: AbortOnDropHandle<std::io::Result<()>>,
+}
+
+impl Collector {
+    async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (url, received) = (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Received>>::default());
+        let (for_spans, for_hooks) = (received.clone(), received.clone());
+        let export = async move |body: Bytes| for_spans.lock().unwrap().exports.push(Message::decode(body).unwrap());
+        let hook = async move |headers: HeaderMap| {
+            let traceparent = headers.get("traceparent").map(|value| value.to_str().unwrap().to_owned());
+            for_hooks.lock().unwrap().webhook_traceparents.extend(traceparent);
+        };
+        let router = Router::new().route("/v1/traces", post(export)).route("/hook", post(hook));
+        Self {
+            url,
+            received,
+            _serving: AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, router).into_future())),
+        }
+    }
+
+    fn spans(&self) -> Vec<Span> {
+        let exports = self.received.lock().unwrap().exports.clone();
+        let scopes = exports.into_iter().flat_map(|export| export.resource_spans).flat_map(|spans| spans.scope_spans);
+        scopes.flat_map(|scope| scope.spans).collect()
+    }
+
+    async fn span(&self, name: &str, is_it: impl Fn(&Span) -> bool) -> Span {
+        let find = || self.spans().into_iter().find(|span| span.name == name && is_it(span));
+        until(&format!("the span {name} arrives"), async || find().is_some()).await;
+        find().unwrap()
+    }
+}
+
+async fn exporting_to(url: &str, more: &[(&str, &str)]) -> Stack {
+    let env = [("OTEL_EXPORTER_OTLP_ENDPOINT", url), ("OTEL_BSP_SCHEDULE_DELAY", "50"), ("NO_PROXY", "127.0.0.1")];
+    let stack = Stack::with(&["--webhook-allow-private"], &[&env, more].concat()).await;
+    stack.count(&[("mug", 5000)]).await;
+    stack
+}
+
+async fn traceparent_of_hold(server: &Server, id: &str) -> Value {
+    let mut found = None;
+    until("the hold is in the feed", async || {
+        let feed = each(request(server, "GET /v1/events").ok().await["data"].clone());
+        found = { feed }.find(|event| event["type"] == "reservation.held" && event["subject"] == id);
+        found.is_some()
+    })
+    .await;
+    found.unwrap()["traceparent"].clone()
+}
+
+#[tokio::test]
+async fn a_trace_goes_through_gate_and_ledger_and_on_with_the_event() {
+    let collector = Collector::start().await;
+    let stack = exporting_to(&collector.url, &[("OTEL_SERVICE_NAME", "stock-eu")]).await;
+    let hook = json!({"url": format!("{}/hook", collector.url), "types": ["reservation.held"]});
+    stack.put_webhook("hook", &hook).ok().await;
+    let cart = Reserve::one("mug", 1).customer("zebra");
+    stack.reserve("cart", &cart).header("traceparent", &traceparent()).ok().await;
+
+    let request = collector.span("PUT /v1/reservations/{id}", |_| true).await;
+    assert_eq!([hex::encode(&request.trace_id), hex::encode(&request.parent_span_id)], [TRACE, CALLER]);
+    for stage in ["gate", "ledger"] {
+        let wait = collector.span(stage, |span| span.parent_span_id == request.span_id).await;
+        assert_eq!(wait.trace_id, request.trace_id);
+        let links_to_it = |batch: &Span| batch.links.iter().any(|link| link.span_id == wait.span_id);
+        collector.span(&format!("{stage} batch"), links_to_it).await;
+    }
+    let exported = format!("{:?}", collector.received.lock().unwrap().exports);
+    assert!(exported.contains("stock-eu") && !exported.contains("zebra") && !exported.contains(ADMIN_KEY));
+
+    let ours = format!("00-{TRACE}-{}-01", hex::encode(&request.span_id));
+    assert_eq!(traceparent_of_hold(&stack, "cart").await, ours);
+    let stream = async || stack.stores.redis.call::<redis::Value>(&["XRANGE", "earmark:events", "-", "+"]).await;
+    until("the stream has it", async || format!("{:?}", stream().await).contains(&ours)).await;
+    until("the webhook has it", async || collector.received.lock().unwrap().webhook_traceparents.contains(&ours)).await;
+}
+
+#[tokio::test]
+async fn an_async_hold_keeps_its_trace_and_the_last_spans_are_sent_on_sigterm() {
+    let collector = Collector::start().await;
+    let stack = exporting_to(&collector.url, &[("OTEL_BSP_SCHEDULE_DELAY", "3600000")]).await;
+    let reserve = |id| stack.reserve(id, &Reserve::one("mug", 1));
+    reserve("unsampled").header("traceparent", &format!("00-{}-{CALLER}-00", "1".repeat(32))).ok().await;
+    assert_eq!(reserve("cart").respond_async().header("traceparent", &traceparent()).outcome().await, "202");
+    assert!(traceparent_of_hold(&stack, "cart").await.as_str().unwrap().contains(TRACE));
+    assert!(stack.process.stop().await.unwrap().success());
+    let request = collector.span("PUT /v1/reservations/{id}", |_| true).await;
+    assert_eq!(hex::encode(request.trace_id), TRACE);
+}
+
+#[tokio::test]
+async fn with_export_off_a_well_formed_traceparent_is_still_passed_on() {
+    let stack = Stack::start().await;
+    stack.count(&[("mug", 5)]).await;
+    for (id, sent, kept) in [("a", traceparent(), json!(traceparent())), ("b", "00-nonsense".into(), Value::Null)] {
+        stack.reserve(id, &Reserve::one("mug", 1)).header("traceparent", &sent).ok().await;
+        assert_eq!(traceparent_of_hold(&stack, id).await, kept);
+    }
+}
+
+#[tokio::test]
+async fn a_collector_that_is_dead_or_hung_holds_up_nothing() {
+    // A claimed port stays ours after its listener has gone.
+    let port = Port::claim().unwrap();
+    drop(TcpListener::bind(port.address()).await.unwrap());
+    let never_accepts = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    for address in [port.address(), never_accepts.local_addr().unwrap()] {
+        // An export outlasts the test, and far more spans are made than the queue holds.
+        let more = [("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000"), ("OTEL_BSP_MAX_QUEUE_SIZE", "16")];
+        let stack = exporting_to(&format!("http://{address}"), &more).await;
+        for _ in 0..10 {
+            join_all((0..20).map(|_| path_of_a_reserve(&stack))).await;
+        }
+        assert_eq!(stack.stock("mug").ok().await.held, 200);
+        assert!(stack.process.stop().await.unwrap().success());
+    }
+}
