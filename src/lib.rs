@@ -31,6 +31,7 @@ pub mod stock_csv;
 pub mod webhooks;
 
 mod drill;
+mod duration;
 mod http;
 mod pages;
 mod telemetry;

@@ -1,6 +1,6 @@
 //! One kind of connection over the three topologies.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::Context;
 use redis::{
@@ -10,6 +10,7 @@ use redis::{
     cluster_async::ClusterConnection,
     sentinel::{SentinelClient, SentinelClientBuilder, SentinelServerType},
 };
+use rustls::pki_types::{CertificateDer, pem::PemObject};
 use secrecy::ExposeSecret;
 
 use super::{Address, GateError, Result, Settings, address::tcp_settings};
@@ -41,6 +42,15 @@ impl Connection {
     }
 }
 
+/// The client would take a file with no certificate in it, and then trust no server.
+fn read_authorities(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let pem = std::fs::read(path).with_context(|| format!("cannot read EARMARK_REDIS_CA_FILE {path:?}"))?;
+    CertificateDer::from_pem_slice(&pem)
+        .ok()
+        .with_context(|| format!("EARMARK_REDIS_CA_FILE {path:?} has no PEM certificate"))?;
+    Ok(pem)
+}
+
 pub(super) struct Source {
     kind: Kind,
     timeout: Duration,
@@ -54,8 +64,7 @@ enum Kind {
 
 impl Source {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        let read = |path| std::fs::read(path).with_context(|| format!("cannot read EARMARK_REDIS_CA_FILE {path:?}"));
-        let authorities = settings.redis_ca_file.as_ref().map(read).transpose()?;
+        let authorities = settings.redis_ca_file.as_deref().map(read_authorities).transpose()?;
         let certificates = authorities.map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
 
         let kind = match Address::parse(settings.redis_url.expose_secret()).context("REDIS_URL")? {

@@ -58,7 +58,7 @@ pub struct Settings {
     #[arg(long, env = "EARMARK_REDIS_CA_FILE")]
     pub redis_ca_file: Option<PathBuf>,
     /// How long Redis has to answer before requests go around it
-    #[arg(long, env = "EARMARK_REDIS_TIMEOUT", default_value = "400ms", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "EARMARK_REDIS_TIMEOUT", default_value = "400ms", value_parser = crate::duration::timeout)]
     pub redis_timeout: Duration,
 }
 

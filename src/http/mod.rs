@@ -44,10 +44,10 @@ pub struct Settings {
     #[arg(long, env = "EARMARK_MAX_REQUESTS", default_value = "2048")]
     pub max_requests: NonZeroU32,
     /// How long a connection may take to send a request's headers, or stay idle
-    #[arg(long, env = "EARMARK_HEADER_TIMEOUT", default_value = "75s", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "EARMARK_HEADER_TIMEOUT", default_value = "75s", value_parser = crate::duration::timeout)]
     pub header_timeout: Duration,
     /// How long a JSON body may take to arrive
-    #[arg(long, env = "EARMARK_BODY_TIMEOUT", default_value = "10s", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "EARMARK_BODY_TIMEOUT", default_value = "10s", value_parser = crate::duration::timeout)]
     pub body_timeout: Duration,
     /// Requests a second for each API key, across all processes [default: no limit]
     #[arg(long, env = "EARMARK_RATE_LIMIT")]

@@ -57,7 +57,7 @@ pub struct Settings {
     #[command(flatten)]
     pub retention: Retention,
     /// How long an item stays cached, give or take a tenth
-    #[arg(long, env = "EARMARK_CACHE_TTL", default_value = "300s", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "EARMARK_CACHE_TTL", default_value = "300s", value_parser = crate::duration::lifetime)]
     pub cache_ttl: Duration,
 }
 

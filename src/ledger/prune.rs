@@ -12,20 +12,14 @@ const ROWS_PER_STEP: i64 = 1000;
 #[group(skip)]
 pub struct Retention {
     /// How long a refusal, and an ID's record in Redis, is remembered
-    #[arg(long, env = "EARMARK_KEEP_REFUSALS", default_value = "24h", value_parser = retention)]
+    #[arg(long, env = "EARMARK_KEEP_REFUSALS", default_value = "24h", value_parser = crate::duration::lifetime)]
     pub keep_refusals: Duration,
     /// How long a cancelled or expired hold is kept
-    #[arg(long, env = "EARMARK_KEEP_ENDED_HOLDS", default_value = "30d", value_parser = retention)]
+    #[arg(long, env = "EARMARK_KEEP_ENDED_HOLDS", default_value = "30d", value_parser = crate::duration::lifetime)]
     pub keep_ended_holds: Duration,
     /// How long an event stays in the feed
-    #[arg(long, env = "EARMARK_KEEP_EVENTS", default_value = "30d", value_parser = retention)]
+    #[arg(long, env = "EARMARK_KEEP_EVENTS", default_value = "30d", value_parser = crate::duration::lifetime)]
     pub keep_events: Duration,
-}
-
-fn retention(text: &str) -> anyhow::Result<Duration> {
-    let span = humantime::parse_duration(text)?;
-    anyhow::ensure!((1..=100 * 366 * 86_400).contains(&span.as_secs()), "must be from 1s to 100years");
-    Ok(span)
 }
 
 impl Ledger {

@@ -17,7 +17,7 @@ pub struct Settings {
     #[arg(long, env = "EARMARK_WEBHOOK_ALLOW_PRIVATE", value_parser = clap::builder::BoolishValueParser::new())]
     pub webhook_allow_private: bool,
     /// How long an endpoint has to answer a delivery
-    #[arg(long, env = "EARMARK_WEBHOOK_TIMEOUT", default_value = "15s", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "EARMARK_WEBHOOK_TIMEOUT", default_value = "15s", value_parser = crate::duration::timeout)]
     pub webhook_timeout: std::time::Duration,
 }
 

@@ -53,6 +53,6 @@ async fn by_default_a_request_is_not_logged_and_the_text_form_is_plain() {
     stack.reserve("quiet", &Reserve::one("mug", 1)).ok().await;
     stack.stores.redis.process().kill();
     let line = stack.process.process().announced("requests now go straight to the ledger").await.unwrap();
-    assert!(!line.contains(['{', '\x1b']), "{line}");
+    assert!(line.starts_with(" error="), "{line}");
     assert!(!stack.process.process().output().contains("quiet"));
 }

@@ -90,15 +90,14 @@ async fn metrics_can_have_a_port_of_their_own_on_a_server_or_a_worker() {
     let stack = Stack::with(&["--no-worker"], &own_port).await;
     let worker = spawn(&stack.stores, &["worker"], &own_port);
     assert_eq!(request(&stack, "GET /metrics").outcome().await, "404 not_found");
+    let port_of =
+        async |serve: &Serve| Client::new(&serve.process().announced("metrics on ").await.unwrap(), ADMIN_KEY).unwrap();
     for (serve, metric) in [(&stack.process, "earmark_ledger_up 1"), (&worker, "earmark_overdue_holds 0")] {
-        let line = serve.process().announced("metrics on ").await.unwrap();
-        let port = Client::new(line.trim().rsplit(' ').next().unwrap(), ADMIN_KEY).unwrap();
+        let port = port_of(serve).await;
         until(metric, async || scrape(&port).await.contains(metric)).await;
         assert_eq!(request(&port, "GET /healthz").await.unwrap().status, 200);
         assert_eq!(request(&port, "GET /v1/stock").await.unwrap().status, 404);
     }
     // The alert EarmarkNoWorker depends on this.
-    let line = stack.process.process().announced("metrics on ").await.unwrap();
-    let port = Client::new(line.trim().rsplit(' ').next().unwrap(), ADMIN_KEY).unwrap();
-    assert!(!scrape(&port).await.contains("earmark_overdue_holds"));
+    assert!(!scrape(&port_of(&stack.process).await).await.contains("earmark_overdue_holds"));
 }

@@ -110,7 +110,8 @@ async fn the_acl_is_enough_on_a_cluster() {
     let (cluster, stores, acl) = (Cluster::start().await.unwrap(), Stores::start().await, acl());
     for node in &cluster.nodes {
         for user in acl.lines().filter(|line| !line.contains("default")) {
-            as_default(node, &user.replacen("user", "ACL SETUSER", 1)).await;
+            let command = user.replacen("user", "ACL SETUSER", 1);
+            node.call::<()>(&Vec::from_iter(command.split(' '))).await.unwrap();
         }
     }
     let url = cluster.url().replace("://", &format!("://{EARMARK}@"));
@@ -118,10 +119,6 @@ async fn the_acl_is_enough_on_a_cluster() {
     server.count(&[("mug", 5)]).await;
     until_the_gate_is_used(&server).await;
     join_all(cluster.nodes.iter().map(assert_nothing_was_denied)).await;
-
-    async fn as_default(node: &Redis, command: &str) {
-        node.call(&Vec::from_iter(command.split(' '))).await.unwrap()
-    }
 }
 
 #[tokio::test]

@@ -86,7 +86,7 @@ async fn the_shop_can_load_the_demo_stock() {
     let stack = Stack::start().await;
     let env = [("EARMARK_URL", stack.url()), ("EARMARK_API_KEY", ADMIN_KEY), ("EARMARK_SHOP_LISTEN", "127.0.0.1:0")];
     let shop = spawn(&stack.stores, &["shop", "--demo-stock"], &env);
-    let line = shop.process().announced("listening on ").await.unwrap();
-    let shop_client = Client::new(line.trim().rsplit(' ').next().unwrap(), "").unwrap();
+    let url = shop.process().announced("listening on ").await.unwrap();
+    let shop_client = Client::new(&url, "").unwrap();
     assert!(request(&shop_client, "GET /api/products").finally().await.text().contains("mug"));
 }
