@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.local/share/earmark/bin:/opt/earmark/bin
 # Not under the home folder, which root's Postgres user could not reach.
 NEWEST ?= /var/tmp/earmark-newest-$(shell id -u)
 
-.PHONY: run test lint lint-deploy test-newest
+.PHONY: run test lint lint-deploy test-newest fuzz schemathesis
 
 # Private Redis and Postgres, and the service with demo stock. Pass flags as ARGS="--redis cluster".
 run:
@@ -20,7 +20,7 @@ lint:
 	@scripts/setup lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	shellcheck benches/gate.sh deploy/redis/acl.sh scripts/setup .ci/run
+	shellcheck benches/gate.sh deploy/redis/acl.sh scripts/* .ci/run
 	luacheck --quiet $(wildcard lua) src benches
 	@$(MAKE) --silent node_modules
 	npm run --silent lint
@@ -59,6 +59,22 @@ test-newest:
 		"$(NEWEST)/$$server/bin/postgres" --version; \
 		EARMARK_TOOLS="$(NEWEST)/$$server" cargo test --locked $(ARGS); \
 	done
+
+# The parsers' fuzz tests, one after the other, each for FUZZ_SECONDS.
+FUZZ_SECONDS ?= 120
+fuzz:
+	EARMARK_FUZZ_SECONDS=$(FUZZ_SECONDS) cargo test --locked --lib fuzz:: -- --test-threads 1 --nocapture
+
+# Requests made up from /openapi.json, against a private stack. ARGS="--max-examples 500" goes on for longer.
+schemathesis: .tools/schemathesis
+	@scripts/setup run
+	cargo build --locked
+	PATH="$(CURDIR)/.tools/schemathesis/bin:$$PATH" scripts/schemathesis $(ARGS)
+
+.tools/schemathesis: Makefile
+	python3 -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check schemathesis==4.32.5
+	@touch $@
 
 # The benchmarks of docs/bench.md. ARGS="hot --rounds 1" narrows one, and PROFILE=dev skips the optimised build.
 PROFILE ?= bench

@@ -32,6 +32,8 @@ pub mod webhooks;
 
 mod drill;
 mod duration;
+#[cfg(test)]
+mod fuzz;
 mod http;
 mod pages;
 mod telemetry;

@@ -58,3 +58,43 @@ fn node(url: &str) -> anyhow::Result<ConnectionInfo> {
     let info = url.into_connection_info().ok().context("a host, port or database number in it is not valid")?;
     Ok(info.set_tcp_settings(tcp_settings()))
 }
+
+#[cfg(test)]
+mod fuzz {
+    use super::*;
+
+    const SAMPLES: &[&str] = &[
+        "redis://cache.example:6379/2",
+        "rediss://earmark:zebra@cache.example",
+        "redis+cluster://:zebra@a.example:7000,b.example:7001",
+        "rediss+sentinel://earmark:zebra@a.example:26379,[2001:db8::1]:26379/main/1?sentinel_password=zebra",
+    ];
+    const PIECES: &[&str] =
+        &[":", "/", "@", ",", "?", "#", "&", "=", "%", "%40", "[", "]", "+", "s", "0", "99999", " ", "\t", "é", "\0"];
+
+    // Only parses: nothing is resolved or called.
+    #[test]
+    fn a_url_is_refused_without_its_password_or_gives_nodes_that_agree() {
+        crate::fuzz::run(SAMPLES, PIECES, |url| {
+            let url = String::from_utf8_lossy(url);
+            let nodes = match Address::parse(&url) {
+                Ok(Address::Standalone(node)) => vec![*node],
+                Ok(Address::Cluster(nodes) | Address::Sentinel { sentinels: nodes, .. }) => nodes,
+                Err(error) => {
+                    assert!(!format!("{error:#}").contains("zebra"));
+                    return false;
+                }
+            };
+            let login = |node: &ConnectionInfo| {
+                let settings = node.redis_settings();
+                (settings.username().map(str::to_owned), settings.password().map(str::to_owned), settings.db())
+            };
+            let first = login(&nodes[0]);
+            for node in &nodes {
+                assert_eq!(matches!(node.addr(), redis::ConnectionAddr::TcpTls { .. }), url.starts_with("rediss"));
+                assert_eq!(login(node), first);
+            }
+            true
+        });
+    }
+}

@@ -74,3 +74,34 @@ pub fn place<P: DeserializeOwned>(cursor: Option<&str>) -> Result<Option<P>, Pro
         .map(|cursor| read(cursor).ok_or_else(|| Problem::invalid("after", "is not a cursor of this list")))
         .transpose()
 }
+
+#[cfg(test)]
+mod fuzz {
+    use super::*;
+    use crate::{
+        domain::Sku,
+        ledger::{Cursor, Place},
+    };
+
+    fn round_trips<P: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug>(text: &str) -> bool {
+        let Ok(Some(read)) = place::<P>(Some(text)) else { return false };
+        assert_eq!(place(Some(&cursor(&read))).unwrap(), Some(read));
+        true
+    }
+
+    #[test]
+    fn a_cursor_of_a_list_or_the_feed_is_refused_or_round_trips() {
+        let samples = [r#"["2026-01-31T09:30:00.000001Z","cart-81"]"#, r#""mug""#, "9007", "42-1767225600000000"];
+        let pieces =
+            ["\"", "\\", "\\u0000", "\\u0301", "\\ud800", ",", "[", "-", "+", "9", "0", "e9", ".", "60", " ", "é"];
+        crate::fuzz::run(&samples, &pieces, |input| {
+            let text = String::from_utf8_lossy(input);
+            let of_feed = text.parse::<Cursor>().inspect(|read| {
+                assert_eq!(read.to_string().parse().ok(), Some(*read));
+                assert!(read.position >= 0 && read.position.checked_add(1 << 32).is_some());
+            });
+            let of_list = |text: &str| round_trips::<Place>(text) | round_trips::<Sku>(text) | round_trips::<i64>(text);
+            of_feed.is_ok() | of_list(&URL_SAFE_NO_PAD.encode(input)) | of_list(&text)
+        });
+    }
+}
