@@ -16,7 +16,7 @@ use super::verdict::{self, Verdict};
 use crate::client::{Adjust, AdjustLine, Answer, Call, Client, Error, Reserve};
 
 /// The service shares this process, so each connection costs two of its file descriptors.
-const CONNECTIONS: usize = 64;
+const CONNECTIONS_PER_QUEUE: usize = 64;
 const RETRY_FOR: Duration = Duration::from_secs(30);
 const THINKING_MS: Range<u64> = 200..1200;
 const EARLY_SHARE: f64 = 0.8;
@@ -27,7 +27,8 @@ pub async fn send(earmark: &Client, run: &Run) -> anyhow::Result<Verdict> {
     earmark.put_item(sku, &json!({"name": "Lab sale", "metadata": {"hidden": true}})).await?.check()?;
     earmark.adjust(sku, &Adjust::new([AdjustLine::count(sku, plan.units.into())])).retry(RETRY_FOR).await?.check()?;
 
-    let crowd = Crowd { earmark, run, connections: Semaphore::new(CONNECTIONS), opened: Instant::now() };
+    let [door, till] = [CONNECTIONS_PER_QUEUE; 2].map(Semaphore::new);
+    let crowd = Crowd { earmark, run, door, till, opened: Instant::now() };
     let visit = async |number| run.ended(crowd.visit(number).await.unwrap_or(Ending::Unanswered));
     stream::iter(0..plan.shoppers).for_each_concurrent(None, visit).await;
     verdict::judge(earmark, run).await
@@ -36,7 +37,9 @@ pub async fn send(earmark: &Client, run: &Run) -> anyhow::Result<Verdict> {
 struct Crowd<'a> {
     earmark: &'a Client,
     run: &'a Run,
-    connections: Semaphore,
+    door: Semaphore,
+    /// Apart from the door, or on a slow machine no hold would end until the whole crowd had been turned away.
+    till: Semaphore,
     opened: Instant,
 }
 
@@ -49,7 +52,8 @@ impl Crowd<'_> {
 
         let id = format!("{sku}-{number}");
         let hold =
-            self.ask(self.earmark.reserve(&id, &Reserve::one(sku, 1)).respond_async_if(plan.respond_async)).await;
+            ask(&self.door, self.earmark.reserve(&id, &Reserve::one(sku, 1)).respond_async_if(plan.respond_async))
+                .await;
         let route = match &hold {
             Ok(answer) if answer.path() == Some("gate") => Route::Gate,
             Ok(answer) if answer.path() == Some("ledger") => Route::Ledger,
@@ -65,18 +69,18 @@ impl Crowd<'_> {
 
         sleep(Duration::from_millis(rand::random_range(THINKING_MS))).await;
         if place < EARLY_SHARE && !rand::random_bool(EARLY_CHANCE_TO_PAY) {
-            return self.ask(self.earmark.cancel(&id)).await?.check().map(|()| Ending::Left);
+            return ask(&self.till, self.earmark.cancel(&id)).await?.check().map(|()| Ending::Left);
         }
-        let order = self.ask(self.earmark.confirm(&id)).await?;
+        let order = ask(&self.till, self.earmark.confirm(&id)).await?;
         if matches!(order.status, 404 | 409) {
             // A ticket that Redis forgot can come back with it, and must not become a hold that nobody wants.
-            return self.ask(self.earmark.cancel(&id)).await?.check().map(|()| Ending::Voided);
+            return ask(&self.till, self.earmark.cancel(&id)).await?.check().map(|()| Ending::Voided);
         }
         Ok(Ending::Bought(order.value()?.id))
     }
+}
 
-    async fn ask<T>(&self, call: Call<T>) -> Result<Answer<T>, Error> {
-        let _connection = self.connections.acquire().await;
-        call.retry(RETRY_FOR).await
-    }
+async fn ask<T>(queue: &Semaphore, call: Call<T>) -> Result<Answer<T>, Error> {
+    let _connection = queue.acquire().await;
+    call.retry(RETRY_FOR).await
 }

@@ -39,7 +39,7 @@ function background({ consumers, drift_repaired, overdue_holds, failing_webhooks
   const failing = failing_webhooks.map((id) => notice("bad", h("code", {}, id)));
   return [
     tiles([
-      { label: "Drift repaired", value: number(drift_repaired), note: "snapshots that disagreed with the ledger" },
+      { label: "Drift repaired", value: number(drift_repaired), note: "keys that disagreed with the ledger" },
       {
         label: "Overdue holds",
         value: number(overdue_holds),

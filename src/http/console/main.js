@@ -46,13 +46,15 @@ function drawHeader(current) {
   );
 }
 
-/** @param {import("./request.js").Problem} problem */
-function failure({ status, message }) {
+/** @param {import("./request.js").Problem} problem @param {(typeof SECTIONS)[0]} section @param {string} id */
+function failure({ status, message }, { name }, id) {
+  if (status === 404 && id) {
+    const back = h("a", { href: `#/${name}` }, `Search ${name}`);
+    const missing = empty(`Nothing matches “${decodeURIComponent(id)}”`, back);
+    return [heading("Not found"), h("div", { class: "card" }, missing)];
+  }
   const retry = h("button", { onclick: () => draw() }, "Try again");
-  return [
-    heading(status === 404 ? "Not found" : "This page cannot be shown"),
-    h("div", { class: "card" }, empty(message, retry)),
-  ];
+  return [heading("This page cannot be shown"), h("div", { class: "card" }, empty(message, retry))];
 }
 
 /** @param {string} [message] What was just done. */
@@ -73,7 +75,7 @@ async function draw(message) {
       signOut();
       return draw("That key is no longer valid.");
     }
-    content = failure(asProblem(error));
+    content = failure(asProblem(error), section, id);
   }
   if (thisDraw !== latestDraw) return;
   show(byId("message"), message && notice("plain", message));

@@ -59,7 +59,7 @@ export function table(label, columns, rows) {
     h(
       "tr",
       {},
-      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+      columns.map(([title, cell, kind]) => h("td", { class: kind, "data-label": title }, cell(row))),
     ),
   );
   // Focusable, so that a keyboard can scroll a table wider than the screen.

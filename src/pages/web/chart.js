@@ -21,7 +21,7 @@ const svg = (tag, attributes, children = []) =>
  * @param {number} peak
  */
 function ceiling(peak) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(peak, 1)));
+  const power = 10 ** (Math.ceil(Math.log10(Math.max(peak, 2))) - 1);
   return [2, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= peak) ?? peak;
 }
 

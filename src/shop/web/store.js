@@ -104,7 +104,9 @@ export async function resend() {
 function adopt(checkout, hold) {
   if (hold?.state === "held" || hold?.state === "expired") {
     Object.assign(live, { hold, deadline: performance.now() + hold.ms_left });
-    return save({ checkout, cart: hold.lines });
+    // Earmark sorts a cart by SKU, and the lines must not jump under the shopper's finger.
+    const order = saved().cart.map(({ sku }) => sku);
+    return save({ checkout, cart: hold.lines.toSorted((a, b) => order.indexOf(a.sku) - order.indexOf(b.sku)) });
   }
   live.hold = null;
   save({ checkout: null });

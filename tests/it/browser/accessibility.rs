@@ -52,6 +52,7 @@ async fn the_storefront() {
     site.admin.cancel("rival").await.unwrap().check().unwrap();
     shopper.check_out().await;
     shopper.inspect("shop-checkout", "Pay $46.00").await;
+    shopper.sees(".lines li", "Enamel camp mug").await;
     shopper.pay("succeed").await;
     shopper.inspect("shop-order", "Thank you").await;
 }

@@ -12,7 +12,8 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 10] = [
+    "--hide-scrollbars",
     "--headless",
     "--disable-gpu",
     "--disable-quic",

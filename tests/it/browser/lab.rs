@@ -40,7 +40,8 @@ async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
     browser.sees("#redis", "killed").await;
     browser.inspect("lab-judged", "The shoppers and the ledger agree").await;
     browser.sees("#results", "600 of 600 shoppers").await;
-    assert_ne!(browser.sees("[data-figure=Sold]", "").await, "0");
+    let sold = browser.sees("[data-figure=Sold]", "").await;
+    assert_eq!(browser.sees(".endings li", "bought").await, format!("{sold} bought"));
 
     browser.go(&dev.url("Storefront").await).await;
     assert!(!browser.sees("#view", "10 left").await.contains("Lab sale"));
