@@ -26,7 +26,11 @@ fn standard_location() -> LocationId {
 /// One line per level, sorted.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<AdjustmentLine>")]
-#[schema(description = "1 to 1,000 lines. Deltas for the same SKU and location are summed.")]
+#[schema(
+    min_items = 1,
+    max_items = 1000,
+    description = "1 to 1,000 lines. Deltas for the same SKU and location are summed."
+)]
 pub struct AdjustmentLines(Vec<AdjustmentLine>);
 
 impl AdjustmentLines {

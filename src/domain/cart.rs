@@ -31,7 +31,11 @@ impl Line {
 /// Lines in one canonical form: sorted, with those for the same SKU and location summed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<Line>")]
-#[schema(description = "1 to 250 lines. Those for the same SKU and location are summed.")]
+#[schema(
+    min_items = 1,
+    max_items = 250,
+    description = "1 to 250 lines. Those for the same SKU and location are summed."
+)]
 pub struct Cart(Vec<Line>);
 
 impl TryFrom<Vec<Line>> for Cart {

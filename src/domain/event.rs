@@ -5,8 +5,9 @@ use utoipa::ToSchema;
 
 use super::Resource;
 
+// The name is a `tt` because utoipa does not see a rename that comes as a `literal`.
 macro_rules! event_types {
-    ($($variant:ident = $name:literal,)+) => {
+    ($($variant:ident = $name:tt,)+) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, ToSchema)]
         pub enum EventType {
             $(#[serde(rename = $name)] $variant,)+

@@ -91,6 +91,7 @@ impl Limit {
 #[serde(deny_unknown_fields)]
 pub struct LimitUpdate {
     /// 1 to 1,000 SKUs that exist.
+    #[schema(min_items = 1, max_items = 1000)]
     pub skus: Option<Vec<Sku>>,
     pub max_per_customer: Option<Count>,
     /// By default, the limit's creation.

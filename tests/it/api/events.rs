@@ -166,3 +166,14 @@ async fn follow(client: &Client, mut cursor: String, listing: Vec<Stock>) -> Has
         cursor = page.next.unwrap();
     }
 }
+
+#[tokio::test]
+async fn the_schema_spells_event_types_as_the_feed_does() {
+    let shop = Shop::stocked(&[("mug", 1)]).await;
+    shop.ordered("order", "mug", 1).await;
+    let spec = shop.request("GET /openapi.json").ok().await;
+    let types: Vec<_> = each(spec["components"]["schemas"]["EventType"]["enum"].clone()).collect();
+    for event in shop.events_until("order.placed").await {
+        assert!(types.contains(&json!(event.kind)), "{} is not in {types:?}", event.kind);
+    }
+}
