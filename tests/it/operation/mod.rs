@@ -2,6 +2,7 @@
 
 mod limits;
 mod logs;
+mod manual;
 mod metrics;
 mod redis_files;
 mod startup;
