@@ -36,6 +36,7 @@ async fn a_losing_duplicate_does_not_use_up_the_unit_of_its_neighbour_in_the_bat
     // With no gate, both requests for the last unit reach the ledger.
     rig.to_redis.cut();
     until_breaker(&rig.slow, "open").await;
+    #[expect(clippy::async_yields_async, reason = "the answer comes only once the test lets the writer go on")]
     let enqueue = async |id: &str, cart: &Reserve| {
         let queued = async || rig.slow.metric("earmark_gate_bypasses").await;
         let (before, answer) = (queued().await, begin(rig.slow.reserve(id, cart)));
