@@ -24,7 +24,7 @@ measure() {
     echo "$1:"
     "$name-benchmark" -s "$socket" -c 50 -n "$calls" -r 2000000000 \
         EVALSHA "$sha" 3 gate:tickets gate:sku:mug gate:id:__rand_int__ reserve '[1,86400000,86400,3600,1000000000]' \
-        '[["async","0123456789abcdef __rand_int__",true,[1,1],"{}",false,false]]' | sed -n '/throughput summary/,$p'
+        '["async",true,false,false,1,1,1]' '0123456789abcdef __rand_int__' '{}' | sed -n '/throughput summary/,$p'
 
     # A script that bailed out early would look fast. A few random IDs repeat.
     records=$(cli DBSIZE)

@@ -1,5 +1,10 @@
 -- Names compare bytewise (collate "C"): it is exact, fast, and the order in which the service sorts its locks.
--- Packed columns are json rather than jsonb, because they are written far more often than SQL looks into them.
+-- Packed columns are json rather than jsonb, because they are written far more often than SQL looks into them. The two
+-- largest are JSON in a text column, which Postgres need not parse at all.
+
+-- A domain's check is parsed once per session, and a column's once per statement.
+create domain units as bigint check (value >= 0);
+create domain counter as bigint check (value > 0);
 
 -- Redis keys carry this identity and generation, so Redis never answers for another database or a restored one.
 create table ledger (
@@ -21,10 +26,10 @@ insert into locations (location) values ('default');
 -- One row per SKU, and the lock for everything about it. Only the key is indexed, so updates stay on their page.
 create table stock (
     sku text collate "C" primary key,
-    version bigint not null check (version > 0),
-    on_hand bigint not null check (on_hand >= 0),
-    held bigint not null check (held >= 0),
-    committed bigint not null check (committed >= 0),
+    version counter not null,
+    on_hand units not null,
+    held units not null,
+    committed units not null,
     low_stock_threshold bigint,
     limited boolean not null,
     levels json not null
@@ -130,7 +135,7 @@ create table journal (
     version bigint not null,
     moves_goods boolean not null,
     sku text collate "C" not null,
-    movements json not null,
+    movements text not null,
     primary key (sku, version)
 );
 create index on journal (sku, at) where moves_goods;
@@ -139,7 +144,7 @@ create view movements as
 select sku, (m->>0)::bigint as version, at, m->>1 as cause, m->>2 as ref, (m->>3) collate "C" as location, m->>4 as key,
        (m->>5)::bigint as on_hand_change, (m->>6)::bigint as held_change, (m->>7)::bigint as committed_change,
        (m->>8)::bigint as on_hand, (m->>9)::bigint as held, (m->>10)::bigint as committed
-from journal, json_array_elements(movements) as m;
+from journal, json_array_elements(movements::json) as m;
 
 -- The events of one commit. `serial` is drawn under the SKU locks. The sequencer then gives committed rows their
 -- place in the feed: `position` is that of the row's last event.
@@ -150,14 +155,14 @@ create table outbox (
     size integer not null check (size > 0),
     snapshots json,
     items json,
-    events json not null
+    events text not null
 );
 create unique index on outbox (serial) where position is null;
 create unique index on outbox (position) where position is not null;
 
 create view events as
 select position - size + place as position, at, e->>0 as type, e->>1 as subject, e->2 as data
-from outbox, json_array_elements(events) with ordinality as unpacked(e, place);
+from outbox, json_array_elements(events::json) with ordinality as unpacked(e, place);
 
 -- The default, pglz, would cost a hold more than all its indexes.
 do $$ begin
@@ -186,10 +191,7 @@ create table api_keys (
 );
 
 -- Undoes a batch that was decided on rows which have changed since.
-create function require_unchanged(unchanged boolean) returns timestamptz language plpgsql as $$
+create function decided_on_old_rows() returns timestamptz language plpgsql as $$
 begin
-    if unchanged then
-        return clock_timestamp();
-    end if;
     raise serialization_failure using message = 'a batch was decided on old rows; Earmark will decide it again';
 end $$;

@@ -12,7 +12,7 @@ const STOCK: &str = "
     WITH skus AS (SELECT $1 || n AS sku FROM generate_series(0, $2 - 1) AS n),
     counted AS (
         INSERT INTO journal (at, version, moves_goods, sku, movements)
-        SELECT now(), 1, false, sku, json_build_array(json_build_array(1, 'count', 'seed', 'default', null, $3, 0, 0, $3, 0, 0))
+        SELECT now(), 1, false, sku, json_build_array(json_build_array(1, 'count', 'seed', 'default', null, $3, 0, 0, $3, 0, 0))::text
         FROM skus
     )
     INSERT INTO stock (sku, version, on_hand, held, committed, limited, levels)
@@ -48,7 +48,7 @@ const MOVEMENTS: &str = r#",
         CASE WHEN $5 IS NULL
             THEN '[[%1$s,"hold","%3$s","default",null,0,1,0,%4$s,1,0],[%2$s,"expire","%3$s","default",null,0,-1,0,%4$s,0,0]]'
             ELSE '[[%2$s,"hold","%3$s","default",null,0,1,0,%4$s,%5$s,0]]'
-        END, turn * 2, turn * 2 + 1, id, $3, turn)::json
+        END, turn * 2, turn * 2 + 1, id, $3, turn)
     FROM seeded"#;
 
 /// Seeding has to end before the holds fall due, so it is given a second for this many.

@@ -1,6 +1,6 @@
 //! What is said to the scripts and what they answer. `lua/reserve.lua` describes the stored formats.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,13 +13,14 @@ pub struct Ticket {
     pub fingerprint: Fingerprint,
 }
 
-impl fmt::Display for Ticket {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} {}", self.fingerprint, self.id)
-    }
-}
-
 impl Ticket {
+    /// Its field in the tickets hash. Spelled without `format!`, because every request needs it twice.
+    pub fn name(&self) -> String {
+        let mut fingerprint = [0; 16];
+        hex::encode_to_slice(self.fingerprint.0.to_be_bytes(), &mut fingerprint).expect("two digits for each byte");
+        [str::from_utf8(&fingerprint).expect("digits"), " ", self.id.as_str()].concat()
+    }
+
     pub(super) fn parse(name: &str) -> Option<Self> {
         let (fingerprint, id) = name.split_once(' ')?;
         Some(Self { id: RequestId::parse(id).ok()?, fingerprint: parse_fingerprint(fingerprint)? })

@@ -7,8 +7,9 @@ use std::{
 };
 
 use redis::{Cmd, FromRedisValue, RedisResult, ToRedisArgs};
+use serde::Serialize;
 
-use super::{Ask, FRESH_FOR, Keys, Mode, Settlement, connection::Connection};
+use super::{Ask, FRESH_FOR, Keys, Mode, Settlement, Ticket, connection::Connection};
 use crate::domain::{Sku, Snapshot, to_json};
 
 /// Bounds what Redis takes on while Postgres is down: about 50 MB per partition.
@@ -76,31 +77,39 @@ impl Call {
 }
 
 pub(super) fn reserve(keys: &Keys, partition: usize, remember_for: Duration, asks: &[&Ask]) -> Call {
-    let (mut names, mut records) = (vec![keys.tickets(partition)], Vec::with_capacity(asks.len()));
-    let mut places: HashMap<&Sku, i64> = HashMap::new();
-    let requests = asks.iter().map(|ask| {
-        let lines = ask.units.iter().flat_map(|(sku, units)| {
-            let place = places.entry(sku).or_insert_with(|| {
-                names.push(keys.snapshot(sku));
-                names.len() as i64 - 1
-            });
-            [*place, *units]
-        });
-        let lines: Vec<_> = lines.collect();
-        records.extend(ask.with_record.then(|| keys.record(&ask.ticket.id)));
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Word {
+        Mode(&'static str),
+        Flag(bool),
+        Number(i64),
+    }
+    let (mut names, mut places) = (vec![keys.tickets(partition)], HashMap::<&Sku, i64>::new());
+    let (mut list, mut texts) = (Vec::with_capacity(asks.len() * 7), Vec::with_capacity(asks.len()));
+    for ask in asks {
         let (mode, text) = match &ask.mode {
             Mode::Wait => ("wait", ""),
             Mode::Async(promise) => ("async", &**promise),
             Mode::Claim(record) => ("claim", record.as_str()),
         };
-        (mode, ask.ticket.to_string(), ask.with_record, lines, text, ask.names_a_location, ask.any_age)
-    });
-    let requests = to_json(&requests.collect::<Vec<_>>());
+        texts.push(text);
+        list.push(Word::Mode(mode));
+        list.extend([ask.with_record, ask.names_a_location, ask.any_age].map(Word::Flag));
+        list.push(Word::Number(ask.units.len() as i64));
+        for (sku, units) in &ask.units {
+            let place = places.entry(sku).or_insert_with(|| {
+                names.push(keys.snapshot(sku));
+                names.len() as i64 - 1
+            });
+            list.extend([*place, *units].map(Word::Number));
+        }
+    }
+    names.extend(asks.iter().filter(|ask| ask.with_record).map(|ask| keys.record(&ask.ticket.id)));
+    let tickets = Vec::from_iter(asks.iter().map(|ask| ask.ticket.name()));
     // A pending request must lapse before its ID can be forgotten, or it could be taken to the ledger a second time.
     let pending_for = LONGEST_PENDING.min(remember_for / 2).as_secs().max(1);
     let limits = to_json(&(places.len(), FRESH_FOR.as_millis(), remember_for.as_secs(), pending_for, MAX_TICKETS));
-    names.append(&mut records);
-    RESERVE.call(names, ("reserve", limits, requests))
+    RESERVE.call(names, ("reserve", limits, to_json(&list), tickets, texts))
 }
 
 pub(super) fn settle(keys: &Keys, partition: usize, remember_for: Duration, settlements: &[&Settlement]) -> Call {
@@ -120,7 +129,7 @@ pub(super) fn settle(keys: &Keys, partition: usize, remember_for: Duration, sett
     names.extend(fates.iter().map(|(ticket, _)| keys.record(&ticket.id)));
     let work = (
         Vec::from_iter(newest.values().map(|snapshot| snapshot.text())),
-        Vec::from_iter(tickets.iter().map(ToString::to_string)),
+        Vec::from_iter(tickets.into_iter().map(Ticket::name)),
         Vec::from_iter(fates.iter().map(|(ticket, fate)| (fate, ticket.fingerprint.to_string()))),
     );
     let limits = to_json(&(FRESH_FOR.as_millis(), KEEP_SNAPSHOTS.as_secs(), remember_for.as_secs()));

@@ -61,7 +61,7 @@ impl Gate {
         let mut old = Vec::new();
         for (name, value) in fields.into_iter().filter(|(name, _)| !name.starts_with(b"sku:")) {
             let parsed = str::from_utf8(&name).ok().and_then(Ticket::parse);
-            let Some(ticket) = parsed.filter(|ticket| ticket.to_string().as_bytes() == name) else {
+            let Some(ticket) = parsed.filter(|ticket| ticket.name().as_bytes() == name) else {
                 connection.query::<()>(redis::cmd("HDEL").arg(&key).arg(name)).await?;
                 continue;
             };

@@ -41,6 +41,8 @@ pub async fn serve(mut listener: TcpListener, router: Router, settings: Settings
     let mut http = http1::Builder::new();
     // With half-close allowed, a handler runs to its end after a hang-up, and settles the ticket that it took.
     http.half_close(true).timer(TokioTimer::new()).header_read_timeout(settings.header_timeout).max_buf_size(MAX_HEAD);
+    // Most answers are small, and copying one costs less than a vectored write.
+    http.writev(false);
 
     while let Some((socket, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let Ok(place) = room.clone().try_acquire_owned() else {

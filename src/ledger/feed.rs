@@ -7,7 +7,7 @@ use std::{fmt, str::FromStr, time::Duration};
 
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
-use sqlx::{Row, query, query_as, query_scalar, types::Json};
+use sqlx::{Row, query, query_as, query_scalar};
 use utoipa::ToSchema;
 
 use super::{Ledger, Result, bounded};
@@ -205,7 +205,8 @@ impl Ledger {
         let mut events = Vec::new();
         for row in bounded(query.persistent(false).fetch_all(&self.pool)).await? {
             let (before, time): (i64, Timestamp) = (row.try_get(0)?, row.try_get(1)?);
-            let Json(packed): Json<Vec<_>> = row.try_get(2)?;
+            let packed: Vec<_> =
+                serde_json::from_str(row.try_get(2)?).map_err(|why| sqlx::Error::Decode(why.into()))?;
             let unpacked = (before + 1..).zip(packed).filter(|(place, _)| *place > position);
             events.extend(unpacked.map(|(position, (kind, subject, data, traceparent))| CloudEvent {
                 specversion: "1.0",

@@ -32,7 +32,8 @@ pub(super) async fn of_goods_since(
     skus: &[&Sku],
     since: Timestamp,
 ) -> sqlx::Result<impl Iterator<Item = (Sku, Movement)> + use<>> {
-    let sql = "select sku, at, movements from journal where moves_goods and sku = any($1) and at > $2 order by sku, at";
+    let sql = "select sku, at, movements::json from journal
+        where moves_goods and sku = any($1) and at > $2 order by sku, at";
     let rows: Vec<(Sku, _, _)> = query_as(sql).bind(skus).bind(since).fetch_all(connection).await?;
     let movements =
         rows.into_iter().flat_map(|(sku, at, packed)| unpack(at, packed).map(move |one| (sku.clone(), one)));
@@ -49,7 +50,7 @@ impl Ledger {
         limit: usize,
     ) -> Result<(Vec<Movement>, Option<i64>)> {
         // Starts at the row that holds `before`, since a row is keyed by its last version.
-        let sql = "select version, at, case when $4::text is null or strpos(movements::text, $4) > 0 then movements end
+        let sql = "select version, at, case when $4::text is null or strpos(movements, $4) > 0 then movements::json end
             from journal where sku = $1 and version <= coalesce(
                 (select min(version) from journal where sku = $1 and version >= $2), $2)
             order by version desc limit $3";

@@ -52,39 +52,43 @@ pub(super) async fn all(connection: &mut PgConnection, book: &Book) -> sqlx::Res
 /// A book that was not read under locks (`unlocked`) also needs its locations and its time to be current.
 pub(super) async fn core(connection: &mut PgConnection, book: &Book, unlocked: bool) -> sqlx::Result<Timestamp> {
     // Every insert reads `checked`, so it runs after the SKUs are locked. The outbox's serial depends on that.
-    let sql = "with moved as (
-            update stock s set version = n.version, on_hand = n.on_hand, held = n.held, committed = n.committed,
-                low_stock_threshold = n.low_stock_threshold, limited = n.limited, levels = n.levels::json
-            from unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)
-                as n(sku, version, on_hand, held, committed, low_stock_threshold, limited, levels, version_before)
-            where s.sku = n.sku and s.version = n.version_before
-            returning 1
-        ), checked as materialized (
-            select require_unchanged(count(*) = cardinality($1) and ($11 is null or
-                $11 = (select sum(version) from locations)
-                and clock_timestamp() between $10 and $10 + interval '250 ms')) as clock
-            from moved
-        ), reserved as (
-            insert into reservations (id, state, version, sku, customer, lines, expires_at, ended_at, named_cart,
-                                      fingerprint, metadata, refusal, created_at)
-            select id, state::reservation_state, version, sku, customer, lines::json, expires_at, ended_at,
-                   named_cart::json, fingerprint, metadata::json, refusal::json, $10
-            from checked, unnest($12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23) as n(
-                id, state, version, sku, customer, lines, expires_at, ended_at, named_cart, fingerprint, metadata, refusal)
-        ), listed as (
-            insert into reservation_skus (id, sku, state, created_at, expires_at)
-            select id, sku, state::reservation_state, $10, expires_at
-            from checked, unnest($24, $25, $26, $27) as n(id, sku, state, expires_at)
-        ), journaled as (
-            insert into journal (at, sku, version, moves_goods, movements)
-            select $10, sku, version, moves_goods, movements::json
-            from checked, unnest($28, $29, $30, $31) as n(sku, version, moves_goods, movements)
-        ), announced as (
-            insert into outbox (at, size, events, snapshots, items)
-            select $10, size, events::json, snapshots::json, items::json
-            from checked, unnest($32, $33, $34, $35) as n(size, events, snapshots, items)
-        )
-        select clock from checked";
+    // In a select list, `unnest` streams its rows. In FROM it would first store them.
+    macro_rules! statement {
+        ($further_inserts:literal) => {
+            concat!(
+                "with moved as (
+                    update stock s set version = n.version, on_hand = n.on_hand, held = n.held, committed = n.committed,
+                        low_stock_threshold = n.low_stock_threshold, limited = n.limited, levels = n.levels::json
+                    from (select unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7),
+                                 unnest($8), unnest($9))
+                        as n(sku, version, on_hand, held, committed, low_stock_threshold, limited, levels, version_before)
+                    where s.sku = n.sku and s.version = n.version_before
+                    returning 1
+                ), checked as materialized (
+                    select case when count(*) = cardinality($1) and ($11 is null or
+                            $11 = (select sum(version) from locations)
+                            and clock_timestamp() between $10 and $10 + interval '250 ms')
+                        then clock_timestamp() else decided_on_old_rows() end as clock
+                    from moved
+                ), reserved as (
+                    insert into reservations (id, state, version, sku, customer, lines, expires_at, ended_at, named_cart,
+                                              fingerprint, metadata, refusal, created_at)
+                    select unnest($12), unnest($13)::reservation_state, unnest($14), unnest($15), unnest($16),
+                           unnest($17)::json, unnest($18), unnest($19), unnest($20)::json, unnest($21),
+                           unnest($22)::json, unnest($23)::json, $10
+                    from checked
+                ), journaled as (
+                    insert into journal (at, sku, version, moves_goods, movements)
+                    select $10, unnest($24), unnest($25), unnest($26), unnest($27) from checked
+                ), announced as (
+                    insert into outbox (at, size, events, snapshots, items)
+                    select $10, unnest($28), unnest($29), unnest($30)::json, unnest($31)::json from checked
+                )",
+                $further_inserts,
+                "select clock from checked"
+            )
+        };
+    }
     let touched: Vec<_> = book.touched.iter().map(|(sku, touched)| (&book.stock[sku], touched)).collect();
     let (old, versions): (Vec<_>, Vec<_>) = (touched.iter())
         .filter(|(_, touched)| touched.version_before > 0)
@@ -96,15 +100,21 @@ pub(super) async fn core(connection: &mut PgConnection, book: &Book, unlocked: b
     let moved: Vec<_> = touched.iter().filter(|(_, touched)| !touched.movements.is_empty()).collect();
     let outbox = OutboxRow::pack(book);
 
+    // An insert of no rows would still open its table and indexes.
+    let sql = match listed.is_empty() {
+        true => statement!(""),
+        false => statement!(
+            ", listed as (
+                insert into reservation_skus (id, sku, state, created_at, expires_at)
+                select unnest($32), unnest($33), unnest($34)::reservation_state, $10, unnest($35) from checked
+            )"
+        ),
+    };
     let query = bind_stock(query(sql), &old).bind(versions).bind(book.now).bind(locations);
-    let query = bind_reservations(query, &new)
+    let mut query = bind_reservations(query, &new)
         .bind(column(&new, |row| row.fingerprint.map(|fingerprint| fingerprint.0)))
         .bind(column(&new, |row| unless_empty(&row.metadata)))
         .bind(column(&new, |row| row.refusal.as_ref().map(to_json)))
-        .bind(column(&listed, |row| &row.id))
-        .bind(listed_skus)
-        .bind(column(&listed, |row| state_name(row.state)))
-        .bind(column(&listed, |row| row.expires_at))
         .bind(column(&moved, |(stock, _)| &stock.sku))
         .bind(column(&moved, |(stock, _)| stock.version))
         .bind(column(&moved, |(_, touched)| touched.movements.iter().any(|movement| movement.cause.moves_goods())))
@@ -113,6 +123,11 @@ pub(super) async fn core(connection: &mut PgConnection, book: &Book, unlocked: b
         .bind(column(&outbox, |row| row.events.as_str()))
         .bind(column(&outbox, |row| row.snapshots.as_deref()))
         .bind(column(&outbox, |row| row.items.as_deref()));
+    if !listed.is_empty() {
+        query = (query.bind(column(&listed, |row| &row.id)).bind(listed_skus))
+            .bind(column(&listed, |row| state_name(row.state)))
+            .bind(column(&listed, |row| row.expires_at));
+    }
     // Not `fetch_one`: outside a transaction the row comes before the commit, which can still fail.
     query.fetch_all(connection).await?.first().ok_or(sqlx::Error::RowNotFound)?.try_get(0)
 }

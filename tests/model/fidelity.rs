@@ -49,13 +49,15 @@ fn read_back(real: &mut Connection, now: &str) -> (Fields, Fields) {
 
 fn reserve(real: &mut Connection, ask: &Ask) -> Verdict {
     let (mode, text) = if let Mode::Async(promise) = &ask.mode { ("async", &**promise) } else { ("wait", "") };
-    let lines: Vec<_> = (1..).zip(&ask.units).flat_map(|(place, (_, units))| [place, *units]).collect();
-    let request = json!([[mode, ask.ticket.to_string(), ask.with_record, lines, text, ask.names_a_location, false]]);
+    let mut list = vec![json!(mode), json!(ask.with_record), json!(ask.names_a_location), json!(false)];
+    list.push(json!(ask.units.len()));
+    list.extend((1..).zip(&ask.units).flat_map(|(place, (_, units))| [json!(place), json!(units)]));
     let reply: String = redis::Script::new(include_str!("../../lua/reserve.lua"))
         .key("tickets")
         .key(Vec::from_iter(ask.units.iter().map(|(sku, _)| format!("sku:{sku}"))))
         .key(ask.with_record.then(|| format!("id:{}", ask.ticket.id)))
-        .arg(("reserve", to_json(&(ask.units.len(), HOUR_S * 1000, HOUR_S, HOUR_S, 1000)), request.to_string()))
+        .arg(("reserve", to_json(&(ask.units.len(), HOUR_S * 1000, HOUR_S, HOUR_S, 1000)), to_json(&list)))
+        .arg((ask.ticket.name(), text))
         .invoke(real)
         .unwrap();
     Verdict::parse(&reply).unwrap()

@@ -21,7 +21,7 @@ impl Redis {
     }
 
     fn name(&self, ticket: &Ticket) -> String {
-        if self.has(Guard::TicketsNamedByFingerprint) { ticket.to_string() } else { ticket.id.to_string() }
+        if self.has(Guard::TicketsNamedByFingerprint) { ticket.name() } else { ticket.id.to_string() }
     }
 
     pub fn taken(&self, sku: &Sku) -> i64 {

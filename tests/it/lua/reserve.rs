@@ -27,7 +27,16 @@ pub fn reserve(asks: &[Value]) -> Call {
     let records = with_record.map(|ask| format!(" id:{}", &ask[TICKET].as_str().unwrap()[17..]));
     let keys = "tickets sku:mug sku:cap".to_owned() + &String::from_iter(records);
     let limits = json!([2, FRESH_MS, RECORD_S, PENDING_S, MAX_TICKETS]);
-    call("reserve", &keys, &["reserve", &limits.to_string(), &json!(asks).to_string()])
+    let list = asks.iter().flat_map(|ask| {
+        let lines = ask[LINES].as_array().cloned().unwrap_or(vec![Value::Null]);
+        let head = [0, HAS_RECORD, NAMED, ANY_AGE].map(|field| ask[field].clone());
+        head.into_iter().chain([json!(lines.len() / 2)]).chain(lines)
+    });
+    let mut call = call("reserve", &keys, &["reserve", &limits.to_string(), &Value::from_iter(list).to_string()]);
+    for field in [TICKET, TEXT] {
+        call.arguments.extend(asks.iter().map(|ask| ask[field].as_str().unwrap().to_owned()));
+    }
+    call
 }
 
 #[tokio::test]
@@ -136,6 +145,17 @@ async fn tickets_are_bounded() {
     let asks = Vec::from_iter((0..=MAX_TICKETS).map(|id| but(ask("wait", &id.to_string(), 1, 0), HAS_RECORD, false)));
     assert_eq!(lua.same(reserve(&asks)).await, "admitted\n".repeat(MAX_TICKETS as usize) + "full");
     assert_eq!(lua.redis("DBSIZE").await, 3, "none asked for a record");
+}
+
+#[tokio::test]
+async fn a_large_batch_makes_the_tickets_a_real_table_and_still_settles() {
+    let lua = Lua::with_stock("1 99 99 0", "1 0 0 0").await;
+    let asks = Vec::from_iter((0..20).map(|id| ask("wait", &id.to_string(), 2, 0)));
+    lua.same(reserve(&asks).with(1, json!([2, FRESH_MS, RECORD_S, PENDING_S, 99]))).await;
+    assert_eq!(lua.redis("OBJECT ENCODING tickets").await, "hashtable");
+    let all_but_one = Vec::from_iter(asks[..19].iter().map(|ask| &ask[TICKET]));
+    assert_eq!(lua.twice(settle("", json!([[], all_but_one, []]))).await, [19, 0]);
+    assert_eq!(lua.get("tickets").await, json!({format!("{A} 19"): "NOW\nsku:mug\n2", "sku:mug": "2"}));
 }
 
 #[tokio::test]
