@@ -2,10 +2,11 @@
 //!
 //! Both are counted from just before the commit, so they err on the long side.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use earmark::bench::Latency;
+use earmark::ledger::Cursor;
 use redis::AsyncCommands;
 use redis::streams::{StreamReadOptions, StreamReadReply};
 use serde_json::json;
@@ -22,7 +23,8 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     rig.drained().await?;
     let end = Instant::now() + length;
     let load = rig.reserve(&shelf, args.full_load_for(length).at_rate(args.rate));
-    let (tally, stream, cache) = tokio::try_join!(load, to_stream(&rig, end), to_invalidation(&rig, end))?;
+    let (tally, stream, cache, mark) =
+        tokio::try_join!(load, to_stream(&rig, end), to_invalidation(&rig, end), age_of_mark(&rig, end))?;
     Ok(Findings::new()
         .at_least("share of the rate that was served", tally.throughput() / f64::from(args.rate), 0.95)
         .note("events read from the stream", stream.count() as f64)
@@ -30,7 +32,21 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
         .at_most("commit to stream, p99 ms", stream.percentile(99.0), TARGET_MS)
         .note("items changed", cache.count() as f64)
         .note("commit to invalidation, p50 ms", cache.percentile(50.0))
-        .at_most("commit to invalidation, p99 ms", cache.percentile(99.0), TARGET_MS))
+        .at_most("commit to invalidation, p99 ms", cache.percentile(99.0), TARGET_MS)
+        .at_most("the same by the worker alone, p99 ms", mark.percentile(99.0), TARGET_MS))
+}
+
+/// A writer invalidates its own item. Should it die first, the item is stale until the worker's mark passes its commit.
+async fn age_of_mark(rig: &Rig, end: Instant) -> anyhow::Result<Latency> {
+    let (mut redis, mut latency) = (rig.stores.redis.connect().await?, Latency::default());
+    let key: Vec<String> = redis.keys("earmark:*:mark").await?;
+    let key = key.first().context("Redis has no mark")?;
+    while Instant::now() < end {
+        let mark: Cursor = redis.get::<_, Option<String>>(key).await?.context("the mark is gone")?.parse()?;
+        latency.record(UNIX_EPOCH.elapsed()?.saturating_sub(Duration::from_micros(mark.stamp.unsigned_abs())));
+        tokio::time::sleep(Duration::from_millis(rand::random_range(0..20))).await;
+    }
+    Ok(latency)
 }
 
 /// Reads on past `end` until the stream falls quiet, so that late events count too.

@@ -3,7 +3,11 @@
 //! An ID is claimed by inserting its row. If another transaction claimed it first, the insert fails and the whole batch
 //! is decided again, so a losing duplicate never uses up a unit that its neighbour needed.
 
-use std::{collections::BTreeSet, panic::AssertUnwindSafe};
+use std::{
+    collections::BTreeSet,
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
 
 use sqlx::{ConnectOptions, PgConnection, postgres::PgConnectOptions, raw_sql};
 
@@ -12,7 +16,7 @@ use super::{
     error::Fault,
     load::{self, Scope},
     reads,
-    shortcut::Shortcut,
+    shortcut::{Pause, Shortcut, likely_new},
     write,
 };
 use crate::domain::*;
@@ -20,6 +24,8 @@ use crate::domain::*;
 /// Past this many, overdue holds are released in a commit of their own.
 const MAX_OVERDUE: usize = 1000;
 const MAX_RACES: usize = 10;
+/// A plan made for a small table may read all of it, and a sale grows a table long before Postgres analyses it again.
+const KEEP_PLANS: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone)]
 pub struct Committed {
@@ -32,6 +38,9 @@ pub struct Committed {
 pub(super) struct Session {
     connection: PgConnection,
     shortcut: Shortcut,
+    /// From presuming that IDs are new.
+    presuming: Pause,
+    planned: Instant,
 }
 
 /// How a batch runs, and how far it got.
@@ -46,26 +55,35 @@ pub(super) struct Run {
 impl Session {
     pub async fn open(options: &PgConnectOptions, timeouts: &'static str) -> sqlx::Result<Self> {
         let mut connection = options.connect().await?;
-        // Every statement here looks rows up by key. Say so, or a plan made while a table was small would scan it.
+        // Every statement here looks rows up by key. Say so, and plan once rather than for each batch.
         let planning = "set plan_cache_mode = force_generic_plan; set jit = off; set enable_seqscan = off;
             set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off;
             set default_transaction_isolation = 'read committed'";
         raw_sql(planning).execute(&mut connection).await?;
         raw_sql(timeouts).execute(&mut connection).await?;
-        Ok(Self { connection, shortcut: Shortcut::default() })
+        Ok(Self { connection, shortcut: Shortcut::default(), presuming: Pause::default(), planned: Instant::now() })
     }
 
     /// Gives one result per request: None if it needs a SKU that was busy.
     pub async fn commit(&mut self, requests: &[&Request], run: &mut Run) -> sqlx::Result<Vec<Option<Committed>>> {
+        if self.planned.elapsed() > KEEP_PLANS {
+            raw_sql("DISCARD PLANS").execute(&mut self.connection).await?;
+            self.planned = Instant::now();
+        }
         if let Some(results) = self.take_shortcut(requests, run).await? {
             return Ok(results);
         }
         let mut races = 0;
         loop {
-            match self.transact(requests, run).await {
+            let presume_new =
+                races == 0 && self.presuming.is_over() && requests.iter().all(|request| likely_new(request).is_some());
+            match self.transact(requests, run, presume_new).await {
                 Err(error) if Fault::of(&error) != Fault::Connection => {
                     raw_sql("ROLLBACK").execute(&mut self.connection).await?;
                     races += 1;
+                    if presume_new {
+                        self.presuming.missed();
+                    }
                     if Fault::of(&error) != Fault::Raced || races == MAX_RACES {
                         return Err(error);
                     }
@@ -83,7 +101,7 @@ impl Session {
         let Some(mut book) = self.shortcut.book_for(requests).filter(|_| !run.skip_busy) else { return Ok(None) };
         let outcomes = decide(&mut book, requests, &BTreeSet::new())?;
         // A refusal rests on what is not in memory: earlier outcomes, and overdue holds.
-        if outcomes.iter().flatten().any(|decided| decided.outcome.result.is_err()) {
+        if has_refusal(&outcomes) {
             return Ok(None);
         }
         let was_in_doubt = std::mem::replace(&mut run.in_doubt, true);
@@ -92,16 +110,21 @@ impl Session {
             Err(error) if Fault::of(&error) == Fault::Connection => Err(error),
             Err(_) => {
                 run.in_doubt = was_in_doubt;
-                self.shortcut.missed();
+                self.shortcut.pause.missed();
                 Ok(None)
             }
         }
     }
 
-    async fn transact(&mut self, requests: &[&Request], run: &mut Run) -> sqlx::Result<Vec<Option<Committed>>> {
+    async fn transact(
+        &mut self,
+        requests: &[&Request],
+        run: &mut Run,
+        presume_new: bool,
+    ) -> sqlx::Result<Vec<Option<Committed>>> {
         let connection = &mut self.connection;
         let commands: Vec<_> = requests.iter().map(|request| &request.command).collect();
-        let mut scope = Scope { skip_busy: run.skip_busy, ..Scope::default() };
+        let mut scope = Scope { skip_busy: run.skip_busy, presume_new, ..Scope::default() };
         scope.skus.extend(commands.iter().flat_map(|command| command.skus()).cloned());
         scope.skus.extend(load::peek(connection, &commands).await?);
         // Within one transaction the time stands still, or holds falling due would keep it going for ever.
@@ -132,6 +155,11 @@ impl Session {
                 continue;
             }
             let outcomes = decide(&mut book, requests, &busy)?;
+            // What looks like a refusal may be a replay.
+            if has_refusal(&outcomes) && std::mem::take(&mut scope.presume_new) {
+                self.presuming.missed();
+                continue;
+            }
             if find_overdue(connection, &book, &outcomes, &mut scope).await? {
                 continue;
             }
@@ -172,6 +200,10 @@ struct Decided {
     outcome: Outcome,
     /// The SKUs that its reservation or limit had beforehand.
     skus: Vec<Sku>,
+}
+
+fn has_refusal(outcomes: &[Option<Decided>]) -> bool {
+    outcomes.iter().flatten().any(|decided| decided.outcome.result.is_err())
 }
 
 fn held_skus<'a>(book: &'a Book, id: &RequestId) -> impl Iterator<Item = &'a Sku> + use<'a> {

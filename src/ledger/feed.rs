@@ -139,7 +139,7 @@ impl Ledger {
                     select ctid, (select coalesce(max(position), 0) from outbox) + sum(size) over (order by serial) as position
                     from (select ctid, serial, size from outbox where position is null order by serial limit $1) waiting
                 ) numbered where outbox.ctid = numbered.ctid returning outbox.position";
-            let numbering = query_scalar(sql).bind(ROWS_PER_SEQUENCING).persistent(false);
+            let numbering = query_scalar(sql).bind(ROWS_PER_SEQUENCING);
             let positions: Vec<i64> = numbering.fetch_all(&mut *transaction).await?;
             transaction.commit().await?;
             positions.iter().max().inspect(|head| self.saw_head(**head));
@@ -203,7 +203,7 @@ impl Ledger {
             where position - size < start + $2";
         let query = query(sql).bind(position).bind(limit as i64).bind(EVENTS_PER_ROW as i64);
         let mut events = Vec::new();
-        for row in bounded(query.persistent(false).fetch_all(&self.pool)).await? {
+        for row in bounded(query.fetch_all(&self.pool)).await? {
             let (before, time): (i64, Timestamp) = (row.try_get(0)?, row.try_get(1)?);
             let packed: Vec<_> =
                 serde_json::from_str(row.try_get(2)?).map_err(|why| sqlx::Error::Decode(why.into()))?;

@@ -3,7 +3,10 @@
 //!
 //! A request whose SKU is locked for long (by an import, or a frozen process) is set aside, so that it holds up no other.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
 
 use sqlx::postgres::PgConnectOptions;
 use tokio::{
@@ -17,7 +20,10 @@ use super::{
     batch::{Run, Session},
     error::Fault,
 };
-use crate::{domain::Request, telemetry::METRICS};
+use crate::{
+    domain::{Command, Request},
+    telemetry::METRICS,
+};
 
 const MAX_QUEUE: usize = 8192;
 const MAX_BATCH: usize = 512;
@@ -49,8 +55,14 @@ impl Job {
 }
 
 impl Ledger {
+    /// How many writes this process has submitted so far, other than expiries.
+    pub fn live_writes(&self) -> usize {
+        self.live_writes.load(Ordering::Relaxed)
+    }
+
     /// Queues the request at once. The future only waits for its commit.
     pub fn submit(&self, request: Request) -> impl Future<Output = Result<Committed>> + use<> {
+        self.live_writes.fetch_add(usize::from(!matches!(request.command, Command::Expire { .. })), Ordering::Relaxed);
         let (reply, answer) = oneshot::channel();
         let span = tracing::trace_span!("ledger");
         let queued = self.jobs.try_send(Job { request, submitted: Instant::now(), span, reply }).is_ok();

@@ -84,7 +84,6 @@ impl Ledger {
         }
         let (limit, name) = (filter.limit, table.name);
         sql.push(format_args!(") pages {newest} {limit}) page join {name} found using (id) {newest} {limit}"));
-        // Planned afresh each time: the best index depends on the values.
-        bounded(sql.build_query_as().persistent(false).fetch_all(&self.pool)).await
+        bounded(sql.build_query_as().fetch_all(&self.pool)).await
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Scope {
     pub overdue: BTreeSet<RequestId>,
     /// Leave out the SKUs that another transaction has locked, instead of waiting for them.
     pub skip_busy: bool,
+    /// Do not look the IDs up, which shortens the time under the locks. The insert fails if one was there.
+    pub presume_new: bool,
 }
 
 fn each<'a, T>(commands: &[&'a Command], part: impl Fn(&'a Command) -> Option<T>) -> Vec<T> {
@@ -51,7 +53,7 @@ pub(super) async fn book(
 
     let named = each(commands, Command::reservation);
     let ids = Vec::from_iter(named.iter().copied().chain(&scope.overdue));
-    if !ids.is_empty() {
+    if !ids.is_empty() && !scope.presume_new {
         for row in query("select * from reservations where id = any($1)").bind(ids).fetch_all(&mut *connection).await? {
             match Reservation::from_row(&row) {
                 Ok(reservation) => book.reservations.load(reservation.id.clone(), Arc::new(reservation)),
@@ -151,12 +153,12 @@ async fn read_customers(connection: &mut PgConnection, book: &mut Book, commands
 
     let sql = "select r.* from (select distinct unnest($1::text[]) as customer) c, lateral (
             select * from reservations where customer = c.customer and state = 'held' offset 0) r
-        where r.sku = any($2) or exists (select from reservation_skus s where s.id = r.id and s.sku = any($2))";
+        where r.sku = any($2) or exists (select from reservation_skus s where s.id = r.id and s.sku = any($2) offset 0)";
     keep_reservations(book, query_as(sql).bind(&customers).bind(&skus).fetch_all(&mut *connection).await?);
     let sql = "select o.* from (select distinct unnest($1::text[]) as customer) c, lateral (
             select * from orders where customer = c.customer offset 0) o
         where o.created_at >= $3
-          and (o.sku = any($2) or exists (select from order_skus s where s.id = o.id and s.sku = any($2)))";
+          and (o.sku = any($2) or exists (select from order_skus s where s.id = o.id and s.sku = any($2) offset 0))";
     keep_orders(book, query_as(sql).bind(&customers).bind(&skus).bind(since).fetch_all(connection).await?);
     Ok(())
 }

@@ -25,7 +25,7 @@ mod write;
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     time::Duration,
 };
@@ -58,6 +58,7 @@ pub struct Ledger {
     jobs: mpsc::Sender<group_commit::Job>,
     is_up: Arc<AtomicBool>,
     feed_head: watch::Sender<i64>,
+    live_writes: Arc<AtomicUsize>,
 }
 
 impl Ledger {
@@ -77,14 +78,21 @@ impl Ledger {
                 )
             })
             .after_connect(|connection, _| {
-                // Timeouts keep a frozen process from blocking the others.
+                // Timeouts keep a frozen process from blocking the others. A kept plan would outlive the size of
+                // table that it was made for.
                 let settings = "set statement_timeout = '4s'; set lock_timeout = '2s'; set jit = off;
-                    set idle_in_transaction_session_timeout = '2s'";
+                    set idle_in_transaction_session_timeout = '2s'; set plan_cache_mode = force_custom_plan";
                 Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
             })
             .connect_lazy_with(options.clone());
         let jobs = group_commit::start(options);
-        Ok(Self { pool, jobs, is_up: Arc::new(true.into()), feed_head: watch::Sender::new(0) })
+        Ok(Self {
+            pool,
+            jobs,
+            is_up: Arc::new(true.into()),
+            feed_head: watch::Sender::new(0),
+            live_writes: Arc::default(),
+        })
     }
 
     /// Tries again for as long as Postgres looks as if it is starting. A wrong password or certificate fails at once.

@@ -41,7 +41,7 @@ impl Ledger {
                     select path from old, lateral (select path from receipts
                         where path > 'reservations/' || id || '/' and path < 'reservations/' || id || '0' offset 0) its)))
                 select count(*) from old";
-            let step = query_scalar(sql).bind(state).bind(span.as_secs_f64()).bind(ROWS_PER_STEP).persistent(false);
+            let step = query_scalar(sql).bind(state).bind(span.as_secs_f64()).bind(ROWS_PER_STEP);
             most = most.max(bounded(step.fetch_one(&self.pool)).await?);
         }
 
@@ -60,7 +60,7 @@ impl Ledger {
                                     (select min(position) from webhooks where disabled_reason is null),
                                     9223372036854775807)";
         for (sql, span) in [(refusals, keep.keep_refusals), (events, keep.keep_events)] {
-            let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP).persistent(false);
+            let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP);
             most = most.max(bounded(step.execute(&self.pool)).await?.rows_affected() as i64);
         }
         Ok(most == ROWS_PER_STEP)

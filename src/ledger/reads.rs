@@ -56,7 +56,7 @@ impl Ledger {
     pub async fn skus_ignoring_zeros(&self, skus: &[&str]) -> Result<HashSet<String>> {
         let sql = "select sku from stock where sku = any($1)
             union all select sku from stock where sku >= '0' and sku < '1' and ltrim(sku, '0') in (select unnest($1))";
-        let query = query_scalar(sql).bind(skus).persistent(false);
+        let query = query_scalar(sql).bind(skus);
         Ok(bounded(query.fetch_all(&self.pool)).await?.into_iter().collect())
     }
 

@@ -21,23 +21,42 @@ pub(super) struct Shortcut {
     stock: HashMap<Sku, Stock>,
     locations: Arc<[Location]>,
     clock: Option<(Timestamp, Instant)>,
-    /// When it last missed, and how long to leave it alone after that.
-    pause: Option<(Instant, Duration)>,
+    pub pause: Pause,
+}
+
+/// When a guess last missed, and how long to do without it after that.
+#[derive(Default)]
+pub(super) struct Pause(Option<(Instant, Duration)>);
+
+impl Pause {
+    pub fn is_over(&self) -> bool {
+        self.0.is_none_or(|(missed_at, pause)| missed_at.elapsed() >= pause)
+    }
+
+    /// Misses in quick succession have a lasting cause, such as another process on the same SKUs, so each doubles it.
+    pub fn missed(&mut self) {
+        let recent = self.0.filter(|(missed_at, pause)| missed_at.elapsed() < *pause * 2 + Duration::from_secs(1));
+        self.0 = Some((Instant::now(), recent.map_or(SHORTEST_PAUSE, |(_, pause)| LONGEST_PAUSE.min(pause * 2))));
+    }
+}
+
+/// The cart of a reserve whose ID is most likely new. With no ticket, it is most likely a replay or a refusal.
+pub(super) fn likely_new(request: &Request) -> Option<&Cart> {
+    match (&request.command, &request.allowance) {
+        (Command::Reserve { request, .. }, Allowance::Any) => Some(&request.lines),
+        _ => None,
+    }
 }
 
 impl Shortcut {
     pub fn book_for(&self, requests: &[&Request]) -> Option<Book> {
-        if self.pause.is_some_and(|(missed_at, pause)| missed_at.elapsed() < pause) {
+        if !self.pause.is_over() {
             return None;
         }
         let (clock, read_at) = self.clock?;
         let mut book = Book::new(clock + read_at.elapsed(), self.locations.clone());
         for request in requests {
-            // With no ticket, a reserve is most likely a replay or a refusal.
-            let (Command::Reserve { request, .. }, Allowance::Any) = (&request.command, &request.allowance) else {
-                return None;
-            };
-            for line in request.lines.iter() {
+            for line in likely_new(request)?.iter() {
                 if !book.stock.contains_key(&line.sku) {
                     let stock = self.stock.get(&line.sku).filter(|stock| !stock.limited)?;
                     book.stock.insert(line.sku.clone(), stock.clone());
@@ -54,11 +73,5 @@ impl Shortcut {
         self.stock.extend(book.stock.into_iter().take(MAX_REMEMBERED));
         self.locations = book.locations;
         self.clock = Some((clock, Instant::now()));
-    }
-
-    /// Misses in quick succession mean that another process writes the same SKUs, so each doubles the pause.
-    pub fn missed(&mut self) {
-        let recent = self.pause.filter(|(missed_at, pause)| missed_at.elapsed() < *pause * 2 + Duration::from_secs(1));
-        self.pause = Some((Instant::now(), recent.map_or(SHORTEST_PAUSE, |(_, pause)| LONGEST_PAUSE.min(pause * 2))));
     }
 }

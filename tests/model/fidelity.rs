@@ -66,7 +66,7 @@ fn reserve(real: &mut Connection, ask: &Ask) -> Verdict {
 fn settle(real: &mut Connection, Settlement { snapshots, ticket, fate }: &Settlement) {
     let work = (
         Vec::from_iter(snapshots.iter().map(|snapshot| snapshot.text())),
-        Vec::from_iter(ticket.iter().map(Ticket::to_string)),
+        Vec::from_iter(ticket.iter().map(Ticket::name)),
         Vec::from_iter(fate.iter().map(|(ticket, fate)| (fate, ticket.fingerprint.to_string()))),
     );
     redis::Script::new(include_str!("../../lua/settle.lua"))

@@ -14,6 +14,7 @@ mod locations;
 mod operation;
 mod orders;
 mod outbox;
+mod plans;
 mod readme;
 mod reservations;
 mod respond_async;
