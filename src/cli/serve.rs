@@ -75,7 +75,7 @@ impl Running {
             Self { inventory: inventory.clone(), stopping, servers, jobs: Vec::new(), _telemetry: telemetry };
         running.keep(async move { inventory.follow_ledger().await });
         if let Some(address) = settings.metrics_listen {
-            println!("metrics on http://{}", running.listen(address, http::metrics_router(), &settings.http)?);
+            println!("metrics on http://{}", running.listen(address, http::metrics_site(), &settings.http)?);
         }
         Ok(running)
     }
@@ -93,12 +93,12 @@ impl Running {
     fn listen(
         &mut self,
         address: SocketAddr,
-        router: axum::Router,
+        site: Arc<http::Site>,
         settings: &http::Settings,
     ) -> anyhow::Result<SocketAddr> {
         let listener = http::bind(address).with_context(|| format!("cannot listen on {address}"))?;
         let address = listener.local_addr()?;
-        self.servers.spawn(http::serve(listener, router, settings.clone(), self.stopping.clone()));
+        self.servers.spawn(http::serve(listener, site, settings.clone(), self.stopping.clone()));
         Ok(address)
     }
 
@@ -138,7 +138,7 @@ pub async fn start(args: Args) -> anyhow::Result<Service> {
     let keyring = Keyring::load(ledger.clone(), args.admin_key.as_ref()).await?;
     let mut running = Running::start(settings, ledger, telemetry).await?;
     let api = Api::new(running.inventory.clone(), keyring.clone(), settings.http.clone(), running.stopping.clone());
-    let address = running.listen(args.listen, api.router(settings.metrics_listen.is_none()), &settings.http)?;
+    let address = running.listen(args.listen, api.site(settings.metrics_listen.is_none()), &settings.http)?;
     running.keep(async move { keyring.keep_fresh().await });
     if !args.no_worker {
         running.work(settings)?;

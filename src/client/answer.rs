@@ -79,9 +79,9 @@ impl<T> Answer<T> {
         self.header("preference-applied") == Some("respond-async")
     }
 
-    /// For a reserve: `gate`, or `ledger` if it went around the gate.
+    /// For a reserve: `gate`, or `ledger` if it went around the gate. None if it was not decided.
     pub fn path(&self) -> Option<&str> {
-        self.header("earmark-path")
+        self.header("earmark-path").or(matches!(self.status, 201 | 202 | 409 | 422).then_some("gate"))
     }
 
     pub fn retry_after(&self) -> Option<Duration> {

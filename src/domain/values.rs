@@ -130,7 +130,7 @@ pub struct Fingerprint(pub i64);
 
 impl Fingerprint {
     pub fn of(request: &impl Serialize) -> Self {
-        let digest = Sha256::digest(to_json(request));
+        let digest = Sha256::digest(json_bytes(request));
         Self(i64::from_be_bytes(std::array::from_fn(|index| digest[index])))
     }
 }
@@ -139,6 +139,13 @@ impl fmt::Display for Fingerprint {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{:016x}", self.0)
     }
+}
+
+/// For JSON that is sent or hashed at once: it starts with room for a usual answer or event.
+pub fn json_bytes(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(768);
+    serde_json::to_writer(&mut bytes, value).expect("our own types have string keys and finite numbers");
+    bytes
 }
 
 pub fn to_json(value: &impl Serialize) -> String {

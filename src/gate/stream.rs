@@ -19,7 +19,7 @@ impl Gate {
         stream: &str,
         length: u64,
         last: &str,
-        events: impl Iterator<Item = (String, &str, String)>,
+        events: impl Iterator<Item = (String, &str, Vec<u8>)>,
     ) -> Result<Option<u64>> {
         let mut call = scripts::RELAY.call([stream.to_owned()], (last, length));
         events.for_each(|event| _ = call.command.arg(event));

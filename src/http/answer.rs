@@ -1,15 +1,16 @@
 //! From outcomes to responses.
 
 use axum::{
+    body::Body,
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde::Serialize;
 
 use super::{Problem, Reply};
-use crate::domain::{Outcome, Refusal, to_json};
+use crate::domain::{Outcome, Refusal, json_bytes};
 
-pub fn with_body(status: StatusCode, content_type: &'static str, body: String) -> Response {
+pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     *response.status_mut() = status;
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
@@ -22,7 +23,7 @@ pub fn with_header(mut response: Response, name: HeaderName, value: &'static str
 }
 
 pub fn ok(body: &impl Serialize) -> Response {
-    with_body(StatusCode::OK, "application/json", to_json(body))
+    with_body(StatusCode::OK, "application/json", json_bytes(body))
 }
 
 pub fn found(body: Option<impl Serialize>) -> Reply {
@@ -32,7 +33,7 @@ pub fn found(body: Option<impl Serialize>) -> Reply {
 /// A write's answer. `status` is the one for success.
 pub fn written(status: StatusCode, outcome: Outcome) -> Response {
     let response = match outcome.result {
-        Ok(resource) => with_body(status, "application/json", to_json(&resource)),
+        Ok(resource) => with_body(status, "application/json", json_bytes(&resource)),
         Err(refusal) => Problem::from(refusal).into_response(),
     };
     replayed_if(outcome.replayed, response)

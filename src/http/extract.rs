@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
+    BoxError,
     body::{Body, Bytes},
     extract::{FromRequest, FromRequestParts, MatchedPath, Request, path::ErrorKind, rejection::PathRejection},
     http::{StatusCode, request::Parts},
@@ -44,8 +45,17 @@ pub async fn bytes(body: Body, most: usize, timeout: Duration) -> Result<Bytes, 
     if body.size_hint().lower() > most as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(timeout, Limited::new(body, most).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
+    let mut body = Limited::new(body, most);
+    // A small body comes with its head. Waiting to be told that it has ended would cost a timer and a wake-up.
+    let read = async {
+        let first = body.frame().await.transpose()?.and_then(|frame| frame.into_data().ok()).unwrap_or_default();
+        if body.is_end_stream() {
+            return Ok::<_, BoxError>(first);
+        }
+        Ok([first, body.collect().await?.to_bytes()].concat().into())
+    };
+    match tokio::time::timeout(timeout, read).await {
+        Ok(Ok(body)) => Ok(body),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(_)) => Err(Problem::invalid("body", "was cut short")),
         Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", "The body came too slowly.")),

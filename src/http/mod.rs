@@ -25,7 +25,8 @@ mod webhooks;
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 pub use auth::Keyring;
-use axum::{Router, http::StatusCode, middleware::from_fn, routing::get};
+use axum::{Router, http::StatusCode, routing::get};
+pub use observe::Site;
 use problem::Problem;
 pub use server::{bind, serve};
 use tokio::sync::Semaphore;
@@ -84,7 +85,7 @@ impl Api {
         Self { inventory, keyring, settings, room, imports: Arc::new(Semaphore::new(imports::AT_ONCE)), stopping }
     }
 
-    pub fn router(self, with_metrics: bool) -> Router {
+    pub fn site(self, with_metrics: bool) -> Arc<Site> {
         let resources = [
             reservations::routes(),
             orders::routes(),
@@ -104,19 +105,21 @@ impl Api {
             router = router.route("/metrics", get(health::metrics));
         }
         let wrong_method = "This path does not take that method.";
-        router
+        let paths = Vec::from_iter(spec.paths.paths.keys().cloned().chain(["/metrics".into()]));
+        let router = router
             .merge(openapi::pages(spec))
             .merge(console::router())
             .fallback(async || Problem::from(crate::domain::Refusal::NotFound))
             .method_not_allowed_fallback(move || async move {
                 Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", wrong_method)
             })
-            .layer(from_fn(observe::observe))
-            .with_state(Arc::new(self))
+            .with_state(Arc::new(self));
+        Site::new(router, paths)
     }
 }
 
 /// For a port that serves nothing but metrics and liveness.
-pub fn metrics_router() -> Router {
-    Router::new().route("/metrics", get(health::metrics)).route("/healthz", get(health::healthz))
+pub fn metrics_site() -> Arc<Site> {
+    let router = Router::new().route("/metrics", get(health::metrics)).route("/healthz", get(health::healthz));
+    Site::new(router, ["/metrics".into(), "/healthz".into()])
 }

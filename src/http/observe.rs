@@ -1,6 +1,7 @@
 //! Each request's span, metric and log line. None of them has a query string, a header or a body in it.
 
 use std::{
+    convert::Infallible,
     sync::{
         Arc, LazyLock,
         atomic::{AtomicU64, Ordering},
@@ -9,12 +10,13 @@ use std::{
 };
 
 use axum::{
-    extract::{MatchedPath, Request},
-    http::Method,
-    middleware::Next,
+    Router,
+    http::{Method, Request},
     response::Response,
 };
+use hyper::body::Incoming;
 use opentelemetry::KeyValue;
+use tower::ServiceExt;
 use tracing::{Instrument, field::Empty};
 
 use super::problem::Reported;
@@ -23,10 +25,26 @@ use crate::telemetry::{self, METRICS};
 #[derive(Clone)]
 pub struct Traceparent(pub Arc<str>);
 
-pub async fn observe(mut request: Request, next: Next) -> Response {
+/// A router, and its routes by name. A layer inside the router would know the name, but costs each request seven
+/// allocations.
+pub struct Site {
+    router: Router,
+    routes: matchit::Router<&'static str>,
+}
+
+impl Site {
+    pub(super) fn new(router: Router, paths: impl IntoIterator<Item = String>) -> Arc<Self> {
+        let mut routes = matchit::Router::new();
+        for path in paths {
+            routes.insert(path.clone(), &*path.leak()).expect("the router has taken the same paths");
+        }
+        Arc::new(Self { router, routes })
+    }
+}
+
+pub(super) async fn observe(site: Arc<Site>, mut request: Request<Incoming>) -> Result<Response, Infallible> {
     let (started, uri, method) = (Instant::now(), request.uri().clone(), method_name(request.method()));
-    let matched = request.extensions().get::<MatchedPath>().cloned();
-    let route = matched.as_ref().map_or("unknown", MatchedPath::as_str);
+    let route = site.routes.at(uri.path()).map_or("other", |found| *found.value);
     let span = tracing::trace_span!(
         "request",
         otel.name = format!("{method} {route}"),
@@ -44,14 +62,14 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         request.extensions_mut().insert(Traceparent(traceparent.clone()));
     }
 
-    let response = next.run(request).instrument(span.clone()).await;
+    let response = site.router.clone().oneshot(request).instrument(span.clone()).await?;
 
     let (status, problem) = (response.status(), response.extensions().get::<Reported>());
     let code = problem.map_or("ok", |problem| problem.code);
     let labels = [
         KeyValue::new("code", code),
         KeyValue::new("method", method),
-        KeyValue::new("route", route.to_owned()),
+        KeyValue::new("route", route),
         KeyValue::new("status", i64::from(status.as_u16())),
     ];
     METRICS.request_duration.record(started.elapsed().as_secs_f64(), &labels);
@@ -80,7 +98,7 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
     } else {
         log!(debug, "request");
     }
-    response
+    Ok(response)
 }
 
 /// A label must not take its value from the caller.

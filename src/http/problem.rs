@@ -10,7 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, Shortage, to_json},
+    domain::{Refusal, Shortage, json_bytes},
     inventory,
     ledger::LedgerError,
     stock_csv::RowError,
@@ -152,7 +152,7 @@ impl From<inventory::Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response = super::answer::with_body(status, "application/problem+json", to_json(&self));
+        let mut response = super::answer::with_body(status, "application/problem+json", json_bytes(&self));
         let Body { code, cause, retry_after, .. } = *self.0;
         if let Some(wait) = retry_after {
             response.headers_mut().insert(header::RETRY_AFTER, (wait.as_millis().div_ceil(1000) as u64).into());

@@ -39,7 +39,8 @@ impl<S: Sync> FromRequestParts<S> for Prefers {
 /// Hold stock
 ///
 /// All lines or none. With `Prefer: respond-async`, Redis may answer alone, with 202 or a refusal: that is faster, and
-/// only as good as Redis's memory. `Preference-Applied` says when it did. Needs the scope `reserve`.
+/// only as good as Redis's memory. `Preference-Applied` says when it did, and `Earmark-Path: ledger` when the request
+/// had to go around Redis. Needs the scope `reserve`.
 #[utoipa::path(put, path = "/v1/reservations/{id}", tag = "Reservations", request_body = HoldRequest,
     params(("id" = RequestId, Path), ("Prefer" = Option<String>, Header, nullable = false, example = "respond-async")),
     responses((status = 201, description = "Held", body = Reservation),
@@ -86,7 +87,7 @@ async fn hold(api: &Api, id: RequestId, request: HoldRequest, Prefers(is_async):
         }
         _ => answer::written(StatusCode::CREATED, held.outcome),
     };
-    Ok(answer::with_header(response, PATH, if held.route == Route::LedgerAlone { "ledger" } else { "gate" }))
+    Ok(if held.route == Route::LedgerAlone { answer::with_header(response, PATH, "ledger") } else { response })
 }
 
 /// Read a reservation

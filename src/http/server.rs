@@ -3,12 +3,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::{Router, serve::Listener};
-use hyper::server::conn::http1;
+use axum::serve::Listener;
+use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
-    service::TowerToHyperService,
 };
 use tokio::{
     io::AsyncWriteExt,
@@ -17,7 +16,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Problem, Settings};
+use super::{Problem, Settings, Site, observe::observe};
 use crate::domain::to_json;
 
 /// Longer than any write but an import, and inside Kubernetes's default grace period.
@@ -35,7 +34,7 @@ pub fn bind(address: std::net::SocketAddr) -> std::io::Result<TcpListener> {
 }
 
 /// Serves until told to stop, and then until the requests in flight are answered.
-pub async fn serve(mut listener: TcpListener, router: Router, settings: Settings, stop: CancellationToken) {
+pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Settings, stop: CancellationToken) {
     let (connections, room) =
         (GracefulShutdown::new(), Arc::new(Semaphore::new(settings.max_connections.get() as usize)));
     let mut http = http1::Builder::new();
@@ -50,7 +49,8 @@ pub async fn serve(mut listener: TcpListener, router: Router, settings: Settings
             continue;
         };
         socket.set_nodelay(true).ok();
-        let service = TowerToHyperService::new(router.clone());
+        let site = site.clone();
+        let service = service_fn(move |request| observe(site.clone(), request));
         let connection = connections.watch(http.serve_connection(TokioIo::new(socket), service));
         tokio::spawn(async move { (connection.await.ok(), place) });
     }

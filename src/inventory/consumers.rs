@@ -2,7 +2,7 @@
 
 use super::{Inventory, Result};
 use crate::{
-    domain::to_json,
+    domain::json_bytes,
     ledger::{Consumer, Cursor, Standing},
     telemetry::METRICS,
 };
@@ -76,7 +76,7 @@ impl Inventory {
         };
         let page = self.ledger.events_after(position, EVENTS_PER_READ).await?;
         for events in page.events.chunks(EVENTS_PER_CALL) {
-            let entries = events.iter().map(|event| (event.id.to_string(), event.kind.name(), to_json(event)));
+            let entries = events.iter().map(|event| (event.id.to_string(), event.kind.name(), json_bytes(event)));
             let relayed = self.gate.relay(&settings.stream, settings.stream_length.into(), &last, entries).await?;
             let Some(overruns) = relayed else { return Ok(true) };
             METRICS.stream_overruns.add(overruns, &[]);
