@@ -66,7 +66,8 @@ local function judge(first, last, waiting, named, any_age)
       return 'unknown ' .. line
     elseif units > most then
       short = (short or '') .. ' ' .. digits[line] .. '=' .. digits[most]
-    elseif sku.taken > 0 and units > sku.available - sku.taken then
+    elseif sku.taken > 0 and units > (sku.available > 0 and sku.available or most) - sku.taken then
+      -- Only `available` can have been promised to a 202. With none, a named line contends for the total.
       contended = contended or 'contended ' .. line
     end
   end

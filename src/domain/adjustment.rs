@@ -4,6 +4,8 @@ use utoipa::ToSchema;
 use super::{Count, Delta, Invalid, LocationId, RequestId, Sku, Text, Timestamp, names::require};
 
 pub const MAX_ADJUSTMENT_LINES: usize = 1000;
+/// Of those that moved goods, summed over the SKUs counted. Reading this many takes about a fifth of a second.
+pub const MAX_COMMITS_SINCE_COUNT: i64 = 50_000;
 
 /// Gives `delta` or `count`.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

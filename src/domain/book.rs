@@ -1,7 +1,7 @@
 //! The part of the ledger that one batch works on, in memory, with a note of all that the batch has changed.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     hash::Hash,
     sync::Arc,
 };
@@ -75,6 +75,8 @@ pub struct Book {
     pub limits: Rows<RequestId, Option<Arc<Limit>>>,
     /// The net units that arrived at a level after a time, before this batch.
     pub arrived_since: HashMap<(Sku, LocationId, Timestamp), i64>,
+    /// Adjustments whose `as_of` has more after it than a shared commit may read.
+    pub too_far_back: HashSet<(RequestId, Timestamp)>,
     pub touched: BTreeMap<Sku, Touched>,
     pub events: Vec<Event>,
     caller: Caller,

@@ -69,6 +69,7 @@ pub struct Inventory {
     queues: admit::Queues,
     items: items::Reads,
     behind: Arc<Semaphore>,
+    releasing: tokio::sync::Mutex<()>,
 }
 
 impl Inventory {
@@ -81,6 +82,7 @@ impl Inventory {
             queues: admit::Queues::default(),
             items: items::Reads::new(settings.cache_ttl),
             behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
+            releasing: tokio::sync::Mutex::default(),
             ledger,
             gate,
             retention,

@@ -1,12 +1,14 @@
 //! Exact reads. Whoever would report an overdue hold commits its expiry first.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use super::{Inventory, Result};
 use crate::{domain::*, ledger::Filter};
 
 /// The most overdue holds that one read releases. The worker is there for the rest.
 const MAX_EXPIRED: usize = 1000;
+/// How long a read waits for its turn to release them.
+const LONGEST_TURN_WAIT: Duration = Duration::from_secs(1);
 
 impl Inventory {
     pub async fn reservation(&self, id: &RequestId) -> Result<Option<Arc<Reservation>>> {
@@ -22,11 +24,7 @@ impl Inventory {
 
     /// A hold that falls due between the two steps is listed as expired, whatever `state` was asked for.
     pub async fn reservations(&self, filter: &Filter, state: Option<State>) -> Result<Vec<Arc<Reservation>>> {
-        let overdue = match &filter.sku {
-            Some(sku) => self.ledger.overdue_of(&[sku], MAX_EXPIRED).await?,
-            None => self.ledger.overdue(&[], MAX_EXPIRED).await?,
-        };
-        self.expire_what_can_be(&overdue).await;
+        self.release_overdue(filter.sku.as_ref()).await?;
         self.brought_up_to_date(self.ledger.reservation_page(filter, state).await?).await
     }
 
@@ -46,20 +44,28 @@ impl Inventory {
         Ok(all)
     }
 
-    /// One damaged hold must not make its SKU unreadable. The worker reports it.
-    async fn expire_what_can_be(&self, overdue: &[RequestId]) {
-        if !overdue.is_empty() {
-            self.expire(overdue).await;
+    /// Readers take turns, or each would queue the same expiries and together they would crowd out the writes. Failures
+    /// are left to the worker to report: one damaged hold must not make its SKU unreadable.
+    async fn release_overdue(&self, sku: Option<&Sku>) -> Result<()> {
+        let overdue = async |limit| match sku {
+            Some(sku) => self.ledger.overdue_of(&[sku], limit).await,
+            None => self.ledger.overdue(&[], limit).await,
+        };
+        if !overdue(1).await?.is_empty()
+            && let Ok(_turn) = tokio::time::timeout(LONGEST_TURN_WAIT, self.releasing.lock()).await
+        {
+            self.expire(&overdue(MAX_EXPIRED).await?).await;
         }
+        Ok(())
     }
 
     pub async fn stock(&self, sku: &Sku) -> Result<Option<Stock>> {
-        self.expire_what_can_be(&self.ledger.overdue_of(&[sku], MAX_EXPIRED).await?).await;
+        self.release_overdue(Some(sku)).await?;
         Ok(self.ledger.stock(std::slice::from_ref(sku)).await?.pop())
     }
 
     pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
-        self.expire_what_can_be(&self.ledger.overdue(&[], MAX_EXPIRED).await?).await;
+        self.release_overdue(None).await?;
         Ok(self.ledger.stock_page(prefix, after, limit).await?)
     }
 

@@ -130,7 +130,7 @@ impl Inventory {
     /// Takes a request that has had its 202 to the ledger. Any process may, any number of times.
     pub(super) async fn roll_forward(&self, ticket: Ticket, promise: Promise) -> Result<()> {
         let committed = self.ledger.submit(reserve_request(&ticket, promise, true)).await?;
-        let fate = Some((ticket.clone(), fate_of(&committed.outcome)));
+        let fate = Some((ticket.clone(), if committed.outcome.result.is_ok() { Fate::Held } else { Fate::Decided }));
         drop(self.gate.settle(Settlement { snapshots: committed.snapshots, ticket: Some(ticket), fate }));
         Ok(())
     }
@@ -145,7 +145,9 @@ fn reserve_request(ticket: &Ticket, promise: Promise, promised: bool) -> Request
 pub(super) fn fate_of(outcome: &Outcome) -> Fate {
     match &outcome.result {
         Ok(_) => Fate::Held,
-        Err(refusal) if refusal.is_final() || *refusal == Refusal::RequestIdConflict => Fate::Decided,
+        Err(refusal) if refusal.is_final() || outcome.replayed || *refusal == Refusal::RequestIdConflict => {
+            Fate::Decided
+        }
         Err(_) => Fate::Forgotten,
     }
 }

@@ -48,7 +48,10 @@ pub(super) async fn book(
     let mut book = Book::default();
     let busy = lock_stock(connection, &mut book, scope).await?;
     let limited: Vec<Sku> = book.stock.values().filter(|stock| stock.limited).map(|stock| stock.sku.clone()).collect();
-    lock_limits(connection, &mut book, &limited, each(commands, Command::limit)).await?;
+    // An import needs no limit, and would keep the limit's other SKUs waiting for as long as it runs.
+    if !commands.iter().all(|command| matches!(command, Command::Adjust { .. })) {
+        lock_limits(connection, &mut book, &limited, each(commands, Command::limit)).await?;
+    }
     read_locations_and_clock(connection, &mut book, commands).await?;
 
     let named = each(commands, Command::reservation);
@@ -166,12 +169,19 @@ async fn read_customers(connection: &mut PgConnection, book: &mut Book, commands
 /// What has arrived or left since each backdated count.
 async fn read_arrivals(connection: &mut PgConnection, book: &mut Book, commands: &[&Command]) -> sqlx::Result<()> {
     for command in commands {
-        let Command::Adjust { request, .. } = command else { continue };
-        let Some(as_of) = request.as_of else { continue };
-        let mut skus = command.skus();
+        let Command::Adjust { id, request, is_import } = command else { continue };
+        let is_replay = command.receipt().is_some_and(|path| book.receipts.get(&path).is_some());
+        let Some(as_of) = request.as_of.filter(|_| !is_replay) else { continue };
+        let mut skus = Vec::from_iter(request.lines.iter().filter(|line| line.count.is_some()).map(|line| &line.sku));
         skus.dedup();
+        // An import has a transaction of its own, and keeps no batch waiting.
+        let most = (!is_import).then_some(MAX_COMMITS_SINCE_COUNT);
+        let Some(movements) = super::movements::of_goods_since(connection, &skus, as_of, most).await? else {
+            book.too_far_back.insert((id.clone(), as_of));
+            continue;
+        };
         let mut arrived = std::collections::HashMap::new();
-        for (sku, movement) in super::movements::of_goods_since(connection, &skus, as_of).await? {
+        for (sku, movement) in movements {
             *arrived.entry((sku, movement.location, as_of)).or_default() += movement.change.on_hand;
         }
         book.arrived_since.extend(arrived);

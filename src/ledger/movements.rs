@@ -27,17 +27,20 @@ fn unpack(at: Timestamp, packed: Json<Vec<Packed>>) -> impl DoubleEndedIterator<
     })
 }
 
+/// None if they are in more than `most` rows.
 pub(super) async fn of_goods_since(
     connection: &mut PgConnection,
     skus: &[&Sku],
     since: Timestamp,
-) -> sqlx::Result<impl Iterator<Item = (Sku, Movement)> + use<>> {
+    most: Option<i64>,
+) -> sqlx::Result<Option<impl Iterator<Item = (Sku, Movement)> + use<>>> {
     let sql = "select sku, at, movements::json from journal
-        where moves_goods and sku = any($1) and at > $2 order by sku, at";
-    let rows: Vec<(Sku, _, _)> = query_as(sql).bind(skus).bind(since).fetch_all(connection).await?;
+        where moves_goods and sku = any($1) and at > $2 order by sku, at limit $3 + 1";
+    let rows: Vec<(Sku, _, _)> = query_as(sql).bind(skus).bind(since).bind(most).fetch_all(connection).await?;
+    let is_whole = most.is_none_or(|most| rows.len() as i64 <= most);
     let movements =
         rows.into_iter().flat_map(|(sku, at, packed)| unpack(at, packed).map(move |one| (sku.clone(), one)));
-    Ok(movements.filter(|(_, movement)| movement.cause.moves_goods()))
+    Ok(is_whole.then(|| movements.filter(|(_, movement)| movement.cause.moves_goods())))
 }
 
 impl Ledger {

@@ -21,7 +21,7 @@ const MAX_DAMAGED: usize = 10_000;
 const RETRY_DAMAGED: Duration = Duration::from_secs(10);
 
 /// Expiries share their commits with this process's live writes. So beside those a step is small and followed by a
-/// rest, yet twice their number, so that holds end faster than they begin.
+/// rest, yet grows to twice their number, so that it keeps up.
 pub async fn run(inventory: Arc<Inventory>) {
     let (mut job, mut damaged, mut since) = (Job::new("expire"), Vec::new(), Instant::now());
     let (mut size, mut seen, mut last_live) = (FEWEST_PER_STEP, inventory.ledger.live_writes(), Instant::now());

@@ -155,3 +155,44 @@ fn a_hold_from_before_its_limit_may_shrink_but_not_grow() {
          confirm a        | ok | mug 9 0 3 6",
     );
 }
+
+#[test]
+fn a_202_that_the_ledger_cannot_take_ends_as_refused_and_is_announced() {
+    check(
+        "count c mug:5
+         limit l skus=mug max_per_customer=1
+         reserve a mug:1  | invalid_request      | -reservation.voided
+         promised a mug:1 | customer_limit       | +reservation.voided, mug 5 0 0 5
+         promised a mug:1 | customer_limit again | -reservation.voided
+         confirm a        | customer_limit
+         promised b cap:1 | unknown_sku          | +reservation.voided
+         promised b cap:1 | unknown_sku again    | -reservation.voided",
+    );
+}
+
+#[test]
+fn the_version_in_a_202_is_good_until_the_hold_is_changed() {
+    check(
+        "count c mug:5
+         promised a mug:1
+         change a/1 mug:2 expected_version=0 | ok            | mug 5 2 0 3
+         confirm a expected_version=0        | stale_version
+         promised b mug:1
+         confirm b expected_version=0        | ok            | mug 5 2 1 2",
+    );
+}
+
+#[test]
+fn a_partial_late_confirm_keeps_only_the_locations_that_were_named() {
+    check(
+        "count c mug@east:1 cap@east:1
+         reserve a mug@east:1 cap:1 ttl_seconds=1
+         tick 1
+         expire a
+         reserve b mug:1 cap:1
+         count d mug:1 cap:1
+         confirm a mug:1 reacquire=true      | insufficient_stock
+         confirm a cap@east:1 reacquire=true | insufficient_stock
+         confirm a cap:1 reacquire=true      | ok | cap@default 1 0 1 0",
+    );
+}

@@ -20,6 +20,11 @@ impl Book {
         }
         let lines = request.lines.iter().map(|line| self.adjusted(line, request.as_of));
         let lines = lines.collect::<Result<Vec<_>, _>>()?;
+        if request.as_of.is_some_and(|as_of| self.too_far_back.contains(&(id.clone(), as_of))) {
+            let why =
+                format!("is before over {MAX_COMMITS_SINCE_COUNT} movements; count fewer SKUs, or send an import");
+            return Err(Refusal::invalid("as_of", why));
+        }
         let below_zero = lines.iter().filter(|line| line.on_hand < 0).map(|line| {
             let (sku, location, available) = (line.sku.clone(), Some(line.location.clone()), line.before.unwrap_or(0));
             Shortage { sku, location, requested: available - line.on_hand, available }

@@ -1,7 +1,16 @@
 //! Which locations fill a cart.
 
+use std::collections::BTreeMap;
+
 use super::*;
 use crate::domain::cart::merge_lines;
+
+/// A cart's lines once they are split among locations.
+const MAX_HOLD_LINES: usize = 2000;
+
+fn by_level(lines: &[Line]) -> BTreeMap<(&Sku, &LocationId), i64> {
+    lines.iter().map(|line| ((&line.sku, line.shelf()), line.quantity.get())).collect()
+}
 
 fn units_at(lines: &[Line], sku: &Sku, location: &LocationId) -> i64 {
     let here = lines.iter().filter(|line| line.sku == *sku && line.shelf() == location);
@@ -20,9 +29,12 @@ impl Book {
     /// Named lines come from their location. The rest come from the first location by priority that can fill them all,
     /// or else line by line, split if need be. `own` is what the hold has already, which counts for it.
     pub(super) fn allocate(&self, cart: &Cart, own: &[Line]) -> Result<Vec<Line>, Refusal> {
-        let room = |sku: &Sku, location: &LocationId, named: bool, taken: &[Line]| {
-            let open = |level: &Level| if named || !level.by_name_only { level.available() } else { 0 };
-            (self.figure(sku, location, open) + units_at(own, sku, location) - units_at(taken, sku, location)).max(0)
+        // A SKU has one unnamed line, so only the named ones can have taken from its levels before it.
+        let (own, mut named) = (by_level(own), BTreeMap::new());
+        let room = |sku: &Sku, location: &LocationId, is_named: bool, named: &BTreeMap<(&Sku, &LocationId), i64>| {
+            let open = |level: &Level| if is_named || !level.by_name_only { level.available() } else { 0 };
+            let [own, named] = [&own, named].map(|units| units.get(&(sku, location)).unwrap_or(&0));
+            (self.figure(sku, location, open) + own - named).max(0)
         };
         let (mut taken, mut short) = (Vec::with_capacity(cart.len()), Vec::new());
         let mut lacks = |line: &Line, available: i64| {
@@ -31,39 +43,49 @@ impl Book {
         };
 
         for line in cart.iter().filter(|line| line.location.is_some()) {
-            match room(&line.sku, line.shelf(), true, &taken) {
+            match room(&line.sku, line.shelf(), true, &named) {
                 available if available < line.quantity.get() => lacks(line, available),
-                _ => taken.push(line.clone()),
+                _ => {
+                    named.insert((&line.sku, line.shelf()), line.quantity.get());
+                    taken.push(line.clone());
+                }
             }
         }
 
         let unnamed = || cart.iter().filter(|line| line.location.is_none());
         let places = || self.locations.iter().map(|location| &location.location);
         let fills_all =
-            places().find(|place| unnamed().all(|line| room(&line.sku, place, false, &taken) >= line.quantity.get()));
+            places().find(|place| unnamed().all(|line| room(&line.sku, place, false, &named) >= line.quantity.get()));
         for line in unnamed() {
             if let Some(place) = fills_all {
                 taken.push(Line::at(&line.sku, place, line.quantity.get()));
                 continue;
             }
-            let rooms: Vec<_> = places().map(|place| (place, room(&line.sku, place, false, &taken))).collect();
+            let rooms: Vec<_> = places().map(|place| (place, room(&line.sku, place, false, &named))).collect();
             match spread(line.quantity.get(), rooms, |place, units| taken.push(Line::at(&line.sku, place, units))) {
                 0 => {}
                 missing => lacks(line, line.quantity.get() - missing),
             }
         }
         unless_short(short)?;
+        if taken.len() > MAX_HOLD_LINES {
+            return Err(Refusal::invalid(
+                "lines",
+                format!("would be split into over {MAX_HOLD_LINES} among locations"),
+            ));
+        }
         Ok(merge_lines(taken))
     }
 
     /// Refuses to go from `own` to `lines` if that lowers a SKU's `available` by more than the command's ticket.
     pub(super) fn check_allowance(&self, lines: &[Line], own: &[Line], allowance: &Allowance) -> Result<(), Refusal> {
         let Allowance::UpTo(ticket) = allowance else { return Ok(()) };
-        let mut units = units_of(lines);
+        let (mut units, lines, own) = (units_of(lines), by_level(lines), by_level(own));
         for (sku, needed) in &mut units {
             *needed = self.stock[sku].sum(|level| {
                 let mut after = level.clone();
-                after.held += units_at(lines, sku, &level.location) - units_at(own, sku, &level.location);
+                let here = (&*sku, &level.location);
+                after.held += lines.get(&here).unwrap_or(&0) - own.get(&here).unwrap_or(&0);
                 if level.by_name_only { 0 } else { level.available() - after.available() }
             });
         }

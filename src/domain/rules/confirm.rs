@@ -39,7 +39,15 @@ impl Book {
                 (Some(named), None) => named.clone(),
                 (None, Some(part)) => part.clone(),
                 (None, None) => Cart::anywhere(&lines),
-                (Some(_), Some(_)) => lines.try_into().map_err(|why| Refusal::invalid("lines", why))?,
+                (Some(named), Some(part)) => {
+                    for line in &mut lines {
+                        let names_it = |asked: &Line| asked.sku == line.sku && asked.location == line.location;
+                        if !named.iter().chain(part.iter()).any(names_it) {
+                            line.location = None;
+                        }
+                    }
+                    merge_lines(lines).try_into().map_err(|why| Refusal::invalid("lines", why))?
+                }
             };
             lines = self.plan(id, &cart, hold.customer.as_ref(), &[], allowance)?;
         }

@@ -51,7 +51,9 @@ impl Book {
                 Ok(self.store_and_announce(EventType::Held, hold)).into()
             }
             Err(refusal) => {
-                if refusal.is_final() {
+                // A 202 cannot be mended and sent again, so whatever is wrong with it ends it.
+                let refusal = if promised { self.for_a_promise(refusal, &request.lines) } else { refusal };
+                if refusal.is_final() || promised && !matches!(refusal, Refusal::NeedsTicket { .. }) {
                     let (refusal, ended_at) = (Some(refusal.clone()), Some(self.now));
                     let stored = self.store(Reservation { state: State::Refused, refusal, ended_at, ..asked });
                     if promised {
@@ -139,7 +141,8 @@ pub(super) fn require_held(reservation: &Reservation) -> Result<(), Refusal> {
 }
 
 pub(super) fn require_version(reservation: &Reservation, expected: Option<i64>) -> Result<(), Refusal> {
-    let version = reservation.version;
+    // A 202 says version 0, and reaching the ledger changes nothing that its caller chose.
+    let (version, expected) = (reservation.version, expected.map(|expected| if expected == 0 { 1 } else { expected }));
     // A late payment knows the version from before the expiry, which changed nothing that it paid for.
     let before_expiry = reservation.state == State::Expired && expected == Some(version - 1);
     if before_expiry || expected.is_none_or(|expected| expected == version) {

@@ -39,6 +39,17 @@ impl Book {
         Ok(())
     }
 
+    /// A request that had its 202 before a limit began could not know to name its customer.
+    pub(super) fn for_a_promise(&self, refusal: Refusal, lines: &[Line]) -> Refusal {
+        let limit = self.limits.values().flatten().find(|limit| lines.iter().any(|line| limit.covers(&line.sku)));
+        match (&refusal, limit) {
+            (Refusal::InvalidRequest { field, .. }, Some(limit)) if field == "customer" => {
+                Refusal::CustomerLimit { limit: limit.id.clone(), max_per_customer: limit.max_per_customer }
+            }
+            _ => refusal,
+        }
+    }
+
     pub(super) fn set_limit(&mut self, id: &RequestId, update: &LimitUpdate) -> Decision {
         let before = self.limits.get(id).cloned().flatten();
         let required = |field| Refusal::invalid(field, "is required for a new limit");

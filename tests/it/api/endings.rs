@@ -147,3 +147,18 @@ async fn the_worker_expires_a_hold_but_never_an_order() {
     assert_eq!(shop.reservation("paid").ok().await.state, "confirmed");
     assert_eq!(shop.figures("mug").await, [2, 0, 1, 1]);
 }
+
+#[tokio::test]
+async fn many_readers_of_overdue_holds_queue_each_expiry_about_once() {
+    let shop = Shop::without_worker().await;
+    shop.count(&[("mug", 200)]).await;
+    let ids = Vec::from_iter((0..200).map(|n| format!("cart-{n}")));
+    join_all(ids.iter().map(|id| shop.held(id, "mug", 1))).await;
+    shop.stores.sql("UPDATE reservations SET expires_at = now()").await;
+    let writes = async || shop.metric(r#"earmark_batch_size_sum{stage="ledger"}"#).await;
+    let before = writes().await;
+    join_all((0..20).map(|_| shop.figures("mug"))).await;
+    assert_eq!(shop.figures("mug").await, [200, 0, 0, 200]);
+    // The last batch of holds may be counted late.
+    assert!(writes().await - before < 1000.0);
+}

@@ -97,3 +97,17 @@ async fn safety_stock_and_the_backorder_limit_move_what_is_available() {
     assert_eq!(shop.put_policy("cap", "default", &json!({"safety_stock": 1})).outcome().await, "422 unknown_sku");
     shop.audit().await;
 }
+
+#[tokio::test]
+async fn a_hold_may_be_split_into_2000_lines_and_no_more() {
+    let shop = Shop::open().await;
+    let skus = Vec::from_iter((0..201).map(|n| format!("sku-{n}")));
+    for place in (0..10).map(|n| format!("place-{n}")) {
+        shop.request(&format!("PUT /v1/locations/{place}")).json(&json!({})).ok().await;
+        let lines = Vec::from_iter(skus.iter().map(|sku| json!({"sku": sku, "location": place, "count": 1})));
+        shop.request(&format!("PUT /v1/adjustments/{place}")).json(&json!({"lines": lines})).ok().await;
+    }
+    let all_of = |skus: &[String]| Reserve::new(Vec::from_iter(skus.iter().map(|sku| Line::new(sku, 10))));
+    assert_eq!(shop.reserve("a", &all_of(&skus)).outcome().await, "400 invalid_request");
+    assert_eq!(shop.reserve("a", &all_of(&skus[..200])).ok().await.lines.len(), 2000);
+}

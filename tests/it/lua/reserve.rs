@@ -184,3 +184,10 @@ async fn bad_input_a_garbled_hash_or_a_full_server_fails_before_the_first_write(
     lua.redis("SET tickets nonsense").await;
     lua.assert_fails_unwritten(reserve(&[good()])).await;
 }
+
+#[tokio::test]
+async fn named_lines_at_a_place_that_is_never_chosen_contend_only_for_its_last_units() {
+    let lua = Lua::with_stock("1 0 2 0", "1 0 0 0").await;
+    let asks = ["a", "b", "c"].map(|id| but(but(ask("wait", id, 1, 0), NAMED, true), HAS_RECORD, false));
+    assert_eq!(lua.same(reserve(&asks)).await, "admitted\nadmitted\ncontended 0");
+}

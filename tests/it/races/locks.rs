@@ -139,3 +139,13 @@ async fn a_hold_that_falls_due_while_its_confirm_waits_for_the_lock_is_expired()
     assert_eq!(confirm.await.unwrap(), "409 hold_expired");
     assert_eq!(rig.taken().await, [0, 0]);
 }
+
+#[tokio::test]
+async fn a_count_of_one_limited_sku_does_not_lock_the_limit_against_its_others() {
+    let rig = one_each().await;
+    let mut connection = rig.stores.connect().await;
+    let mut lock = connection.begin().await.unwrap();
+    sqlx::raw_sql("select from limits for update").execute(&mut *lock).await.unwrap();
+    rig.quick.count(&[("mug", 3)]).await;
+    assert_eq!(rig.stores.number("select on_hand from stock where sku = 'mug'").await, 3);
+}
