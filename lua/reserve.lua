@@ -141,12 +141,14 @@ for index = 1, count do
 end
 assert(last == #list, 'the list does not match the tickets')
 
--- Redis searches a hash of short values from end to end. One value over 64 bytes makes it a real table until it empties.
+-- Redis searches a hash of short values from end to end. A value over 64 bytes makes it a real table until it empties.
 if #tickets >= 32 then tickets[2] = string.rep('0', 64) .. tickets[2] end
 for place, sku in ipairs(skus) do
   if sku.changed then tickets[#tickets + 1], tickets[#tickets + 2] = fields[place], digits[sku.taken] end
 end
 if #tickets > 0 then call('HSET', KEYS[1], unpack(tickets)) end
 local record_ttl, pending_ttl = digits[record_s], digits[pending_s]
-for key, record in pairs(records) do call('SET', key, record, 'EX', byte(record) == PENDING and pending_ttl or record_ttl) end
+for key, record in pairs(records) do
+  call('SET', key, record, 'EX', byte(record) == PENDING and pending_ttl or record_ttl)
+end
 return table.concat(verdicts, '\n')

@@ -16,7 +16,9 @@ local snapshots, names, outcomes = unpack(cjson.decode(ARGV[3]))
 assert(math.min(fresh_ms, snapshot_s, record_s) >= 1, 'a lifetime is too short')
 assert(#KEYS == 1 + #snapshots + #outcomes, 'each snapshot and outcome needs its key')
 local versions = {}
-for place = 1, #snapshots do versions[place] = assert(match(snapshots[place], '^%d+'), 'a snapshot has no version') + 0 end
+for place = 1, #snapshots do
+  versions[place] = assert(match(snapshots[place], '^%d+'), 'a snapshot has no version') + 0
+end
 for _, outcome in ipairs(outcomes) do assert(outcome[2], 'an outcome has no fingerprint') end
 
 local time = call('TIME')
