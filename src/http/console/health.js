@@ -7,7 +7,7 @@ const POLL_MS = 2000;
 
 /** @typedef {{postgres: string, redis: string, breaker: string, warnings: string[]}} Readiness */
 /** @typedef {{name: string, lag: number}} Consumer */
-/** @typedef {{consumers: Consumer[], drift_repaired: number, overdue_holds: number, failing_webhooks: string[]}} Backlog */
+/** @typedef {{consumers: Consumer[], drift_repaired: number, overdue_holds: number | null, failing_webhooks: string[]}} Backlog */
 
 /** @param {Readiness} readiness */
 function stores({ postgres, redis, breaker, warnings }) {
@@ -34,6 +34,7 @@ function stores({ postgres, redis, breaker, warnings }) {
 
 /** @param {Backlog} backlog */
 function background({ consumers, drift_repaired, overdue_holds, failing_webhooks }) {
+  if (overdue_holds === null) return [notice("bad", "The backlog is unknown until Postgres is back.")];
   /** @type {import("./parts.js").Column<Consumer>[]} */
   const columns = [["Consumer", ({ name }) => name], figure("Events behind", "lag")];
   const failing = failing_webhooks.map((id) => notice("bad", h("code", {}, id)));

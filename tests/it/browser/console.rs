@@ -83,6 +83,7 @@ async fn an_operator_finds_out_why_a_sku_will_not_sell_and_puts_it_right() {
     site.stores.redis.process().kill();
     console.sees("[data-figure=Redis]", "down").await;
     postgres.process().kill();
+    console.sees("#view", "unknown until Postgres is back").await;
     console.sees("[data-figure=Postgres]", "down").await;
 }
 
