@@ -1,12 +1,8 @@
 //! Every drill, briefly. A broken promise fails; stalls and times to heal are figures, and are not judged here.
 
 use std::process::{Command, Output};
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
-
-/// A drill is some five busy processes, and two at once would only measure each other.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 fn earmark_drill(arguments: &[&str]) -> Output {
     Command::new(env!("CARGO_BIN_EXE_earmark")).arg("drill").args(arguments).output().unwrap()
@@ -14,7 +10,6 @@ fn earmark_drill(arguments: &[&str]) -> Output {
 
 /// Runs one drill, which must pass, and returns its verdict.
 fn drill(name: &str, flags: &[&str]) -> Value {
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     // Under target/, so that the history of a failure is still there afterwards.
     let out = format!("{}/drills/{name}", env!("CARGO_TARGET_TMPDIR"));
     let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", "--heal-within=30s", "--out", &out];
