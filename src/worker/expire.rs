@@ -21,7 +21,8 @@ const MAX_DAMAGED: usize = 10_000;
 const RETRY_DAMAGED: Duration = Duration::from_secs(10);
 
 /// Expiries share their commits with this process's live writes. So beside those a step is small and followed by a
-/// rest, yet grows to twice their number, so that it keeps up.
+/// rest, yet grows to a little over their number, so that it keeps up. Growing faster would feed on itself: a longer
+/// step lets more writes gather, which makes the next one longer still.
 pub async fn run(inventory: Arc<Inventory>) {
     let (mut job, mut damaged, mut since) = (Job::new("expire"), Vec::new(), Instant::now());
     let (mut size, mut seen, mut last_live) = (FEWEST_PER_STEP, inventory.ledger.live_writes(), Instant::now());
@@ -42,7 +43,7 @@ pub async fn run(inventory: Arc<Inventory>) {
         size = match (has_more, is_quiet && live == 0) {
             (false, _) => FEWEST_PER_STEP,
             (true, true) => MOST_PER_STEP,
-            (true, false) => (2 * live).clamp(FEWEST_PER_STEP, MOST_PER_STEP),
+            (true, false) => (live + live / 8).clamp(FEWEST_PER_STEP, MOST_PER_STEP),
         };
     }
 }
