@@ -20,6 +20,8 @@ impl Address {
         let (scheme, rest) = url.split_once("://").context("it must begin with redis:// or rediss://")?;
         let (scheme, topology) = scheme.split_once('+').unwrap_or((scheme, ""));
         ensure!(matches!(scheme, "redis" | "rediss"), "it must begin with redis:// or rediss://");
+        // The URL parser would drop whatever follows, such as the real host or the database.
+        ensure!(!rest.contains('#'), "a # in it must be written as %23");
         if topology.is_empty() {
             return Ok(Self::Standalone(Box::new(node(&format!("{scheme}://{rest}"))?)));
         }
@@ -57,6 +59,24 @@ pub(super) fn tcp_settings() -> TcpSettings {
 fn node(url: &str) -> anyhow::Result<ConnectionInfo> {
     let info = url.into_connection_info().ok().context("a host, port or database number in it is not valid")?;
     Ok(info.set_tcp_settings(tcp_settings()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_sign_is_refused_unless_it_is_encoded() {
+        for url in [
+            "redis://earmark:12#34@cache.example",
+            "redis+cluster://earmark:12#34@a.example,b.example",
+            "redis+sentinel://a.example#,b.example/main/1",
+        ] {
+            assert_eq!(Address::parse(url).unwrap_err().to_string(), "a # in it must be written as %23", "{url}");
+        }
+        let Ok(Address::Standalone(node)) = Address::parse("redis://earmark:12%2334@cache.example") else { panic!() };
+        assert_eq!(node.redis_settings().password(), Some("12#34"));
+    }
 }
 
 #[cfg(test)]
