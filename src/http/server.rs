@@ -59,6 +59,8 @@ pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Setting
 }
 
 async fn turn_away(mut socket: TcpStream) -> std::io::Result<u64> {
+    // A client discards an answer that comes before its request.
+    socket.peek(&mut [0]).await?;
     let body = to_json(&Problem::unavailable("There are too many connections."));
     let head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/problem+json\r\nretry-after: 1";
     socket
