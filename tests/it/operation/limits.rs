@@ -87,7 +87,7 @@ async fn a_connection_past_the_cap_is_told_to_come_back() {
     let mut silent = TcpStream::connect(stack.process.address()).await.unwrap();
     assert_eq!(silent.read_to_end(&mut Vec::new()).await.unwrap(), 0, "no request, so no answer");
     // A client that is held up for a second after it connects meets the same end.
-    let surplus = earmark::sandbox::eventually("an answer", || async { Ok(stack.items().await?) }).await.unwrap();
+    let surplus = eventually("an answer", || async { Ok(stack.items().await?) }).await.unwrap();
     assert_eq!((outcome(&surplus).as_str(), surplus.header("retry-after")), ("503 unavailable", Some("1")));
     kept[0].write_all(b"HEAD /healthz HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
     assert!(read_head(&mut kept[0]).await.starts_with("HTTP/1.1 200"));
