@@ -13,8 +13,8 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use earmark::bench::{Kind, Load, Mode, Runner, Sizes, Stores, Test, Until};
-use earmark::report::Table;
+use earmark::tools::bench::{Kind, Load, Mode, Runner, Sizes, Stores, Test, Until};
+use earmark::tools::report::Table;
 use peers::Peer;
 
 struct Case {

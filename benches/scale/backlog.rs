@@ -1,7 +1,7 @@
 //! The worker's backlog at full load, as the age of the newest event that has reached the stream.
 
-use earmark::bench::output::throughput_plot;
-use earmark::report::Plot;
+use earmark::tools::bench::output::throughput_plot;
+use earmark::tools::report::Plot;
 
 use crate::rig::{Rig, Samples};
 use crate::{Args, Findings};
@@ -11,7 +11,7 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let (rig, length) = (Rig::start().await?, args.duration_or(5 * 60));
     let (hot, spread) = (rig.shelf(1).await?, rig.shelf(args.keyspace).await?);
     rig.drained().await?;
-    let half = earmark::bench::Load { clients: args.clients / 2, ..args.full_load_for(length) };
+    let half = earmark::tools::bench::Load { clients: args.clients / 2, ..args.full_load_for(length) };
     let sampling = Samples::take(length, async || Ok(rig.stream_delay().await?.as_secs_f64()));
     let (hot, spread, delay) = tokio::try_join!(rig.reserve(&hot, half), rig.reserve(&spread, half), sampling)?;
     let tally = hot.merge(spread);

@@ -1,6 +1,6 @@
 //! How much each store grows for a reservation of one line. The stream is bounded, so it is counted apart.
 
-use earmark::bench::{Load, Until};
+use earmark::tools::bench::{Load, Until};
 
 use crate::rig::{Rig, STREAM};
 use crate::{Args, Findings};

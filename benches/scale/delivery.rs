@@ -5,8 +5,8 @@
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, ensure};
-use earmark::bench::Latency;
 use earmark::ledger::Cursor;
+use earmark::tools::bench::Latency;
 use redis::AsyncCommands;
 use redis::streams::{StreamReadOptions, StreamReadReply};
 use serde_json::json;

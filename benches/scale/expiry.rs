@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use earmark::bench::output::latency_plot;
-use earmark::bench::{Load, Progress, Until};
+use earmark::tools::bench::output::latency_plot;
+use earmark::tools::bench::{Load, Progress, Until};
 
 use crate::rig::{Rig, reserves, wait_for};
 use crate::{Args, Findings, seed};

@@ -2,7 +2,7 @@
 //!
 //! The cores are busy either way, so the yardstick is the hot SKU's own latency: the others must not wait far longer.
 
-use earmark::bench::output::latency_plot;
+use earmark::tools::bench::output::latency_plot;
 
 use crate::rig::Rig;
 use crate::{Args, Findings};

@@ -1,6 +1,6 @@
 //! What a scenario measured, beside its targets. A figure that is missing (`NaN`) meets no target.
 
-use earmark::report::{Cell, Plot, Section, Table};
+use earmark::tools::report::{Cell, Plot, Section, Table};
 
 pub struct Findings {
     pub table: Table,

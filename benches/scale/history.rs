@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use earmark::bench::{Kind, Tally, drive};
+use earmark::tools::bench::{Kind, Tally, drive};
 
 use crate::rig::{Rig, reserves};
 use crate::{Args, Findings, seed};

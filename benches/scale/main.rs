@@ -21,8 +21,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum, value_parser};
-use earmark::bench::{Load, Until};
-use earmark::report::Report;
+use earmark::tools::bench::{Load, Until};
+use earmark::tools::report::Report;
 use findings::Findings;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -105,7 +105,7 @@ impl Args {
 #[tokio::main]
 async fn main() -> anyhow::Result<ExitCode> {
     let args = Args::parse();
-    earmark::bench::allow_many_connections();
+    earmark::tools::bench::allow_many_connections();
     let mut report = Report::new("Earmark at scale", format!("{} cores", std::thread::available_parallelism()?));
     let mut passed = true;
     let chosen = if args.scenarios.is_empty() { Scenario::value_variants() } else { &args.scenarios };

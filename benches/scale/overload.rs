@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use earmark::bench::output::throughput_plot;
-use earmark::bench::{Kind, Load, Mode, Test, Workload, drive};
+use earmark::tools::bench::output::throughput_plot;
+use earmark::tools::bench::{Kind, Load, Mode, Test, Workload, drive};
 
 use crate::rig::Rig;
 use crate::{Args, Findings};

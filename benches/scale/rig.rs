@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use earmark::bench::{Kind, Load, Mode, PLENTY, Progress, Server, Shelf, Stores, Tally, Test, Workload};
-use earmark::bench::{check_units, drive};
 use earmark::client::Client;
+use earmark::tools::bench::{Kind, Load, Mode, PLENTY, Progress, Server, Shelf, Stores, Tally, Test, Workload};
+use earmark::tools::bench::{check_units, drive};
 use redis::streams::{StreamId, StreamRangeReply};
 use sqlx::{Connection, PgConnection};
 use time::OffsetDateTime;

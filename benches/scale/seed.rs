@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use earmark::bench::{PLENTY, Shelf};
+use earmark::tools::bench::{PLENTY, Shelf};
 use sqlx::{AssertSqlSafe, PgConnection, query, query_scalar, raw_sql};
 
 use crate::rig::Rig;

@@ -1,8 +1,8 @@
 //! The service's resident memory at full load. The first quarter of the run is its warm-up.
 
 use anyhow::Context;
-use earmark::bench::output::throughput_plot;
-use earmark::report::Plot;
+use earmark::tools::bench::output::throughput_plot;
+use earmark::tools::report::Plot;
 
 use crate::rig::{Rig, Samples};
 use crate::{Args, Findings};

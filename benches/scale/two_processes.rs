@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use earmark::bench::{Load, drive};
+use earmark::tools::bench::{Load, drive};
 
 use crate::rig::{EARMARK, Rig, reserves};
 use crate::{Args, Findings};

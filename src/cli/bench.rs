@@ -10,8 +10,8 @@ use clap::{ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::bench::{Load, Mode, Progress, Run, Runner, Sizes, Stores, Test, Until, output};
 use crate::client::Client;
+use crate::tools::bench::{Load, Mode, Progress, Run, Runner, Sizes, Stores, Test, Until, output};
 
 const DEFAULT_DURATION: Duration = Duration::from_secs(3);
 /// Half the life of the tester's holds.
@@ -74,7 +74,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = std::path::absolute(&args.report)?.with_file_name("");
     ensure!(folder.is_dir(), "there is no folder {} for the report", folder.display());
-    crate::bench::allow_many_connections();
+    crate::tools::bench::allow_many_connections();
     let (runs, target) = match args.url.as_deref().zip(args.api_key.as_deref()) {
         Some((url, key)) => {
             (run_all(&args, &Client::new(url, key)?).await?, url::Url::parse(url)?.origin().ascii_serialization())

@@ -10,10 +10,10 @@ use tokio::net::TcpListener;
 use super::serve::Service;
 use crate::client::Client;
 use crate::domain::Text;
-use crate::lab;
 use crate::ledger::keys::Scope;
-use crate::sandbox::Topology;
-use crate::shop::{DEFAULT_HOLD_SECONDS, Shop};
+use crate::tools::lab;
+use crate::tools::sandbox::Topology;
+use crate::tools::shop::{DEFAULT_HOLD_SECONDS, Shop};
 
 const USUAL_SHOP_PORT: u16 = 8090;
 const USUAL_LAB_PORT: u16 = 8091;

@@ -13,8 +13,8 @@ use clap::Parser;
 
 use super::{demo_sites, serve, signals};
 use crate::client::Client;
-use crate::sandbox::{Layout, Postgres, PostgresOptions, RedisOptions, Topology};
-use crate::shop::demo_stock;
+use crate::tools::sandbox::{Layout, Postgres, PostgresOptions, RedisOptions, Topology};
+use crate::tools::shop::demo_stock;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::drill::{self, Evidence, Fault, Settings, output};
+use crate::tools::drill::{self, Evidence, Fault, Settings, output};
 
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 

@@ -7,7 +7,7 @@ use anyhow::Context;
 use tokio::net::TcpListener;
 
 use super::remote::Remote;
-use crate::shop::{DEFAULT_HOLD_SECONDS, Shop, demo_stock};
+use crate::tools::shop::{DEFAULT_HOLD_SECONDS, Shop, demo_stock};
 
 #[derive(clap::Args)]
 pub struct Args {

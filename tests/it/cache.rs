@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use earmark::client::{Client, Reserve};
-use earmark::sandbox::{Fate, PATIENCE, Proxy};
+use earmark::tools::sandbox::{Fate, PATIENCE, Proxy};
 use futures_util::future::join_all;
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use earmark::client::{Client, Reserve};
-use earmark::sandbox::{Folder, Serve, eventually};
+use earmark::tools::sandbox::{Folder, Serve, eventually};
 
 fn spawn(folder: &Path, flags: &[&str]) -> Result<Serve> {
     let arguments = [&["dev", "--data-dir", folder.to_str().context("a path that is not text")?], flags].concat();

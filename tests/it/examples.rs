@@ -4,7 +4,7 @@ use std::path::Path;
 
 use earmark::{
     client::{Adjust, AdjustLine, Reserve},
-    sandbox::{Fate, Proxy, Serve},
+    tools::sandbox::{Fate, Proxy, Serve},
 };
 use tokio::process::Command;
 

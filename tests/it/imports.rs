@@ -4,8 +4,8 @@ use std::process::Output;
 
 use earmark::{
     client::{Adjust, AdjustLine, Answer, Import, Method, Reserve},
-    sandbox::{Fate, Proxy},
     stock_csv::MAX_BYTES,
+    tools::sandbox::{Fate, Proxy},
 };
 use serde_json::json;
 use tokio::{
@@ -139,7 +139,7 @@ async fn imports_in_progress_hold_up_no_reserve_and_are_bounded() {
         "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
     let start = |id| {
         let call = stack.import(id, format!("{HEADER}counted,,9"));
-        tokio::spawn(async move { call.retry(earmark::sandbox::PATIENCE).await })
+        tokio::spawn(async move { call.retry(earmark::tools::sandbox::PATIENCE).await })
     };
     let imports = [start("a"), start("b")];
     until("both imports are in Postgres", async || stack.stores.number(waiting).await == 2).await;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use earmark::client::Reserve;
-use earmark::sandbox::{PATIENCE, Redis, RedisOptions};
+use earmark::tools::sandbox::{PATIENCE, Redis, RedisOptions};
 use serde_json::json;
 use tokio::process::Command;
 

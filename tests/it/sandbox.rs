@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use anyhow::{Context, Result};
-use earmark::sandbox::*;
+use earmark::tools::sandbox::*;
 use redis::AsyncTypedCommands;
 use sqlx::{Connection, PgConnection};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use earmark::client::Reserve;
-use earmark::sandbox::{PATIENCE, Redis, RedisOptions};
+use earmark::tools::sandbox::{PATIENCE, Redis, RedisOptions};
 use serde_json::Value;
 
 use crate::support::{Stack, Stores, until};

@@ -4,7 +4,7 @@ use std::{ops::Deref, process::Output, time::Duration};
 
 use earmark::{
     client::{Client, Method},
-    sandbox::{PATIENCE, Postgres, PostgresOptions, Redis, Serve},
+    tools::sandbox::{PATIENCE, Postgres, PostgresOptions, Redis, Serve},
 };
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};

@@ -1,7 +1,7 @@
 //! Sentinel and Cluster, a request at a time. The drills do the same under load.
 
 use earmark::client::{Line, Reserve};
-use earmark::sandbox::{Cluster, PATIENCE, Redis, Sentinel, eventually};
+use earmark::tools::sandbox::{Cluster, PATIENCE, Redis, Sentinel, eventually};
 
 use crate::support::{Server, Stores, key_ending, until};
 

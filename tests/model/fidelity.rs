@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use earmark::{domain::to_json, gate::*, sandbox};
+use earmark::{domain::to_json, gate::*, tools::sandbox};
 use redis::{Commands, Connection};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! Deliveries and counts.
 
-use earmark::sandbox::PATIENCE;
+use earmark::tools::sandbox::PATIENCE;
 
 use super::*;
 

@@ -1,7 +1,7 @@
 //! Short ways to send a call and to judge its answer.
 
 use earmark::client::{Answer, Call, Client};
-use earmark::sandbox::PATIENCE;
+use earmark::tools::sandbox::PATIENCE;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use time::OffsetDateTime;

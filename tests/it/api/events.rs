@@ -65,7 +65,7 @@ async fn a_202_that_the_ledger_refuses_is_voided() {
     let shop = Shop::stocked(&[("mug", 1)]).await;
     shop.until_available("mug", 1).await;
     // A cut in stock that the gate has not heard of: this process publishes to a Redis of its own.
-    let elsewhere = earmark::sandbox::Redis::start().await.unwrap();
+    let elsewhere = earmark::tools::sandbox::Redis::start().await.unwrap();
     let apart = shop.stores.serve(&["--no-worker"], &[("REDIS_URL", &elsewhere.url())]).await;
     let mut attempt = 0;
     let voided = loop {

@@ -1,6 +1,6 @@
 //! Runs the README's requests on the demo stock, and checks each answer against the comment beside it.
 
-use earmark::shop::demo_stock;
+use earmark::tools::shop::demo_stock;
 
 use super::*;
 

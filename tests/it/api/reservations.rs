@@ -135,11 +135,11 @@ async fn a_replay_has_the_first_status_and_the_hold_as_it_now_stands() {
 #[tokio::test]
 async fn a_caller_who_hangs_up_and_retries_has_one_hold() {
     let shop = Shop::stocked(&[("mug", 10)]).await;
-    let proxy = earmark::sandbox::Proxy::start(shop.process.address()).unwrap();
+    let proxy = earmark::tools::sandbox::Proxy::start(shop.process.address()).unwrap();
     let impatient = Client::new(&proxy.reroute(shop.url()), shop.key().unwrap()).unwrap();
     let cart = Reserve::one("mug", 2);
 
-    proxy.on_reply("lost-reply", || earmark::sandbox::Fate::Cut);
+    proxy.on_reply("lost-reply", || earmark::tools::sandbox::Fate::Cut);
     assert!(impatient.reserve("lost-reply", &cart).await.is_err());
     assert_eq!(shop.reserve("lost-reply", &cart).outcome().await, "201 replayed");
 

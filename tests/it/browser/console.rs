@@ -1,7 +1,7 @@
 use std::fs;
 
 use earmark::client::{Adjust, AdjustLine, Reserve, segment};
-use earmark::sandbox::{Postgres, PostgresOptions, Redis};
+use earmark::tools::sandbox::{Postgres, PostgresOptions, Redis};
 use serde_json::json;
 
 use super::*;

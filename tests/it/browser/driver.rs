@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, ensure};
 use base64::prelude::*;
-use earmark::sandbox::{Folder, Port, Process, eventually, find_program};
+use earmark::tools::sandbox::{Folder, Port, Process, eventually, find_program};
 use fantoccini::wd::WebDriverCompatibleCommand;
 use fantoccini::{ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;

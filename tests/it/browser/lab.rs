@@ -1,7 +1,7 @@
 //! The lab, and the rest of what `earmark dev` serves.
 
 use earmark::client::Method;
-use earmark::sandbox::Folder;
+use earmark::tools::sandbox::Folder;
 use serde_json::json;
 
 use super::*;

@@ -7,8 +7,8 @@ mod lab;
 mod storefront;
 
 use earmark::client::{Client, Order, Reservation, Stock};
-use earmark::sandbox::Serve;
-use earmark::shop::demo_stock;
+use earmark::tools::sandbox::Serve;
+use earmark::tools::shop::demo_stock;
 
 use crate::support::{ADMIN_KEY, BINARY, Stores, until};
 use driver::Browser;

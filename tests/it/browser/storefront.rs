@@ -1,5 +1,5 @@
 use earmark::client::{Adjust, AdjustLine, Change, Reserve};
-use earmark::sandbox::{Fate, Proxy};
+use earmark::tools::sandbox::{Fate, Proxy};
 
 use super::*;
 

@@ -7,7 +7,7 @@ mod upkeep;
 
 use std::collections::BTreeMap;
 
-use earmark::sandbox::{Redis, RedisOptions};
+use earmark::tools::sandbox::{Redis, RedisOptions};
 use redis::RedisResult;
 use serde_json::{Value, json};
 

@@ -11,7 +11,7 @@ mod traces;
 
 use std::path::PathBuf;
 
-use earmark::{client::*, sandbox::*};
+use earmark::{client::*, tools::sandbox::*};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 

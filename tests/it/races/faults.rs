@@ -1,6 +1,6 @@
 //! A store or a process fails at one chosen point of one request.
 
-use earmark::sandbox::PATIENCE;
+use earmark::tools::sandbox::PATIENCE;
 
 use super::*;
 use crate::support::{Server, Stack};

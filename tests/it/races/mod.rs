@@ -6,7 +6,7 @@ mod locks;
 mod promised;
 mod rig;
 
-use earmark::{client::*, sandbox::Fate};
+use earmark::{client::*, tools::sandbox::Fate};
 use rig::*;
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 
 use std::sync::mpsc;
 
-use earmark::sandbox::{PATIENCE, Proxy};
+use earmark::tools::sandbox::{PATIENCE, Proxy};
 use tokio::{
     sync::{OnceCell, oneshot},
     task::JoinHandle,

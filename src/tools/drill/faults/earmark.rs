@@ -1,0 +1,84 @@
+//! Faults of Earmark's own processes.
+
+use anyhow::{Result, ensure};
+use futures_util::future::select_all;
+use nix::sys::signal::Signal;
+
+use super::{Stage, reserve};
+use crate::tools::drill::history::Mode;
+use crate::tools::drill::shopper::SHORT_TTL;
+use crate::tools::sandbox::{Fate, Proxy, Serve};
+
+impl<'a> Stage<'a> {
+    fn serve(&self) -> Result<&'a Serve> {
+        Ok(&self.rig.deployment()?.processes[self.process])
+    }
+
+    /// What `link` holds back dies with the process, which stays down for the length of the fault.
+    async fn kill_and_restart(&mut self, link: &Proxy) -> Result<()> {
+        self.pile_up().await;
+        self.begin().await?;
+        self.serve()?.process().kill();
+        link.cut();
+        link.heal();
+        self.last().await;
+        self.serve()?.restart().await
+    }
+}
+
+pub(super) async fn kill_before_ledger(stage: &mut Stage<'_>) -> Result<()> {
+    let link = stage.postgres_link()?;
+    stage.pin_reserve(|id| link.on_request(id, || Fate::Hold)).await?;
+    stage.kill_and_restart(link).await
+}
+
+pub(super) async fn kill_before_settle(stage: &mut Stage<'_>) -> Result<()> {
+    let link = &stage.rig.redis_links[stage.process];
+    // Redis first hears of an ID in its reserve, and next in its settle.
+    stage
+        .pin_reserve(|id| {
+            link.on_request(id, || Fate::Pass);
+            link.on_request(id, || Fate::Hold)
+        })
+        .await?;
+    stage.kill_and_restart(link).await
+}
+
+pub(super) async fn freeze_with_locks(stage: &mut Stage<'_>) -> Result<()> {
+    let (link, process) = (stage.postgres_link()?, stage.serve()?.process());
+    stage.pin_delivery(|id| link.on_commit_of(id, false, Fate::Hold)).await?;
+    process.freeze();
+    stage.last().await;
+    process.thaw();
+    link.heal();
+    Ok(())
+}
+
+/// No one but a worker will name an abandoned hold to Postgres again, and either process's worker may be the one.
+pub(super) async fn kill_worker(stage: &mut Stage<'_>) -> Result<()> {
+    let links = &stage.rig.deployment()?.postgres_links;
+    let caller = stage.caller(Mode::Waiting);
+    // Longer than the shoppers' short holds, so that the traps are set well before it is due.
+    ensure!(stage.crowd.send(&caller, reserve(2 * SHORT_TTL)).await.is_done(), "the hold to abandon was refused");
+    let traps: Vec<_> = links.iter().map(|link| link.on_commit_of(&caller.id, false, Fate::Hold)).collect();
+    let (sprung, process, _) = select_all(traps.iter().map(|trap| Box::pin(trap.sprung()))).await;
+    sprung?;
+    links.iter().enumerate().filter(|(n, _)| *n != process).for_each(|(_, link)| link.heal());
+    stage.process = process;
+    stage.kill_and_restart(&links[process]).await
+}
+
+pub(super) async fn restart_in_turn(stage: &mut Stage<'_>) -> Result<()> {
+    for process in 0..stage.rig.deployment()?.processes.len() {
+        stage.process = process;
+        let (link, serve) = (stage.postgres_link()?, stage.serve()?);
+        stage.pin_reserve(|id| link.on_request(id, || Fate::Hold)).await?;
+        stage.pile_up().await;
+        serve.process().signal(Signal::SIGTERM);
+        link.heal();
+        let status = serve.process().exited().await?;
+        ensure!(status.success(), "after SIGTERM, earmark ended with {status}:\n{}", serve.process().output());
+        serve.restart().await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! The lab: a page that sends a crowd at a few units, breaks Redis on request, and checks the outcome.
+//!
+//! The crowd (`crowd`) buys over REST like any caller, and writes what it is told into a `Run`, which the page polls.
+//! At the end the answers are compared with the ledger (`verdict`). The lab takes no key and can kill a process, so
+//! only `earmark dev` serves it, on loopback, and only to its own page (`guard`).
+
+mod crowd;
+mod faults;
+mod guard;
+mod run;
+mod verdict;
+
+use std::sync::{Arc, Mutex};
+
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use serde_json::{Value, json};
+
+use crate::client::Client;
+use crate::pages::{self, File, embed};
+use crate::tools::sandbox::Topology;
+use faults::{Action, Faults};
+use run::{Plan, Run};
+
+const FILES: &[File] = embed!("lab": "index.html", "lab.css", "main.js", "results.js");
+const MAX_BODY_BYTES: usize = 1024;
+
+struct Lab {
+    earmark: Client,
+    faults: Faults,
+    latest: Mutex<Option<Arc<Run>>>,
+}
+
+/// `earmark` needs the scopes `read`, `reserve` and `stock`.
+pub fn router(earmark: Client, redis: Arc<Topology>) -> Router {
+    Router::new()
+        .route("/api/state", get(state))
+        .route("/api/runs", post(start))
+        .route("/api/redis/{action}", post(disturb))
+        .merge(pages::router("", FILES))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(guard::own_page_only))
+        .with_state(Arc::new(Lab { earmark, faults: Faults::new(redis), latest: Mutex::default() }))
+}
+
+impl Lab {
+    fn latest(&self) -> Option<Arc<Run>> {
+        self.latest.lock().unwrap().clone()
+    }
+}
+
+struct Refusal(StatusCode, String);
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({"detail": self.1}))).into_response()
+    }
+}
+
+async fn state(State(lab): State<Arc<Lab>>) -> Json<Value> {
+    Json(json!({"redis": lab.faults.state().await, "run": lab.latest().map(|run| run.report())}))
+}
+
+async fn start(State(lab): State<Arc<Lab>>, Json(plan): Json<Plan>) -> Result<StatusCode, Refusal> {
+    plan.check().map_err(|why| Refusal(StatusCode::BAD_REQUEST, why))?;
+    let mut latest = lab.latest.lock().unwrap();
+    if latest.as_ref().is_some_and(|run| !run.is_over()) {
+        return Err(Refusal(StatusCode::CONFLICT, "A run is still going.".into()));
+    }
+    let (run, earmark) = (latest.insert(Arc::new(Run::new(plan))).clone(), lab.earmark.clone());
+    tokio::spawn(async move { run.finish(crowd::send(&earmark, &run).await) });
+    Ok(StatusCode::ACCEPTED)
+}
+
+async fn disturb(State(lab): State<Arc<Lab>>, Path(action): Path<Action>) -> Result<StatusCode, Refusal> {
+    lab.faults.apply(action).await.map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}")))?;
+    if let Some(run) = lab.latest() {
+        run.mark(action);
+    }
+    Ok(StatusCode::NO_CONTENT)
+}
