@@ -16,6 +16,8 @@ pub mod inventory;
 #[doc(hidden)]
 pub mod ledger;
 #[doc(hidden)]
+pub mod stock_csv;
+#[doc(hidden)]
 pub mod tools;
 
 mod duration;
@@ -23,7 +25,6 @@ mod duration;
 mod fuzz;
 mod http;
 mod pages;
-mod stock_csv;
 mod telemetry;
 mod webhooks;
 mod worker;

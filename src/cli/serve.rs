@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{database, signals};
 use crate::{
-    http::{self, Api, Keyring},
-    inventory::{self, Inventory},
+    http::{self, Api},
+    inventory::{self, Inventory, Keyring},
     ledger::Ledger,
     telemetry::{self, Telemetry},
     webhooks::Sender,

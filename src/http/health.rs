@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     domain::{RequestId, Text, to_json},
-    ledger::keys::Scope,
+    inventory::Scope,
     telemetry::METRICS,
 };
 
@@ -41,14 +41,14 @@ struct Readiness {
 }
 
 fn readiness(api: &Api) -> Readiness {
-    let (ledger, gate) = (&api.inventory.ledger, &api.inventory.gate);
+    let health = api.inventory.health();
     let state = |is_up| if is_up { "up" } else { "down" };
     Readiness {
-        ready: ledger.is_up() && !api.stopping.is_cancelled(),
-        postgres: state(ledger.is_up()),
-        redis: state(gate.is_up()),
-        breaker: if gate.breaker_is_open() { "open" } else { "closed" },
-        warnings: gate.warnings(),
+        ready: health.is_ready && !api.stopping.is_cancelled(),
+        postgres: state(health.postgres_is_up),
+        redis: state(health.redis_is_up),
+        breaker: if health.breaker_is_open { "open" } else { "closed" },
+        warnings: health.warnings,
     }
 }
 
@@ -87,7 +87,6 @@ struct Status {
 /// Read the service's health
 #[utoipa::path(get, path = "/v1/status", tag = "Operation", responses((status = 200, description = "Its health", body = Status)))]
 async fn get_status(State(api): Shared, _: Allowed<ToRead>) -> Reply {
-    let ledger = &api.inventory.ledger;
     let drift_repaired = api.inventory.drift_repaired();
     let mut status = Status {
         readiness: readiness(&api),
@@ -96,10 +95,10 @@ async fn get_status(State(api): Shared, _: Allowed<ToRead>) -> Reply {
         overdue_holds: None,
         failing_webhooks: Vec::new(),
     };
-    if ledger.is_up() {
-        status.consumers = ledger.lags().await?.into_iter().map(|(name, lag)| ConsumerLag { name, lag }).collect();
-        status.overdue_holds = Some(ledger.overdue_count().await?);
-        status.failing_webhooks = ledger.failing_webhooks().await?;
+    if let Some(backlog) = api.inventory.backlog().await? {
+        status.consumers = backlog.lags.into_iter().map(|(name, lag)| ConsumerLag { name, lag }).collect();
+        status.overdue_holds = Some(backlog.overdue_holds);
+        status.failing_webhooks = backlog.failing_webhooks;
     }
     Ok(answer::ok(&status))
 }

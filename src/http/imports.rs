@@ -1,31 +1,29 @@
 //! An import is one large adjustment of counts, read from CSV.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::time::Duration;
 
 use axum::{
-    body::{Body, Bytes},
+    body::Body,
     extract::State,
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
-use tracing::Instrument;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    Api, Problem, Reply, Routes, Shared, answer,
+    Problem, Reply, Routes, Shared, answer,
     auth::{Allowed, ToRead, ToStock},
     extract::{self, Path, Query},
 };
 use crate::{
-    domain::*,
-    stock_csv::{self, Catalogue, MAX_BYTES, MAX_ERRORS, Placed, RowError, Skipped},
+    domain::{AdjustedLevel, Adjustment, RequestId, Timestamp},
+    inventory::{ImportFile, ImportRefusal, Imported},
+    stock_csv::{MAX_BYTES, RowError, Skipped},
 };
 
-/// In each process. An import keeps its whole file in memory, and a core busy.
-pub const AT_ONCE: usize = 2;
 const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
 
 pub fn routes() -> Routes {
@@ -89,40 +87,18 @@ async fn import_stock(
     body: Body,
 ) -> Reply {
     let charset = charset(&headers)?;
-    let place = api.imports.clone().try_acquire_owned();
-    let place = place.map_err(|_| Problem::unavailable("Other imports are in progress."))?;
-    let file = extract::bytes(body, MAX_BYTES, UPLOAD_TIMEOUT).await?;
-    // A thread of its own, which keeps its place even if the caller hangs up.
-    let work = import(api, id, terms, (file, charset), allowed.caller()).in_current_span();
-    let runtime = tokio::runtime::Handle::current();
-    let thread = tokio::task::spawn_blocking(move || (runtime.block_on(work), place).0);
-    thread.await.map_err(|why| crate::ledger::LedgerError::OutcomeUnknown(why.to_string()))?
-}
-
-async fn import(
-    api: Arc<Api>,
-    id: RequestId,
-    terms: Terms,
-    file: (Bytes, Option<&'static Encoding>),
-    caller: Caller,
-) -> Reply {
-    let ledger = &api.inventory.ledger;
-    let sheet = stock_csv::read(&file.0, file.1).map_err(bad_rows)?;
-    let skus = ledger.skus_ignoring_zeros(&sheet.doubtful_skus()).await?;
-    let catalogue = Catalogue { locations: ledger.locations().await?, skus };
-    let counts = sheet.place(&catalogue).map_err(bad_rows)?;
-
-    let lines = AdjustmentLines::of_any_length(counts.iter().map(Placed::line).collect());
-    let lines = lines.map_err(|why| Problem::invalid("body", why))?;
-    let request = AdjustmentRequest { lines, reason: None, as_of: terms.as_of, create: true };
-    let Outcome { result, replayed } = api.inventory.import(id, request, terms.dry_run, caller).await?;
+    let place = api.inventory.place_for_import()?;
+    let bytes = extract::bytes(body, MAX_BYTES, UPLOAD_TIMEOUT).await?;
+    let file = ImportFile { id, bytes, charset, as_of: terms.as_of, dry_run: terms.dry_run };
+    let Imported { result, replayed } = api.inventory.import_file(place, file, allowed.caller()).await?;
     let response = match result {
-        Ok(Resource::Adjustment(adjustment)) => {
+        Ok((adjustment, skipped)) => {
             let status = if terms.dry_run { StatusCode::OK } else { StatusCode::CREATED };
-            (status, answer::ok(&Import::new(&adjustment, terms.dry_run, Some(sheet.skipped)))).into_response()
+            (status, answer::ok(&Import::new(&adjustment, terms.dry_run, Some(skipped)))).into_response()
         }
-        Ok(_) => unreachable!("an import is an adjustment"),
-        Err(refusal) => refused(refusal, &counts).into_response(),
+        Err(ImportRefusal::BadRows(errors)) => bad_rows(errors).into_response(),
+        Err(ImportRefusal::ByLedger(refusal, None)) => Problem::from(refusal).into_response(),
+        Err(ImportRefusal::ByLedger(refusal, Some(rows))) => Problem::from(refusal).with_errors(rows).into_response(),
     };
     Ok(answer::replayed_if(replayed, response))
 }
@@ -144,28 +120,10 @@ fn bad_rows(errors: Vec<RowError>) -> Problem {
     .with_errors(errors)
 }
 
-/// The ledger's refusal, with the rows that it is about.
-fn refused(refusal: Refusal, counts: &[Placed]) -> Problem {
-    let (levels, message) = match &refusal {
-        Refusal::StaleCount { sku, location, .. } => {
-            (vec![(sku, Some(location))], "this level has been counted again since as_of")
-        }
-        Refusal::InsufficientStock { lines } => (
-            lines.iter().map(|line| (&line.sku, line.location.as_ref())).collect(),
-            "more units have left since as_of than were counted",
-        ),
-        _ => return refusal.into(),
-    };
-    let rows: HashMap<_, _> = counts.iter().map(|count| ((&count.sku, Some(&count.location)), count.row)).collect();
-    let errors = levels.iter().filter_map(|level| rows.get(level)).map(|row| RowError::new(*row, message));
-    let errors = errors.take(MAX_ERRORS).collect();
-    Problem::from(refusal).with_errors(errors)
-}
-
 /// Read an import
 #[utoipa::path(get, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path)),
     responses((status = 200, description = "It was applied", body = Import), super::problem::WasRefused))]
 async fn get_import(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    let adjustment = api.inventory.receipt(&ReceiptPath::adjustment(&id, true)).await??;
+    let adjustment = api.inventory.past_import(&id).await??;
     answer::found(adjustment.as_deref().map(|adjustment| Import::new(adjustment, false, None)))
 }

@@ -49,6 +49,6 @@ async fn get_item(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) 
 #[utoipa::path(get, path = "/v1/items", tag = "Settings", params(Paging),
     responses((status = 200, description = "A page", body = Page<Item>)))]
 async fn list_items(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
-    let items = api.inventory.ledger.item_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
+    let items = api.inventory.item_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
     Ok(limit.answer(items, |last| last.sku.clone()))
 }

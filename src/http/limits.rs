@@ -32,7 +32,7 @@ async fn set_limit(
 #[utoipa::path(get, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The limit", body = Limit)))]
 async fn get_limit(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    answer::found(api.inventory.ledger.limit(&id).await?)
+    answer::found(api.inventory.limit(&id).await?)
 }
 
 /// Lift a limit
@@ -48,6 +48,6 @@ async fn delete_limit(State(api): Shared, allowed: Allowed<ToStock>, Path(id): P
 #[utoipa::path(get, path = "/v1/limits", tag = "Settings", params(Paging),
     responses((status = 200, description = "A page", body = Page<Limit>)))]
 async fn list_limits(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
-    let limits = api.inventory.ledger.limit_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
+    let limits = api.inventory.limit_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
     Ok(limit.answer(limits, |last| last.id.clone()))
 }

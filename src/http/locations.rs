@@ -31,7 +31,7 @@ async fn set_location(
 #[utoipa::path(get, path = "/v1/locations/{location}", tag = "Settings", params(("location" = LocationId, Path)),
     responses((status = 200, description = "The location", body = Location)))]
 async fn get_location(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<LocationId>) -> Reply {
-    answer::found(api.inventory.ledger.locations().await?.into_iter().find(|found| found.location == id))
+    answer::found(api.inventory.location(&id).await?)
 }
 
 /// List locations
@@ -43,7 +43,6 @@ async fn list_locations(
     Query(Paging { after, limit }): Query<Paging>,
 ) -> Reply {
     let after: Option<LocationId> = page::place(after.as_deref())?;
-    let mut locations = api.inventory.ledger.locations().await?;
-    locations.retain(|found| Some(&found.location) > after.as_ref());
+    let locations = api.inventory.locations_after(after.as_ref()).await?;
     Ok(limit.answer(locations, |last| last.location.clone()))
 }

@@ -24,7 +24,6 @@ mod webhooks;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
-pub use auth::Keyring;
 use axum::{Router, http::StatusCode, routing::get};
 pub use observe::Site;
 use problem::Problem;
@@ -33,7 +32,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, Keyring};
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(skip)]
@@ -66,7 +65,6 @@ pub struct Api {
     settings: Settings,
     /// Taken after the body has arrived, so that slow senders cannot use it up.
     room: Arc<Semaphore>,
-    imports: Arc<Semaphore>,
     stopping: CancellationToken,
 }
 
@@ -82,7 +80,7 @@ impl Api {
         stopping: CancellationToken,
     ) -> Self {
         let room = Arc::new(Semaphore::new(settings.max_requests.get() as usize));
-        Self { inventory, keyring, settings, room, imports: Arc::new(Semaphore::new(imports::AT_ONCE)), stopping }
+        Self { inventory, keyring, settings, room, stopping }
     }
 
     pub fn site(self, with_metrics: bool) -> Arc<Site> {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     domain::{Command, Order, Portion, ReceiptPath, RequestId, Sku, Step, Text},
-    ledger::Filter,
+    inventory::Filter,
 };
 
 pub fn routes() -> Routes {
@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/v1/orders/{id}", tag = "Orders", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The order", body = Order)))]
 async fn get_order(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    answer::found(api.inventory.ledger.order(&id).await?)
+    answer::found(api.inventory.order(&id).await?)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -53,7 +53,7 @@ struct Wanted {
 async fn list_orders(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
     let Wanted { sku, customer, reference, open, after, limit } = wanted;
     let filter = Filter { sku, customer, reference, after: page::place(after.as_deref())?, limit: limit.to_fetch() };
-    Ok(limit.answer(api.inventory.ledger.order_page(&filter, open).await?, |last| (last.created_at, last.id.clone())))
+    Ok(limit.answer(api.inventory.order_page(&filter, open).await?, |last| (last.created_at, last.id.clone())))
 }
 
 /// The three steps differ only in their path and their description.
@@ -82,7 +82,7 @@ macro_rules! step {
             Path((id, step_id)): Path<(RequestId, RequestId)>,
         ) -> Reply {
             api.inventory.receipt(&ReceiptPath::step(&id, $step, &step_id)).await??;
-            answer::found(api.inventory.ledger.order(&id).await?)
+            answer::found(api.inventory.order(&id).await?)
         }
     };
 }

@@ -80,7 +80,7 @@ mod fuzz {
     use super::*;
     use crate::{
         domain::Sku,
-        ledger::{Cursor, Place},
+        inventory::{Cursor, Place},
     };
 
     fn round_trips<P: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug>(text: &str) -> bool {

@@ -11,8 +11,7 @@ use utoipa::ToSchema;
 
 use crate::{
     domain::{Refusal, Shortage, json_bytes},
-    inventory,
-    ledger::LedgerError,
+    inventory::{self, BadCursor, LedgerError},
     stock_csv::RowError,
 };
 
@@ -142,9 +141,21 @@ impl From<inventory::Error> for Problem {
         match error {
             inventory::Error::Ledger(error) => error.into(),
             inventory::Error::Gate(_) => Self::unavailable("Redis cannot be reached."),
+            inventory::Error::NoRoom(why) => Self::unavailable(why),
             inventory::Error::Busy(why) => {
                 Self::rate_limited(format!("Busy: {why}. Send the same request again."), Duration::from_secs(1))
             }
+        }
+    }
+}
+
+impl From<BadCursor> for Problem {
+    fn from(bad: BadCursor) -> Self {
+        let expired = |detail| Self::new(StatusCode::GONE, "cursor_expired", detail);
+        match bad {
+            BadCursor::Malformed(why) => Self::invalid("after", why),
+            BadCursor::Pruned => expired("Events after this cursor are no longer kept."),
+            BadCursor::Foreign => expired("This cursor is from another database, or from before a restore."),
         }
     }
 }

@@ -12,7 +12,13 @@ use super::{
     extract::{Json, Path, Query},
     page::{self, Page, PageSize},
 };
-use crate::{domain::*, inventory::Route, ledger::Filter};
+use crate::{
+    domain::{
+        Caller, Command, Confirmation, HoldChange, HoldRequest, Order, ReceiptPath, RequestId, Reservation, Sku, State,
+        Text,
+    },
+    inventory::{Filter, Route},
+};
 
 pub fn routes() -> Routes {
     Routes::new()

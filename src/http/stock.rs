@@ -85,9 +85,8 @@ async fn list_movements(
     Query(wanted): Query<WantedMovements>,
 ) -> Reply {
     let before = page::place(wanted.after.as_deref())?.unwrap_or(i64::MAX);
-    api.inventory.stock(&sku).await?.ok_or(Refusal::NotFound)?;
-    let (data, next) =
-        api.inventory.ledger.movements(&sku, wanted.reference.as_ref(), before, wanted.limit.get()).await?;
+    let page = api.inventory.movements(&sku, wanted.reference.as_ref(), before, wanted.limit.get()).await?;
+    let (data, next) = page.ok_or(Refusal::NotFound)?;
     Ok(answer::ok(&Page { data, next: next.as_ref().map(page::cursor) }))
 }
 

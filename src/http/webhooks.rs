@@ -4,16 +4,14 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Api, Problem, Reply, Routes, Shared, answer,
+    Reply, Routes, Shared, answer,
     auth::{Allowed, ToAdminister},
-    events,
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
 use crate::{
     domain::{Refusal, RequestId},
-    ledger::{Webhook, WebhookAttempt, WebhookUpdate},
-    webhooks,
+    inventory::{Webhook, WebhookAttempt, WebhookUpdate},
 };
 
 pub fn routes() -> Routes {
@@ -22,10 +20,6 @@ pub fn routes() -> Routes {
         .routes(routes!(list_webhooks))
         .routes(routes!(list_attempts))
         .routes(routes!(replay_webhook))
-}
-
-async fn find(api: &Api, id: &RequestId) -> Result<Webhook, Problem> {
-    Ok(api.inventory.ledger.webhooks(Some(id)).await?.pop().ok_or(Refusal::NotFound)?)
 }
 
 /// Add or change an endpoint
@@ -39,33 +33,24 @@ async fn set_webhook(
     State(api): Shared,
     _: Allowed<ToAdminister>,
     Path(id): Path<RequestId>,
-    Json(mut update, _room): Json<WebhookUpdate>,
+    Json(update, _room): Json<WebhookUpdate>,
 ) -> Reply {
-    if let Some(url) = &mut update.url {
-        let target = webhooks::target(url, api.settings.webhooks.webhook_allow_private);
-        *url = target.map_err(|why| Problem::invalid("url", why))?.into();
-    }
-    if let Some(types) = &mut update.types {
-        types.sort_by_key(|kind| *kind as u8);
-        types.dedup();
-    }
-    Ok(answer::ok(&api.inventory.ledger.set_webhook(&id, &update, &webhooks::new_secret()).await??))
+    let allow_private = api.settings.webhooks.webhook_allow_private;
+    Ok(answer::ok(&api.inventory.set_webhook(&id, update, allow_private).await??))
 }
 
 /// Read an endpoint
 #[utoipa::path(get, path = "/v1/webhooks/{id}", tag = "Webhooks", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The endpoint", body = Webhook)))]
 async fn get_webhook(State(api): Shared, _: Allowed<ToAdminister>, Path(id): Path<RequestId>) -> Reply {
-    Ok(answer::ok(&find(&api, &id).await?))
+    answer::found(api.inventory.webhook(&id).await?)
 }
 
 /// Remove an endpoint
 #[utoipa::path(delete, path = "/v1/webhooks/{id}", tag = "Webhooks", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The endpoint as it was", body = Webhook)))]
 async fn delete_webhook(State(api): Shared, _: Allowed<ToAdminister>, Path(id): Path<RequestId>) -> Reply {
-    let webhook = find(&api, &id).await?;
-    api.inventory.ledger.delete_webhook(&id).await?;
-    Ok(answer::ok(&webhook))
+    answer::found(api.inventory.delete_webhook(&id).await?)
 }
 
 /// List endpoints
@@ -73,8 +58,7 @@ async fn delete_webhook(State(api): Shared, _: Allowed<ToAdminister>, Path(id): 
     responses((status = 200, description = "A page", body = Page<Webhook>)))]
 async fn list_webhooks(State(api): Shared, _: Allowed<ToAdminister>, Query(paging): Query<Paging>) -> Reply {
     let after: Option<RequestId> = page::place(paging.after.as_deref())?;
-    let mut webhooks = api.inventory.ledger.webhooks(None).await?;
-    webhooks.retain(|webhook| Some(&webhook.id) > after.as_ref());
+    let webhooks = api.inventory.webhooks_after(after.as_ref()).await?;
     Ok(paging.limit.answer(webhooks, |last| last.id.clone()))
 }
 
@@ -89,9 +73,8 @@ async fn list_attempts(
     Path(id): Path<RequestId>,
     Query(Paging { after, limit }): Query<Paging>,
 ) -> Reply {
-    find(&api, &id).await?;
-    let attempts = api.inventory.ledger.webhook_attempts(&id, page::place(after.as_deref())?, limit.to_fetch()).await?;
-    Ok(limit.answer(attempts, |last| last.number))
+    let attempts = api.inventory.webhook_attempts(&id, page::place(after.as_deref())?, limit.to_fetch()).await?;
+    Ok(limit.answer(attempts.ok_or(Refusal::NotFound)?, |last| last.number))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -115,7 +98,5 @@ async fn replay_webhook(
     Path(id): Path<RequestId>,
     Json(replay, _room): Json<Replay>,
 ) -> Reply {
-    let after = events::resolve(&api.inventory.ledger, replay.after.as_deref()).await?;
-    api.inventory.ledger.move_webhook(&id, after.map(|cursor| cursor.position)).await?;
-    Ok(answer::ok(&find(&api, &id).await?))
+    answer::found(api.inventory.move_webhook(&id, replay.after.as_deref()).await??)
 }

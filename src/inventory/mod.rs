@@ -4,23 +4,37 @@ mod admit;
 mod availability;
 mod commit;
 mod consumers;
+mod export;
+mod feed;
+mod health;
 mod history;
+mod import;
 mod items;
+mod keys;
+mod lookups;
 mod reads;
 mod reconcile;
 mod recover;
 mod reserve;
+mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
 pub use consumers::StreamSettings;
+pub use feed::BadCursor;
+pub use import::{ImportFile, ImportRefusal, Imported};
+pub use keys::Keyring;
 pub use reconcile::{Difference, Reconciler};
 pub use reserve::{Answer, Route};
 use tokio::sync::Semaphore;
 
+pub use crate::ledger::{
+    CloudEvent, Cursor, Filter, LedgerError, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    keys::{ApiKey, Scope},
+};
 use crate::{
     gate::{self, Gate, GateError},
-    ledger::{Ledger, LedgerError, Retention},
+    ledger::{Ledger, Retention},
 };
 
 /// 202s that this process has yet to take to the ledger. Past this, async callers are slowed to the ledger's pace.
@@ -36,6 +50,9 @@ pub enum Error {
     /// Nothing was done, and the same request may soon succeed.
     #[error("{0}")]
     Busy(&'static str),
+    /// Nothing was done, because this process has no room for it at the moment.
+    #[error("{0}")]
+    NoRoom(&'static str),
 }
 
 impl Error {
@@ -62,12 +79,13 @@ pub struct Settings {
 }
 
 pub struct Inventory {
-    pub ledger: Ledger,
-    pub gate: Gate,
+    pub(crate) ledger: Ledger,
+    pub(crate) gate: Gate,
     pub retention: Retention,
     snapshots: availability::Loader,
     queues: admit::Queues,
     items: items::Reads,
+    imports: Arc<Semaphore>,
     behind: Arc<Semaphore>,
     releasing: tokio::sync::Mutex<()>,
 }
@@ -81,6 +99,7 @@ impl Inventory {
             snapshots: availability::Loader::start(ledger.clone(), gate.clone()),
             queues: admit::Queues::default(),
             items: items::Reads::new(settings.cache_ttl),
+            imports: Arc::new(Semaphore::new(import::AT_ONCE)),
             behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
             releasing: tokio::sync::Mutex::default(),
             ledger,

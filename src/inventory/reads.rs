@@ -69,6 +69,20 @@ impl Inventory {
         Ok(self.ledger.stock_page(prefix, after, limit).await?)
     }
 
+    /// Movements below version `before`, and the `before` of the next page. None if there is no such SKU.
+    pub async fn movements(
+        &self,
+        sku: &Sku,
+        reference: Option<&RequestId>,
+        before: i64,
+        limit: usize,
+    ) -> Result<Option<(Vec<Movement>, Option<i64>)>> {
+        if self.stock(sku).await?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.ledger.movements(sku, reference, before, limit).await?))
+    }
+
     /// What a named write came to: its refusal, or what it wrote as that now stands.
     pub async fn receipt(&self, path: &ReceiptPath) -> Result<Result<Option<Arc<Adjustment>>, Refusal>> {
         let receipt = self.ledger.receipt(path).await?.ok_or(Refusal::NotFound);

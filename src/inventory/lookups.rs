@@ -1,0 +1,39 @@
+//! Reads that no overdue hold can change, and so come straight from the ledger.
+
+use super::{Inventory, Result};
+use crate::{
+    domain::{Item, Limit, Location, LocationId, Order, RequestId, Sku},
+    ledger::Filter,
+};
+
+impl Inventory {
+    pub async fn order(&self, id: &RequestId) -> Result<Option<Order>> {
+        Ok(self.ledger.order(id).await?)
+    }
+
+    pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Vec<Order>> {
+        Ok(self.ledger.order_page(filter, open).await?)
+    }
+
+    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Vec<Item>> {
+        Ok(self.ledger.item_page(after, limit).await?)
+    }
+
+    pub async fn limit(&self, id: &RequestId) -> Result<Option<Limit>> {
+        Ok(self.ledger.limit(id).await?)
+    }
+
+    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Vec<Limit>> {
+        Ok(self.ledger.limit_page(after, limit).await?)
+    }
+
+    pub async fn location(&self, id: &LocationId) -> Result<Option<Location>> {
+        Ok(self.ledger.locations().await?.into_iter().find(|found| found.location == *id))
+    }
+
+    pub async fn locations_after(&self, after: Option<&LocationId>) -> Result<Vec<Location>> {
+        let mut locations = self.ledger.locations().await?;
+        locations.retain(|found| Some(&found.location) > after);
+        Ok(locations)
+    }
+}
