@@ -1,19 +1,26 @@
 #!lua flags=allow-oom
 -- Checks each SKU's sum against the tickets themselves. The two share one key, so only an edit by hand can part them.
+-- A repair also removes a hash of marks whose time is up, or that is garbled. UNLINK frees it without blocking.
 --
--- KEYS  1: the tickets hash.
+-- KEYS  1: the tickets hash. Then the hashes of marks.
 -- ARGV  1: 'repair' or 'report'.  2: the most fields to check; a larger hash is left for later.
 -- Reply {now in milliseconds, number of fields, {{field, stored, right}, ...}}
 
 local time = redis.call('TIME')
 local now, repair = time[1] * 1000 + math.floor(time[2] / 1000), ARGV[1] == 'repair'
+local most = assert(tonumber(ARGV[2]), 'needs the most fields to check')
+for place = 2, repair and #KEYS or 0 do
+  local lasts_until = tonumber(redis.pcall('HMGET', KEYS[place], 'until')[1])
+  if not lasts_until or lasts_until < now then redis.call('UNLINK', KEYS[place]) end
+end
+
 local kind = redis.call('TYPE', KEYS[1]).ok
 if kind ~= 'hash' and kind ~= 'none' then
   if repair then redis.call('UNLINK', KEYS[1]) end
   return { now, 0, { { 'its type', kind, 'hash' } } }
 end
 local size = redis.call('HLEN', KEYS[1])
-if size > tonumber(ARGV[2]) then return { now, size, {} } end
+if size > most then return { now, size, {} } end
 
 local all, stored, right = redis.call('HGETALL', KEYS[1]), {}, {}
 for at = 1, #all, 2 do

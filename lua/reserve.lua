@@ -1,154 +1,265 @@
 #!lua
--- Judges a batch of requests, each by itself and in turn. Everything is read and decided before the first write, and a
--- second run takes nothing more.
+-- Judges either a group of waiting callers, who share one ticket, or async requests, each in turn. Everything is read
+-- and decided before the first write, and a second run takes nothing more.
 --
--- KEYS  1: the tickets hash. Then one snapshot per SKU. Then one record per request that has one.
--- ARGV  1: 'reserve'.  2: JSON {skus, fresh_ms, record_s, pending_s, max_tickets}.
---       3: JSON, one flat list, since a table per request would cost more than judging it. For each request:
---          mode        'wait', 'async', or 'claim' (only store the text as the record, if there is none; '' just looks)
---          has_record, named, any_age
---          a count of lines, and for each its SKU's place among the snapshots and its units
---       Then each request's ticket, 'FINGERPRINT ID'. Then each one's text, which for 'async' is the request itself.
--- Reply One verdict per line: admitted | waits | short LINE=AVAILABLE... | contended LINE | unknown LINE | cold | full
---       | known RECORD
+-- KEYS  1: the tickets hash.  2, 3: the two hashes of marks. Then one snapshot per SKU. Then the requests' records.
+-- ARGV  1: 'reserve'.
+--       2: JSON {skus, fresh_ms, record_s, pending_s, max_tickets}; for a group also its ticket, and its sums per SKU.
+--       3: JSON, for each request {lines = {SKU's place among the snapshots, units, ...}}, and whichever apply of:
+--          named       a line names a location
+--          any_age     an old snapshot may serve
+--          unrecorded  it has no record among the keys
+--          must_wait   (async) it cannot have a 202, though it can be refused
+--          claim       (async) only store its text as the record, if there is none; '' just looks
+--       Then each async request's ticket, 'FINGERPRINT ID', and its text, which is the request itself.
+-- Reply '' if a whole group is admitted. Else one verdict per line: admitted | waits | short LINE=AVAILABLE...
+--       | contended LINE | unknown LINE | cold | full | known RECORD
 --
 -- Snapshot  'VERSION AVAILABLE TOTAL LIMITED STAMP_MS'; version 0 is a SKU that does not exist
 -- Tickets   'FINGERPRINT ID' -> 'STAMP_MS\nsku:SKU\nUNITS...', and 'sku:SKU' -> the sum of those units
 -- Record    a letter and a fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
+-- Marks     a mark says "ask the ledger" for a waiting caller's ID, in 8 digits of a hash. They are appended to
+--           buckets, which the hash's first digits name. 'count', 'opened' and 'until' describe the whole.
 
-local KEYS, ARGV, call, sub, match, byte = KEYS, ARGV, redis.call, string.sub, string.match, string.byte
-local MARK, PENDING, SHARED = byte('w'), byte('p'), 'w0000000000000000'
-local sku_count, fresh_ms, record_s, pending_s, max_tickets = unpack(cjson.decode(ARGV[2]))
-assert(math.min(record_s, pending_s) >= 1, 'a lifetime is under a second')
-local list, count = cjson.decode(ARGV[3]), (#ARGV - 3) / 2
-assert(count % 1 == 0, 'each request needs a ticket and a text')
-local out = call('HLEN', KEYS[1])
-if count == 0 then return '' end
+local ASK_THE_LEDGER = 'w0000000000000000'
+local MARKS_PER_BUCKET, FEWEST_BUCKET_DIGITS = 32, 2
 
+local call = redis.call
+local terms = cjson.decode(ARGV[2])
+assert(math.min(terms.record_s, terms.pending_s) >= 1, 'a lifetime is under a second')
+local room = terms.max_tickets - call('HLEN', KEYS[1])
 local time = call('TIME')
-local now, room = time[1] * 1000 + math.floor(time[2] / 1000), max_tickets - out
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
--- Printing a number is slow, and a batch prints the same few again and again.
-local digits = setmetatable({}, {
-  __index = function(known, number)
-    known[number] = string.format('%d', number)
-    return known[number]
-  end,
-})
+local function whole(number) return string.format('%d', number) end
 
-local fields, prefix, sums, in_flight = {}, #KEYS[1] - #'tickets', {}, {}
-for place = 1, sku_count do fields[place] = sub(KEYS[place + 1], prefix + 1) end
-if out > 0 then
-  sums = sku_count > 0 and call('HMGET', KEYS[1], unpack(fields))
-  in_flight = call('HMGET', KEYS[1], unpack(ARGV, 4, 3 + count))
-end
-local stored = call('MGET', unpack(KEYS, 2))
+local function read_fields(key, fields) return #fields > 0 and call('HMGET', key, unpack(fields)) or {} end
 
-local skus = {}
-for place = 1, sku_count do
-  local version, available, total, limited, at = match(stored[place] or '', '^(%d+) (%d+) (%d+) ([01]) (%d+)$')
+-- Snapshots, with the tickets that are out.
+
+local stored = #KEYS > 3 and call('MGET', unpack(KEYS, 4)) or {}
+local skus, sum_fields = {}, {}
+for place = 1, terms.skus do sum_fields[place] = string.sub(KEYS[3 + place], #KEYS[1] - #'tickets' + 1) end
+for place, sum in ipairs(read_fields(KEYS[1], sum_fields)) do
+  local version, available, total, limited, at = string.match(stored[place] or '', '^(%d+) (%d+) (%d+) ([01]) (%d+)$')
   skus[place] = {
-    available = tonumber(available), total = total, taken = math.max(0, tonumber(sums[place]) or 0),
-    unknown = version == '0', limited = limited == '1', fresh = at and math.abs(now - at) <= fresh_ms, changed = false,
+    available = tonumber(available), total = total, unknown = version == '0', limited = limited == '1',
+    fresh = at and math.abs(now - at) <= terms.fresh_ms, out = math.max(0, tonumber(sum) or 0), taken = 0,
   }
 end
 
--- A request's lines are list[first] to list[last]. With 'short' come the lines that are.
-local function judge(first, last, waiting, named, any_age)
+-- With 'short' come the lines that are.
+local function judge(request, is_waiting)
   local short, contended, cold
-  for at = first, last, 2 do
-    local sku, units, line = skus[list[at]], list[at + 1], (at - first) / 2
-    local most = named and tonumber(sku.total) or sku.available
-    if not sku.fresh and not (any_age and sku.available) then
+  for at = 1, #request.lines, 2 do
+    local sku, units, line = skus[request.lines[at]], request.lines[at + 1], (at - 1) / 2
+    local most, taken = request.named and tonumber(sku.total) or sku.available, sku.out + sku.taken
+    if not sku.fresh and not (request.any_age and sku.available) then
       -- With no ticket out there is no promise to protect, so a waiting caller can leave the judging to the ledger.
-      cold = cold or not waiting or sku.taken > 0
+      cold = cold or not is_waiting or sku.out > 0
     elseif sku.unknown then
-      return 'unknown ' .. line
+      return 'unknown ' .. whole(line)
     elseif units > most then
-      short = (short or '') .. ' ' .. digits[line] .. '=' .. digits[most]
-    elseif sku.taken > 0 and units > (sku.available > 0 and sku.available or most) - sku.taken then
+      short = (short or '') .. string.format(' %d=%d', line, most)
+    elseif sku.limited then
+      -- No 202 is promised a limited SKU, so nobody need queue behind tickets that the limit may yet refuse.
+      request.must_wait = true
+    elseif taken > 0 and units > (sku.available > 0 and sku.available or most) - taken then
       -- Only `available` can have been promised to a 202. With none, a named line contends for the total.
-      contended = contended or 'contended ' .. line
+      contended = contended or 'contended ' .. whole(line)
     end
   end
-  if short and not cold then return 'short' .. short, short end
-  return cold and 'cold' or contended or 'admitted'
+  if cold then return 'cold' end
+  if short then return 'short' .. short, short end
+  if request.must_wait and not is_waiting then return 'waits' end
+  return contended or 'admitted'
 end
 
-local verdicts, tickets, issued, records, record_place = {}, {}, {}, {}, sku_count
-
-local function issue(name, first, last)
-  local ticket, size = digits[now], #tickets
-  for at = first, last, 2 do
-    local sku = skus[list[at]]
-    sku.taken, sku.changed = sku.taken + list[at + 1], true
-    ticket = ticket .. '\n' .. fields[list[at]] .. '\n' .. digits[list[at + 1]]
-  end
-  tickets[size + 1], tickets[size + 2], issued[name], room = name, ticket, true, room - 1
+local function take(lines)
+  for at = 1, #lines, 2 do skus[lines[at]].taken = skus[lines[at]].taken + lines[at + 1] end
 end
 
-local function is_limited(first, last)
-  for at = first, last, 2 do
-    if skus[list[at]].limited then return true end
+local function ticket_for(lines)
+  local parts = { whole(now) }
+  for at = 1, #lines, 2 do
+    parts[at + 1], parts[at + 2] = sum_fields[lines[at]], whole(lines[at + 1])
   end
+  return table.concat(parts, '\n')
 end
 
-local last = 0
-for index = 1, count do
-  local mode, has_record, named, any_age = list[last + 1], list[last + 2], list[last + 3], list[last + 4]
-  local name, text, first, waiting = ARGV[3 + index], ARGV[3 + count + index], last + 6, mode == 'wait'
-  last = last + 5 + 2 * list[last + 5]
-  local fingerprint = sub(name, 1, 16)
-  local key, record, verdict, short, new_record
-  if has_record then
-    record_place = record_place + 1
-    key = KEYS[record_place + 1]
-    record = records[key] or stored[record_place]
-    -- A refusal that Postgres never saw does not bind a waiting caller.
-    record = record and match(record, waiting and '^[wph]%x+[^\n]*$' or '^[wphs]%x+[^\n]*$')
+-- `fields` has each new ticket's name and value.
+local function store_tickets(fields)
+  for place, sku in ipairs(skus) do
+    if sku.taken > 0 then fields[#fields + 1], fields[#fields + 2] = sum_fields[place], whole(sku.out + sku.taken) end
   end
-  -- A mark that a second request relies on becomes nobody's, so that forgetting the first cannot erase it.
-  if record and byte(record) == MARK and record ~= SHARED and record ~= 'w' .. fingerprint then
-    record, records[key] = SHARED, SHARED
-  end
-  local has_ticket = in_flight[index] or issued[name]
+  if #fields > 0 then call('HSET', KEYS[1], unpack(fields)) end
+end
 
-  if record and not (waiting and has_ticket and byte(record) == MARK) then
-    verdict = 'known ' .. record
-  elseif mode == 'claim' then
-    verdict, new_record = 'admitted', text ~= '' and text
+-- Records and marks.
+
+local record_keys, records = { unpack(KEYS, 4 + terms.skus) }, { unpack(stored, 1 + terms.skus) }
+
+local marks = {}
+for place = 1, 2 do
+  local fields = call('HMGET', KEYS[1 + place], 'count', 'opened')
+  marks[place] = { key = KEYS[1 + place], count = tonumber(fields[1]) or 0, opened = tonumber(fields[2]) or 0 }
+end
+
+-- As a hash fills, new marks go to buckets with longer names, so that every bucket stays short.
+local function bucket_digits(count)
+  local digits = FEWEST_BUCKET_DIGITS
+  while count >= MARKS_PER_BUCKET * 16 ^ digits do digits = digits + 1 end
+  return digits
+end
+
+local function hash_ids()
+  local hashes = {}
+  for index, key in ipairs(record_keys) do hashes[index] = redis.sha1hex(key) end
+  return hashes
+end
+
+local function read_buckets(key, hashes, digits)
+  local names = {}
+  for index, hash in ipairs(hashes) do names[index] = string.sub(hash, 1, digits) end
+  return read_fields(key, names), names
+end
+
+local function has_mark(bucket, hash) return bucket and string.find(bucket, string.sub(hash, -8), 1, true) end
+
+local function find_marks()
+  local is_marked, hashes = {}, nil
+  for _, hash_of_marks in ipairs(marks) do
+    for digits = FEWEST_BUCKET_DIGITS, hash_of_marks.count > 0 and bucket_digits(hash_of_marks.count) or 0 do
+      hashes = hashes or hash_ids()
+      for index, bucket in ipairs((read_buckets(hash_of_marks.key, hashes, digits))) do
+        is_marked[index] = is_marked[index] or has_mark(bucket, hashes[index])
+      end
+    end
+  end
+  return is_marked
+end
+
+-- The two hashes take turns. Each is written for as long as a record lasts, and recount.lua removes it that long after.
+local function mark_all()
+  local newer, older = marks[1], marks[2]
+  if older.opened > newer.opened then newer, older = older, newer end
+  local open = newer.count > 0 and now - newer.opened >= terms.record_s * 1000 and older.count == 0 and older or newer
+
+  local hashes, filled, count = hash_ids(), {}, open.count
+  local buckets, names = read_buckets(open.key, hashes, bucket_digits(count))
+  for index, hash in ipairs(hashes) do
+    local bucket = filled[names[index]] or buckets[index] or ''
+    if not has_mark(bucket, hash) then filled[names[index]], count = bucket .. string.sub(hash, -8), count + 1 end
+  end
+  local opened, lasts_until = open.count > 0 and open.opened or now, now + terms.record_s * 1000
+  local fields = { 'count', whole(count), 'opened', whole(opened), 'until', whole(lasts_until) }
+  for name, bucket in pairs(filled) do fields[#fields + 1], fields[#fields + 2] = name, bucket end
+  call('HSET', open.key, unpack(fields))
+end
+
+-- Waiting callers. Only a 202 under the same ID concerns them: for anything else they ask the ledger anyway.
+
+local function pending(record) return record and string.match(record, '^p%x+[^\n]*$') end
+
+local function whole_group_fits()
+  for _, record in ipairs(records) do
+    if pending(record) then return false end
+  end
+  for place, sku in ipairs(skus) do
+    local fits = sku.fresh and terms.sums[place] <= sku.available - sku.out or not sku.fresh and sku.out == 0
+    if not fits then return false end
+  end
+  return room > 0
+end
+
+local function judge_members()
+  local verdicts, record_place = {}, 0
+  for index, request in ipairs(cjson.decode(ARGV[3])) do
+    record_place = record_place + (request.unrecorded and 0 or 1)
+    local record = not request.unrecorded and pending(records[record_place])
+    verdicts[index] = record and 'known ' .. record or room <= 0 and #request.lines > 0 and 'full' or judge(request, true)
+    if verdicts[index] == 'admitted' then take(request.lines) end
+  end
+  return table.concat(verdicts, '\n')
+end
+
+local function admit_group()
+  -- A second run is judged as the first was, without the ticket that the first left.
+  local first_run = read_fields(KEYS[1], { terms.ticket })[1]
+  if first_run then
+    local places = {}
+    for place, field in ipairs(sum_fields) do places[field] = place end
+    for field, units in string.gmatch(first_run, '\n([^\n]+)\n(%d+)') do
+      local sku = skus[places[field]]
+      sku.out, sku.taken_before = math.max(0, sku.out - units), tonumber(units)
+    end
+  end
+
+  local verdicts = ''
+  if whole_group_fits() then
+    for place, sku in ipairs(skus) do sku.taken = terms.sums[place] + 0 end
   else
-    if has_ticket then verdict = 'admitted' else verdict, short = judge(first, last, waiting, named, any_age) end
-    if verdict == 'admitted' and not has_ticket and first < last then
-      if room > 0 then issue(name, first, last) else verdict = 'full' end
-    end
-    if verdict == 'admitted' and not waiting and (named or is_limited(first, last)) then
-      verdict, waiting = 'waits', true
-    end
-
-    if waiting then
-      -- The mark keeps an async duplicate from being admitted after the ledger has refused this caller.
-      local is_undecided = verdict ~= 'admitted' and (verdict == 'cold' or sub(verdict, 1, 7) == 'unknown')
-      new_record = not is_undecided and 'w' .. fingerprint
-    elseif verdict == 'admitted' then
-      new_record = 'p' .. fingerprint .. ' ' .. text
-    elseif short then
-      new_record = 's' .. fingerprint .. short
-    end
+    verdicts = judge_members()
   end
-  if key and new_record and not record then records[key] = new_record end
-  verdicts[index] = verdict
-end
-assert(last == #list, 'the list does not match the tickets')
 
--- Redis searches a hash of short values from end to end. A value over 64 bytes makes it a real table until it empties.
-if #tickets >= 32 then tickets[2] = string.rep('0', 64) .. tickets[2] end
-for place, sku in ipairs(skus) do
-  if sku.changed then tickets[#tickets + 1], tickets[#tickets + 2] = fields[place], digits[sku.taken] end
+  local lines = {}
+  for place, sku in ipairs(skus) do
+    sku.taken = math.max(sku.taken, sku.taken_before or 0)
+    if sku.taken > 0 then lines[#lines + 1], lines[#lines + 2] = place, sku.taken end
+  end
+  if #record_keys > 0 then mark_all() end
+  store_tickets(#lines > 0 and { terms.ticket, ticket_for(lines) } or {})
+  return verdicts
 end
-if #tickets > 0 then call('HSET', KEYS[1], unpack(tickets)) end
-local record_ttl, pending_ttl = digits[record_s], digits[pending_s]
-for key, record in pairs(records) do
-  call('SET', key, record, 'EX', byte(record) == PENDING and pending_ttl or record_ttl)
+
+-- Async requests.
+
+local function admit_each()
+  local requests, names = cjson.decode(ARGV[3]), {}
+  assert(#ARGV == 3 + 2 * #requests, 'each request needs a ticket and a text')
+  for index = 1, #requests do names[index] = ARGV[2 + 2 * index] end
+  local is_out, is_marked = read_fields(KEYS[1], names), find_marks()
+  local verdicts, tickets, issued, new_records, record_place = {}, {}, {}, {}, 0
+
+  for index, request in ipairs(requests) do
+    local name, text = names[index], ARGV[3 + 2 * index]
+    local key, record, new_record
+    if not request.unrecorded then
+      record_place = record_place + 1
+      key = record_keys[record_place]
+      record = string.match(new_records[key] or records[record_place] or '', '^[wphs]%x+[^\n]*$')
+      -- Once a waiting caller has gone to the ledger, a refusal that only Redis knew of no longer binds.
+      if is_marked[record_place] and not string.find(record or '', '^[ph]') then record = ASK_THE_LEDGER end
+    end
+
+    if record then
+      verdicts[index] = 'known ' .. record
+    elseif request.claim then
+      verdicts[index], new_record = 'admitted', text ~= '' and text
+    else
+      local verdict, short = 'admitted', nil
+      if not is_out[index] and not issued[name] then
+        verdict, short = judge(request, false)
+        if verdict == 'admitted' and room <= 0 then verdict = 'full' end
+        if verdict == 'admitted' then
+          take(request.lines)
+          tickets[#tickets + 1], tickets[#tickets + 2] = name, ticket_for(request.lines)
+          issued[name], room = true, room - 1
+        end
+      end
+      local fingerprint = string.sub(name, 1, 16)
+      verdicts[index] = verdict
+      new_record = verdict == 'admitted' and 'p' .. fingerprint .. ' ' .. text or short and 's' .. fingerprint .. short
+    end
+    if key and new_record then new_records[key] = new_record end
+  end
+
+  store_tickets(tickets)
+  local record_s, pending_s = whole(terms.record_s), whole(terms.pending_s)
+  for key, record in pairs(new_records) do
+    call('SET', key, record, 'EX', string.sub(record, 1, 1) == 'p' and pending_s or record_s)
+  end
+  return table.concat(verdicts, '\n')
 end
-return table.concat(verdicts, '\n')
+
+return terms.ticket and admit_group() or admit_each()

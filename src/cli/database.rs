@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Context;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::ledger::Ledger;
+use crate::{domain::EventLevels, ledger::Ledger};
 
 #[derive(Clone, clap::Args)]
 #[group(skip)]
@@ -13,17 +13,20 @@ pub struct Settings {
     /// postgres://USER:PASSWORD@HOST:PORT/DATABASE, with libpq's sslmode and sslrootcert as parameters
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: SecretString,
-    /// Connections for reads and the worker's jobs. Writes have one more
+    /// Connections for reads and the worker's jobs. Writes have two more
     #[arg(long, env = "EARMARK_POOL_SIZE", default_value_t = 12, value_parser = clap::value_parser!(u32).range(8..=1000))]
     pub pool_size: u32,
     /// How long to keep trying a Postgres that is not up yet
     #[arg(long, env = "EARMARK_STARTUP_WAIT", default_value = "30s", value_parser = humantime::parse_duration)]
     pub startup_wait: Duration,
+    /// Which of a SKU's levels `stock.changed` lists
+    #[arg(long, env = "EARMARK_EVENT_LEVELS", default_value = "all")]
+    pub event_levels: EventLevels,
 }
 
 impl Settings {
     pub async fn open(&self) -> anyhow::Result<Ledger> {
-        let ledger = Ledger::open(self.database_url.expose_secret(), self.pool_size)?;
+        let ledger = Ledger::open(self.database_url.expose_secret(), self.pool_size, self.event_levels)?;
         ledger.wait_until_up(self.startup_wait).await.context("cannot connect to Postgres")?;
         Ok(ledger)
     }

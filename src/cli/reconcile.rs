@@ -21,6 +21,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let inventory = Inventory::open(args.database.open_migrated().await?, &args.inventory).await?;
+    if !inventory.gate.is_configured() {
+        println!("There is no Redis to compare. Differences found: 0.");
+        return Ok(ExitCode::SUCCESS);
+    }
     ensure!(inventory.gate.is_up(), "cannot connect to Redis");
     if args.rebuild {
         println!("Started generation {}.", inventory.leave_generation(inventory.gate.keys().generation).await?);

@@ -44,6 +44,18 @@ impl AdjustmentLines {
     }
 }
 
+impl AdjustmentRequest {
+    /// The same request in parts of this many SKUs, in their order.
+    pub fn parts(&self, skus_each: usize) -> impl Iterator<Item = Self> {
+        let mut by_sku = self.lines.chunk_by(|a, b| a.sku == b.sku).peekable();
+        std::iter::from_fn(move || {
+            by_sku.peek()?;
+            let lines = AdjustmentLines(by_sku.by_ref().take(skus_each).flatten().cloned().collect());
+            Some(Self { lines, reason: self.reason.clone(), as_of: self.as_of, create: self.create })
+        })
+    }
+}
+
 fn merge(twins: &[AdjustmentLine]) -> Result<AdjustmentLine, Invalid> {
     let mut merged = twins[0].clone();
     let level = || format!("{} at {}", twins[0].sku, twins[0].location);

@@ -1,64 +1,28 @@
 //! The part of the ledger that one batch works on, in memory, with a note of all that the batch has changed.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    hash::Hash,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
 use super::*;
 
-/// Loaded rows, and which of them have been written since.
-#[derive(Debug, Clone)]
-pub struct Rows<K, V> {
-    rows: HashMap<K, V>,
-    /// True for a row that was not there when the book was loaded. Sorted, which is the order of locking.
-    written: BTreeMap<K, bool>,
-}
-
-impl<K, V> Default for Rows<K, V> {
-    fn default() -> Self {
-        Self { rows: HashMap::new(), written: BTreeMap::new() }
-    }
-}
-
-impl<K: Clone + Ord + Hash, V> Rows<K, V> {
-    pub fn load(&mut self, key: K, row: V) {
-        self.rows.insert(key, row);
-    }
-
-    pub fn get(&self, key: &K) -> Option<&V> {
-        self.rows.get(key)
-    }
-
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.rows.values()
-    }
-
-    pub(super) fn put(&mut self, key: &K, row: V) {
-        let is_new = self.rows.insert(key.clone(), row).is_none();
-        self.written.entry(key.clone()).or_insert(is_new);
-    }
-
-    /// The written rows that are new, or those that are not.
-    pub fn written(&self, new: bool) -> impl Iterator<Item = (&K, &V)> {
-        self.written.iter().filter(move |(_, is_new)| **is_new == new).map(|(key, _)| (key, &self.rows[key]))
-    }
-
-    pub fn all_written(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.written.keys().map(|key| (key, &self.rows[key]))
-    }
-}
-
 /// A SKU that the batch has changed.
 #[derive(Debug, Clone)]
 pub struct Touched {
-    /// 0 for a SKU that the batch created.
-    pub version_before: i64,
-    available_before: i64,
+    /// Its version is 0 for a SKU that the batch created.
+    pub before: Snapshot,
     shortfall_before: i64,
     pub movements: Vec<Movement>,
     traceparent: Option<Arc<str>>,
+}
+
+impl Touched {
+    /// The levels that changed, in order. A level changes only with a movement.
+    pub fn moved<'a>(&self, stock: &'a Stock) -> impl Iterator<Item = &'a Level> {
+        let locations = BTreeSet::from_iter(self.movements.iter().map(|movement| &movement.location));
+        locations.into_iter().filter_map(|location| stock.level(location))
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -77,9 +41,15 @@ pub struct Book {
     pub arrived_since: HashMap<(Sku, LocationId, Timestamp), i64>,
     /// Adjustments whose `as_of` has more after it than a shared commit may read.
     pub too_far_back: HashSet<(RequestId, Timestamp)>,
+    /// When a level was last counted and found unchanged. That is no change to its SKU, so it is kept apart.
+    pub recounts: Rows<(Sku, LocationId), Timestamp>,
+    /// SKUs that may have overdue holds which have not been released, so that no shortage of them is certain.
+    pub unswept: HashSet<Sku>,
+    /// Whether a level may have been given its location's `auto_allocate`.
+    pub copies_locations: bool,
     pub touched: BTreeMap<Sku, Touched>,
     pub events: Vec<Event>,
-    caller: Caller,
+    pub(super) caller: Caller,
 }
 
 impl Book {
@@ -97,24 +67,35 @@ impl Book {
     }
 
     /// Ends the batch with the events that come once per SKU and commit.
-    pub fn close(&mut self) {
+    pub fn close(&mut self, listed: EventLevels) {
         for (sku, touched) in &self.touched {
             let stock = &self.stock[sku];
-            let view = Arc::new(stock.view());
-            let (before, after) = (touched.available_before, view.available);
-            let fell_to = |mark: i64| before > mark && after <= mark;
-            let kinds = [
-                (EventType::StockChanged, true),
+            let mut announce = |kind, view| {
+                let data = Resource::Stock(Arc::new(view));
+                self.events.push(Event { kind, data, traceparent: touched.traceparent.clone() });
+            };
+            let changed = match listed {
+                EventLevels::All => stock.view(),
+                EventLevels::Changed => stock.view_of(touched.moved(stock)),
+            };
+            let (before, after) = (touched.before.available, changed.available);
+            let fell_to = |threshold: i64| before > threshold && after <= threshold;
+            let alerts = [
                 (EventType::StockLow, stock.low_stock_threshold.is_some_and(fell_to)),
                 (EventType::SoldOut, fell_to(0)),
-                (EventType::BackInStock, touched.version_before > 0 && before == 0 && after > 0),
-                (EventType::Shortfall, view.shortfall > touched.shortfall_before),
+                (EventType::BackInStock, touched.before.version > 0 && before == 0 && after > 0),
+                (EventType::Shortfall, changed.shortfall > touched.shortfall_before),
             ];
-            for (kind, _) in kinds.into_iter().filter(|(_, happened)| *happened) {
-                let (data, traceparent) = (Resource::Stock(view.clone()), touched.traceparent.clone());
-                self.events.push(Event { kind, data, traceparent });
+            announce(EventType::StockChanged, changed);
+            for (kind, _) in alerts.into_iter().filter(|(_, happened)| *happened) {
+                announce(kind, stock.view());
             }
         }
+    }
+
+    /// Whether the batch changed what the gate knows of a SKU. A confirm, for one, does not.
+    pub fn changes_snapshot(&self, sku: &Sku) -> bool {
+        self.touched.get(sku).is_some_and(|touched| !touched.before.agrees_with(&self.snapshot(sku)))
     }
 
     pub fn snapshot(&self, sku: &Sku) -> Snapshot {
@@ -143,8 +124,7 @@ impl Book {
     pub(super) fn touch(&mut self, sku: &Sku) -> (&mut Stock, &mut Touched) {
         let stock = self.stock.entry(sku.clone()).or_insert_with(|| Stock::new(sku.clone()));
         let touched = self.touched.entry(sku.clone()).or_insert_with(|| Touched {
-            version_before: stock.version,
-            available_before: stock.available(),
+            before: stock.snapshot(),
             shortfall_before: stock.sum(Level::shortfall),
             movements: Vec::new(),
             traceparent: self.caller.traceparent.clone(),
@@ -160,17 +140,17 @@ impl Book {
         (cause, reference): (Cause, Option<&RequestId>),
         change: Figures,
     ) -> &mut Level {
-        let by_name_only = self.known_location(location).is_ok_and(|location| !location.auto_allocate);
+        let new_level = self.level(sku, location).is_none().then(|| {
+            let by_name_only = self.known_location(location).is_ok_and(|location| !location.auto_allocate);
+            Level::empty(location.clone(), by_name_only)
+        });
+        self.copies_locations |= new_level.is_some() || cause == Cause::Policy;
         let (at, key) = (self.now, self.caller.key.clone().filter(|_| cause != Cause::Expire));
         let (stock, touched) = self.touch(sku);
-        let index = stock.levels.binary_search_by(|level| level.location.cmp(location)).unwrap_or_else(|index| {
-            let (on_hand, held, committed, safety_stock, backorder_limit, counted_at) = Default::default();
-            let location = location.clone();
-            let level =
-                Level { location, on_hand, held, committed, safety_stock, backorder_limit, by_name_only, counted_at };
+        let index = stock.levels.partition_point(|level| level.location < *location);
+        if let Some(level) = new_level {
             stock.levels.insert(index, level);
-            index
-        });
+        }
         let level = &mut stock.levels[index];
         level.on_hand += change.on_hand;
         level.held += change.held;

@@ -1,3 +1,5 @@
+//! What a caller asks for.
+
 use std::{collections::BTreeMap, ops::Deref};
 
 use serde::{Deserialize, Serialize};
@@ -17,17 +19,6 @@ pub struct Line {
     pub location: Option<LocationId>,
 }
 
-impl Line {
-    pub(super) fn at(sku: &Sku, location: &LocationId, units: i64) -> Self {
-        let quantity = units.try_into().expect("an allocation is part of a line that was checked");
-        Self { sku: sku.clone(), quantity, location: Some(location.clone()) }
-    }
-
-    pub fn shelf(&self) -> &LocationId {
-        self.location.as_ref().unwrap_or_else(|| LocationId::standard())
-    }
-}
-
 /// Lines in one canonical form: sorted, with those for the same SKU and location summed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<Line>")]
@@ -41,13 +32,9 @@ pub struct Cart(Vec<Line>);
 impl TryFrom<Vec<Line>> for Cart {
     type Error = Invalid;
 
-    fn try_from(mut lines: Vec<Line>) -> Result<Self, Invalid> {
+    fn try_from(lines: Vec<Line>) -> Result<Self, Invalid> {
         require((1..=MAX_CART_LINES).contains(&lines.len()), || format!("must have 1 to {MAX_CART_LINES} lines"))?;
-        sort_lines(&mut lines);
-        for of_sku in lines.chunk_by(|a, b| a.sku == b.sku) {
-            require(total(of_sku) <= MAX_UNITS, || format!("asks for over {MAX_UNITS} units of {}", of_sku[0].sku))?;
-        }
-        Ok(Self(merge_lines(lines)))
+        Self::of_any_length(lines)
     }
 }
 
@@ -60,13 +47,22 @@ impl Deref for Cart {
 }
 
 impl Cart {
+    pub(super) fn of_any_length(mut lines: Vec<Line>) -> Result<Self, Invalid> {
+        lines.sort_by(|a, b| (&a.sku, &a.location).cmp(&(&b.sku, &b.location)));
+        for of_sku in lines.chunk_by(|a, b| a.sku == b.sku) {
+            require(total(of_sku) <= MAX_UNITS, || format!("asks for over {MAX_UNITS} units of {}", of_sku[0].sku))?;
+        }
+        let twins = lines.chunk_by(|a, b| a.sku == b.sku && a.location == b.location);
+        let summed = twins.map(|twins| Ok(Line { quantity: total(twins).try_into()?, ..twins[0].clone() }));
+        summed.collect::<Result<_, _>>().map(Self)
+    }
+
     pub fn names_a_location(&self) -> bool {
         self.iter().any(|line| line.location.is_some())
     }
 
-    /// The cart that asks for these lines' units from any location.
-    pub(super) fn anywhere(lines: &[Line]) -> Self {
-        Self(merge_lines(lines.iter().map(|line| Line { location: None, ..line.clone() }).collect()))
+    pub fn units(&self) -> Units {
+        self.chunk_by(|a, b| a.sku == b.sku).map(|of_sku| (of_sku[0].sku.clone(), total(of_sku))).collect()
     }
 
     /// Named locations first, since a line without one can make do with what they leave.
@@ -75,42 +71,17 @@ impl Cart {
     }
 }
 
-fn sort_lines(lines: &mut [Line]) {
-    lines.sort_by(|a, b| (&a.sku, &a.location).cmp(&(&b.sku, &b.location)));
-}
-
 fn total(lines: &[Line]) -> i64 {
     lines.iter().map(|line| line.quantity.get()).sum()
-}
-
-/// Sums the lines that share a SKU and location. Otherwise the order stays: it is the order of allocation.
-pub(super) fn merge_lines(lines: Vec<Line>) -> Vec<Line> {
-    if lines.len() < 2 {
-        return lines;
-    }
-    let mut merged: Vec<Line> = Vec::with_capacity(lines.len());
-    for line in lines {
-        match merged.iter_mut().find(|other| other.sku == line.sku && other.location == line.location) {
-            Some(twin) => {
-                let sum = twin.quantity.get() + line.quantity.get();
-                twin.quantity = sum.try_into().expect("a cart's total per SKU was checked");
-            }
-            None => merged.push(line),
-        }
-    }
-    merged
 }
 
 /// Units per SKU, sorted by SKU: all that the gate knows of a cart.
 pub type Units = Vec<(Sku, i64)>;
 
-pub fn units_of(lines: &[Line]) -> Units {
-    if let [line] = lines {
-        return vec![(line.sku.clone(), line.quantity.get())];
+pub fn sum_by_sku<'a>(lines: impl IntoIterator<Item = (&'a Sku, i64)>) -> Units {
+    let mut sums = BTreeMap::<&Sku, i64>::new();
+    for (sku, units) in lines {
+        *sums.entry(sku).or_default() += units;
     }
-    let mut units = BTreeMap::new();
-    for line in lines {
-        *units.entry(line.sku.clone()).or_default() += line.quantity.get();
-    }
-    units.into_iter().collect()
+    sums.into_iter().map(|(sku, units)| (sku.clone(), units)).collect()
 }

@@ -117,7 +117,7 @@ impl Command {
 pub enum Allowance {
     /// It has a ticket for all that it asks, or had to go around the gate.
     Any,
-    /// Its ticket, which may be empty.
+    /// Its ticket, which may be empty. Nor may it cancel an unknown ID, under which the gate may have a 202.
     UpTo(Units),
 }
 

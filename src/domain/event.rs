@@ -48,3 +48,13 @@ pub struct Event {
     pub data: Resource,
     pub traceparent: Option<Arc<str>>,
 }
+
+/// Which of a SKU's levels `stock.changed` lists.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum EventLevels {
+    /// Every level
+    #[default]
+    All,
+    /// Only those that moved
+    Changed,
+}

@@ -4,6 +4,7 @@
 //! what the book says has changed.
 
 mod adjustment;
+mod allocation;
 mod book;
 mod cart;
 mod command;
@@ -13,6 +14,7 @@ mod names;
 mod order;
 mod refusal;
 mod reservation;
+mod rows;
 mod rules;
 mod settings;
 mod stock;
@@ -20,6 +22,7 @@ mod timestamp;
 mod values;
 
 pub use adjustment::*;
+pub use allocation::*;
 pub use book::*;
 pub use cart::*;
 pub use command::*;
@@ -29,6 +32,7 @@ pub use names::*;
 pub use order::*;
 pub use refusal::*;
 pub use reservation::*;
+pub use rows::*;
 pub use settings::*;
 pub use stock::*;
 pub use timestamp::*;

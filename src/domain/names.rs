@@ -79,6 +79,13 @@ name! {
     Text, line, 256, r"^[^\x00-\x1f\x7f-\x9f]+$"
 }
 
+impl Sku {
+    /// For trying out the gate. No caller can name it, since it begins with a space.
+    pub fn of_probe() -> Self {
+        Self(" probe".into())
+    }
+}
+
 impl LocationId {
     /// The location that always exists.
     pub fn standard() -> &'static Self {

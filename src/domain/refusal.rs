@@ -47,6 +47,9 @@ pub enum Refusal {
     /// Never reaches a caller: the command would succeed, but must ask the gate for these units first.
     #[error("The request needs a ticket.")]
     NeedsTicket { units: Units },
+    /// Never reaches a caller: these SKUs are short, but may have overdue holds that must be released first.
+    #[error("Overdue holds must be released first.")]
+    NeedsSweep { skus: Vec<Sku> },
 }
 
 impl Refusal {
@@ -56,14 +59,19 @@ impl Refusal {
 
     /// Whether this is a verdict on a sound request, to be stored under its ID and given again.
     pub fn is_final(&self) -> bool {
-        !matches!(
+        let is_unsound = matches!(
             self,
             Self::InvalidRequest { .. }
                 | Self::NotFound
                 | Self::RequestIdConflict
                 | Self::UnknownSku { .. }
                 | Self::UnknownLocation { .. }
-                | Self::NeedsTicket { .. }
-        )
+        );
+        !is_unsound && !self.is_interim()
+    }
+
+    /// Whether the request is still undecided, and will be tried again.
+    pub fn is_interim(&self) -> bool {
+        matches!(self, Self::NeedsTicket { .. } | Self::NeedsSweep { .. })
     }
 }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Cart, Fingerprint, Line, Metadata, Refusal, RequestId, Text, Timestamp, Ttl};
+use super::{Allocation, Cart, Fingerprint, Line, Metadata, Refusal, RequestId, Sku, Text, Timestamp, Ttl};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +22,8 @@ pub struct Reservation {
     /// Rises with every change. 0 while pending.
     pub version: i64,
     /// One line per location used. While pending or if refused, the lines as they were asked for.
-    pub lines: Vec<Line>,
+    #[schema(value_type = Vec<Line>)]
+    pub lines: Lines,
     pub customer: Option<Text>,
     pub metadata: Metadata,
     pub created_at: Option<Timestamp>,
@@ -40,13 +41,20 @@ pub struct Reservation {
     pub named_cart: Option<Cart>,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Lines {
+    Asked(Cart),
+    Allocated(Vec<Allocation>),
+}
+
 impl Reservation {
     pub(super) fn blank(id: &RequestId, state: State) -> Self {
         Self {
             id: id.clone(),
             state,
             version: 0,
-            lines: Vec::new(),
+            lines: Lines::Allocated(Vec::new()),
             customer: None,
             metadata: Metadata::default(),
             created_at: None,
@@ -60,7 +68,26 @@ impl Reservation {
 
     pub fn pending(id: &RequestId, request: &HoldRequest) -> Self {
         let (customer, metadata) = (request.customer.clone(), request.metadata.clone());
-        Self { lines: request.lines.to_vec(), customer, metadata, ..Self::blank(id, State::Pending) }
+        Self { lines: Lines::Asked(request.lines.clone()), customer, metadata, ..Self::blank(id, State::Pending) }
+    }
+
+    /// What it holds or held. Nothing, if it is pending or was refused.
+    pub fn allocated(&self) -> &[Allocation] {
+        match &self.lines {
+            Lines::Asked(_) => &[],
+            Lines::Allocated(allocations) => allocations,
+        }
+    }
+
+    /// Sorted, and each once.
+    pub fn skus(&self) -> Vec<&Sku> {
+        let mut skus: Vec<_> = match &self.lines {
+            Lines::Asked(cart) => cart.iter().map(|line| &line.sku).collect(),
+            Lines::Allocated(allocations) => allocations.iter().map(|allocation| &allocation.sku).collect(),
+        };
+        skus.sort();
+        skus.dedup();
+        skus
     }
 
     pub fn is_overdue(&self, now: Timestamp) -> bool {

@@ -1,33 +1,39 @@
 //! A SKU's levels, and the two formulas that everything else rests on.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{LocationId, Sku, Timestamp};
 
 /// One SKU at one location.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Level {
     pub location: LocationId,
     pub on_hand: i64,
     pub held: i64,
     pub committed: i64,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub safety_stock: i64,
-    #[serde(default, skip_serializing_if = "is_default")]
     pub backorder_limit: i64,
     /// The location's `auto_allocate`, negated. Copied here so that a SKU's figures change only with its version.
-    #[serde(default, skip_serializing_if = "is_default")]
     pub by_name_only: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
+    /// When it was last counted and found to differ.
     pub counted_at: Option<Timestamp>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 impl Level {
+    pub(super) fn empty(location: LocationId, by_name_only: bool) -> Self {
+        Self {
+            location,
+            on_hand: 0,
+            held: 0,
+            committed: 0,
+            safety_stock: 0,
+            backorder_limit: 0,
+            by_name_only,
+            counted_at: None,
+        }
+    }
+
     pub fn available(&self) -> i64 {
         (self.on_hand - self.held - self.committed - self.safety_stock + self.backorder_limit).max(0)
     }
@@ -46,6 +52,7 @@ impl Level {
 pub struct Stock {
     pub sku: Sku,
     pub version: i64,
+    /// Sorted by location.
     pub levels: Vec<Level>,
     /// Whether a limit per customer covers this SKU.
     pub limited: bool,
@@ -58,7 +65,8 @@ impl Stock {
     }
 
     pub fn level(&self, location: &LocationId) -> Option<&Level> {
-        self.levels.iter().find(|level| level.location == *location)
+        let index = self.levels.binary_search_by(|level| level.location.cmp(location)).ok()?;
+        Some(&self.levels[index])
     }
 
     pub fn sum(&self, figure: impl Fn(&Level) -> i64) -> i64 {
@@ -76,7 +84,12 @@ impl Stock {
     }
 
     pub fn view(&self) -> StockView {
-        let locations = self.levels.iter().map(|level| LevelView {
+        self.view_of(self.levels.iter())
+    }
+
+    /// The whole SKU's figures, with only these levels listed.
+    pub(super) fn view_of<'a>(&self, listed: impl Iterator<Item = &'a Level>) -> StockView {
+        let locations = listed.map(|level| LevelView {
             location: level.location.clone(),
             on_hand: level.on_hand,
             held: level.held,
@@ -113,6 +126,12 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn unknown(sku: &Sku) -> Self {
         Stock::new(sku.clone()).snapshot()
+    }
+
+    /// Whether the gate would judge alike by either.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let judged_by = |it: &Self| (it.version > 0, it.available, it.total, it.limited);
+        judged_by(self) == judged_by(other)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::{fmt, ops, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize, Serializer};
-use time::{OffsetDateTime, UtcDateTime, format_description::well_known::Rfc3339};
+use time::{OffsetDateTime, UtcDateTime, format_description::well_known::Rfc3339, macros::format_description};
 use utoipa::ToSchema;
 
 use super::Invalid;
@@ -24,22 +24,6 @@ impl Timestamp {
     pub fn micros(self) -> i64 {
         self.0
     }
-
-    /// Fixed-width, so that times sort as text. Spelled by hand because every hold prints four.
-    fn spell<T>(self, with: impl FnOnce(&str) -> T) -> T {
-        let utc = UtcDateTime::UNIX_EPOCH + Duration::from_micros(self.0.unsigned_abs());
-        let ((year, month, day), (hour, minute, second, micro)) = (utc.to_calendar_date(), utc.as_hms_micro());
-        let mut text = *b"0000-00-00T00:00:00.000000Z";
-        let fields = [year.unsigned_abs(), month as u32, day.into(), hour.into(), minute.into(), second.into(), micro];
-        for (mut number, mut end) in fields.into_iter().zip([4, 7, 10, 13, 16, 19, 26]) {
-            while number > 0 {
-                end -= 1;
-                text[end] += (number % 10) as u8;
-                number /= 10;
-            }
-        }
-        with(str::from_utf8(&text).expect("only digits were changed"))
-    }
 }
 
 impl ops::Add<Duration> for Timestamp {
@@ -50,15 +34,18 @@ impl ops::Add<Duration> for Timestamp {
     }
 }
 
+/// Fixed-width, so that times sort as text.
 impl fmt::Display for Timestamp {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.spell(|text| out.write_str(text))
+        let utc = UtcDateTime::UNIX_EPOCH + Duration::from_micros(self.0.unsigned_abs());
+        let form = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:6]Z");
+        out.write_str(&utc.format(form).map_err(|_| fmt::Error)?)
     }
 }
 
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        self.spell(|text| out.serialize_str(text))
+        out.collect_str(self)
     }
 }
 

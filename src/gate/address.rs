@@ -17,7 +17,7 @@ pub enum Address {
 
 impl Address {
     pub fn parse(url: &str) -> anyhow::Result<Self> {
-        let (scheme, rest) = url.split_once("://").context("it must begin with redis:// or rediss://")?;
+        let (scheme, rest) = url.split_once("://").context("it must begin with redis:// or rediss://, or be `none`")?;
         let (scheme, topology) = scheme.split_once('+').unwrap_or((scheme, ""));
         ensure!(matches!(scheme, "redis" | "rediss"), "it must begin with redis:// or rediss://");
         // The URL parser would drop whatever follows, such as the real host or the database.

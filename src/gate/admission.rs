@@ -1,32 +1,41 @@
-//! Asking, settling and peeking, across partitions.
+//! Asking about an async request, and peeking.
 //!
 //! With one partition each is a single step of a single script. On Cluster an ID's record and a cart's SKUs can be in
 //! different partitions, and are asked in turn. That is not atomic, and need not be: the ledger is.
 
 use std::collections::BTreeMap;
 
-use futures_util::future::{Either, try_join_all};
+use futures_util::future::try_join_all;
 
 use super::{
+    Ask, Gate, GateError, Glimpse, Promise, Record, Result, Settlement, Ticket, Verdict,
     keys::partition_of,
-    lane::{Job, MAX_JOB_SKUS},
-    *,
+    lane::{self, Job},
 };
-use crate::domain::{RequestId, Sku, Snapshot, Units};
+use crate::domain::{RequestId, Sku, Units};
 
 impl Gate {
-    fn partition(&self, name: &str) -> usize {
+    pub(super) fn partition(&self, name: &str) -> usize {
         partition_of(name, self.lanes.len())
     }
 
+    /// The places of the lines that each partition has.
+    pub(super) fn lines_by_partition(&self, units: &Units) -> BTreeMap<usize, Vec<usize>> {
+        let mut parts: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (line, (sku, _)) in units.iter().enumerate() {
+            parts.entry(self.partition(sku.as_str())).or_default().push(line);
+        }
+        parts
+    }
+
     async fn ask_one(&self, partition: usize, ask: Ask) -> Result<Verdict> {
-        self.enqueue(partition, |reply| Job::Ask(ask, tracing::trace_span!("gate"), reply)).await
+        let (reply, verdict) = lane::reply();
+        self.enqueue(partition, Job::Ask(ask, tracing::trace_span!("gate"), reply));
+        verdict.await
     }
 
     pub async fn ask(&self, ask: &Ask) -> Result<Verdict> {
-        if self.breaker_is_open() {
-            return Err(GateError::Open);
-        }
+        self.require_in_use()?;
         let home = self.partition(ask.ticket.id.as_str());
         if ask.units.iter().all(|(sku, _)| self.partition(sku.as_str()) == home) {
             return self.ask_one(home, ask.clone()).await;
@@ -36,45 +45,29 @@ impl Gate {
     }
 
     async fn ask_in_steps(&self, home: usize, ask: &Ask) -> Result<Verdict> {
-        let claim = |record| self.ask_one(home, Ask { mode: Mode::Claim(record), units: Vec::new(), ..ask.clone() });
-        let mut parts: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (line, (sku, _)) in ask.units.iter().enumerate() {
-            parts.entry(self.partition(sku.as_str())).or_default().push(line);
+        let claim = |record: String| {
+            self.ask_one(home, Ask { is_claim: true, text: record.into(), units: Vec::new(), ..ask.clone() })
+        };
+        if let known @ Verdict::Known(_) = claim(String::new()).await? {
+            return Ok(known);
         }
 
-        if ask.with_record {
-            let found = claim(String::new()).await?;
-            let binds = !matches!((&found, &ask.mode), (Verdict::Known(Record::Short(..)), Mode::Wait));
-            if binds && matches!(found, Verdict::Known(_)) {
-                return Ok(found);
-            }
-        }
-        let (mut verdict, mut taken) = (Verdict::Admitted, Vec::new());
+        let parts = self.lines_by_partition(&ask.units);
+        let must_wait = ask.must_wait || parts.len() > 1;
+        let mut verdict = Verdict::Waits;
         for (&partition, lines) in &parts {
-            let units: Units = lines.iter().map(|&line| ask.units[line].clone()).collect();
-            verdict = match self.ask_one(partition, Ask { units, with_record: false, ..ask.clone() }).await? {
-                Verdict::Admitted if parts.len() == 1 || matches!(ask.mode, Mode::Wait) => Verdict::Admitted,
-                Verdict::Admitted | Verdict::Waits => Verdict::Waits,
-                Verdict::Short(short) => Verdict::Short(short.iter().map(|&(at, left)| (lines[at], left)).collect()),
-                Verdict::Contended(at) => Verdict::Contended(lines[at]),
-                Verdict::UnknownSku(at) => Verdict::UnknownSku(lines[at]),
-                other => other,
-            };
-            if !matches!(verdict, Verdict::Admitted | Verdict::Waits) {
-                self.give_back_in(&ask.ticket, taken.drain(..)).await?;
+            let units = lines.iter().map(|&line| ask.units[line].clone()).collect();
+            let part = Ask { units, must_wait, is_unrecorded: true, ..ask.clone() };
+            verdict = self.ask_one(partition, part).await?.about(lines);
+            if !matches!(verdict, Verdict::Waits) {
                 break;
             }
-            taken.push(partition);
         }
 
         let fingerprint = ask.ticket.fingerprint;
-        let recorded = match (&ask.mode, &verdict) {
-            _ if !ask.with_record => return Ok(verdict),
-            (_, Verdict::Cold | Verdict::UnknownSku(_)) => return Ok(verdict),
-            (Mode::Wait, _) => self.ask_one(home, Ask::waiting(ask.ticket.clone(), Vec::new(), true)).await?,
-            (_, Verdict::Waits) => claim(format!("w{fingerprint}")).await?,
-            (Mode::Async(promise), Verdict::Admitted) => claim(format!("p{fingerprint} {promise}")).await?,
-            (_, Verdict::Short(short)) => {
+        let recorded = match &verdict {
+            Verdict::Admitted => claim(format!("p{fingerprint} {}", ask.text)).await?,
+            Verdict::Short(short) => {
                 let lines: String = short.iter().map(|(line, left)| format!(" {line}={left}")).collect();
                 claim(format!("s{fingerprint}{lines}")).await?
             }
@@ -82,68 +75,25 @@ impl Gate {
         };
         // Another request took the ID meanwhile. If it is a duplicate that is still on its way, the ticket is its too.
         match &recorded {
-            Verdict::Known(Record::Marked) if !taken.is_empty() => Ok(Verdict::Waits),
             Verdict::Known(Record::Pending(other, _)) if *other == fingerprint => Ok(recorded),
-            Verdict::Known(_) => self.give_back_in(&ask.ticket, taken.into_iter()).await.map(|()| recorded),
+            Verdict::Known(_) => {
+                let unused = Settlement { ticket: Some(ask.ticket.clone()), ..Settlement::default() };
+                self.settle_in(unused, parts.iter().map(|(partition, lines)| (*partition, lines.len()))).await?;
+                Ok(recorded)
+            }
             _ => Ok(verdict),
         }
     }
 
-    async fn give_back_in(&self, ticket: &Ticket, partitions: impl Iterator<Item = usize>) -> Result<()> {
-        let settlement = Settlement { ticket: Some(ticket.clone()), ..Settlement::default() };
-        let jobs = partitions.map(|partition| self.enqueue(partition, |reply| Job::Settle(settlement.clone(), reply)));
-        try_join_all(jobs).await.map(drop)
-    }
-
-    /// Removes a ticket whose request is known to have taken nothing.
-    pub async fn give_back(&self, ticket: &Ticket, units: &Units) -> Result<()> {
-        self.give_back_in(ticket, units.iter().map(|(sku, _)| self.partition(sku.as_str()))).await
-    }
-
-    /// Queued at once, so the caller may drop the future if it need not wait.
-    pub fn settle(&self, settlement: Settlement) -> impl Future<Output = Result<()>> + use<> {
-        if self.lanes.len() == 1 && settlement.snapshots.len() <= MAX_JOB_SKUS {
-            return Either::Left(self.enqueue(0, |reply| Job::Settle(settlement, reply)));
-        }
-        let mut parts: BTreeMap<usize, Vec<Snapshot>> = BTreeMap::new();
-        for snapshot in settlement.snapshots {
-            parts.entry(self.partition(snapshot.sku.as_str())).or_default().push(snapshot);
-        }
-        let mut jobs = Vec::new();
-        for (partition, snapshots) in parts {
-            for chunk in snapshots.chunks(MAX_JOB_SKUS) {
-                jobs.push((
-                    partition,
-                    Settlement { snapshots: chunk.into(), ticket: settlement.ticket.clone(), fate: None },
-                ));
-            }
-        }
-        if let Some((ticket, _)) = &settlement.fate {
-            jobs.push((self.partition(ticket.id.as_str()), Settlement { fate: settlement.fate, ..Default::default() }));
-        }
-        let jobs = jobs.into_iter().map(|(partition, part)| self.enqueue(partition, |reply| Job::Settle(part, reply)));
-        let all = try_join_all(jobs.collect::<Vec<_>>());
-        Either::Right(Box::pin(async { all.await.map(drop) }))
-    }
-
-    pub fn publish(&self, snapshots: Vec<Snapshot>) -> impl Future<Output = Result<()>> + use<> {
-        self.settle(Settlement { snapshots, ..Settlement::default() })
-    }
-
-    /// Returns once the settlements queued so far have been sent.
-    pub async fn flush(&self) {
-        let lanes =
-            (0..self.lanes.len()).map(|lane| self.enqueue(lane, |reply| Job::Settle(Settlement::default(), reply)));
-        try_join_all(lanes).await.ok();
-    }
-
     /// One glimpse per SKU, in order.
     pub async fn peek(&self, skus: &[Sku]) -> Result<Vec<Glimpse>> {
-        if self.breaker_is_open() {
-            return Err(GateError::Open);
-        }
+        self.require_in_use()?;
         let runs = skus.chunk_by(|a, b| self.partition(a.as_str()) == self.partition(b.as_str()));
-        let jobs = runs.map(|run| self.enqueue(self.partition(run[0].as_str()), |reply| Job::Peek(run.into(), reply)));
+        let jobs = runs.map(|run| {
+            let (reply, glimpses) = lane::reply();
+            self.enqueue(self.partition(run[0].as_str()), Job::Peek(run.into(), reply));
+            glimpses
+        });
         Ok(try_join_all(jobs).await?.concat())
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
-use super::{Gate, GateError, Result, scripts};
+use super::{Gate, Result, scripts};
 use crate::domain::Sku;
 
 /// If a holder dies, the others wait this long.
@@ -32,9 +32,7 @@ impl Cached {
 
 impl Gate {
     pub async fn cached_item(&self, sku: &Sku) -> Result<Cached> {
-        if self.breaker_is_open() {
-            return Err(GateError::Open);
-        }
+        self.require_in_use()?;
         let lease = format!("{LEASE_PREFIX}{:016x}", rand::random::<u64>());
         let mut read = redis::cmd("SET");
         read.arg(self.keys().item(sku)).arg(&lease).arg(&["NX", "GET", "PX"]).arg(LEASE.as_millis() as u64);
@@ -56,16 +54,17 @@ impl Gate {
     }
 
     /// The feed cursor up to which each partition's items have been invalidated, for those that have one.
-    pub async fn marks(&self) -> Result<Vec<String>> {
+    pub async fn cache_cursors(&self) -> Result<Vec<String>> {
         let keys = self.keys();
-        let marks = self.read(&Vec::from_iter((0..keys.partitions()).map(|partition| keys.mark(partition)))).await?;
-        Ok(marks.into_iter().flatten().filter_map(|mark| String::from_utf8(mark).ok()).collect())
+        let cursors =
+            self.read(&Vec::from_iter((0..keys.partitions()).map(|partition| keys.cache_cursor(partition)))).await?;
+        Ok(cursors.into_iter().flatten().filter_map(|cursor| String::from_utf8(cursor).ok()).collect())
     }
 
     /// Invalidates the items changed between a position and a cursor. False if Redis has gone back behind the position.
     pub async fn invalidate(&self, skus: &[Sku], after: i64, up_to: &str) -> Result<bool> {
         let keys = self.keys();
-        let mut parts = Vec::from_iter((0..keys.partitions()).map(|partition| vec![keys.mark(partition)]));
+        let mut parts = Vec::from_iter((0..keys.partitions()).map(|partition| vec![keys.cache_cursor(partition)]));
         skus.iter().for_each(|sku| parts[keys.partition_of(sku.as_str())].push(keys.item(sku)));
         let calls = parts.into_iter().map(async |names| -> Result<bool> {
             Ok(scripts::INVALIDATE.call(names, (after, up_to)).on(&mut self.connection()?).await?)

@@ -1,8 +1,9 @@
 //! One kind of connection over the three topologies.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
+use futures_util::future::BoxFuture;
 use redis::{
     AsyncConnectionConfig, Client, Cmd, ConnectionAddr, FromRedisValue, RedisResult, TlsCertificates, TlsMode,
     aio::MultiplexedConnection,
@@ -24,18 +25,25 @@ pub(super) struct Connection {
 }
 
 #[derive(Clone)]
-enum Transport {
+pub enum Transport {
     Single(MultiplexedConnection),
     Cluster(ClusterConnection),
+    /// For the search of interleavings, which chooses when each command runs.
+    Scheduled(Arc<dyn Fn(Cmd) -> BoxFuture<'static, RedisResult<redis::Value>> + Send + Sync>),
 }
 
 impl Connection {
+    pub fn new(transport: Transport, timeout: Duration) -> Self {
+        Self { transport, timeout }
+    }
+
     /// The timeout is ours, because the Cluster client's own starts afresh with each of its retries.
     pub async fn query<T: FromRedisValue>(&mut self, command: &Cmd) -> RedisResult<T> {
         let reply = async {
             match &mut self.transport {
                 Transport::Single(connection) => command.query_async(connection).await,
                 Transport::Cluster(connection) => command.query_async(connection).await,
+                Transport::Scheduled(run) => Ok(redis::from_redis_value(run(command.clone()).await?)?),
             }
         };
         tokio::time::timeout(self.timeout, reply).await.map_err(std::io::Error::from)?

@@ -43,7 +43,11 @@ impl Keys {
     }
 
     pub fn snapshot(&self, sku: &Sku) -> String {
-        self.named("sku:", sku.as_str())
+        self.snapshot_in(self.partition_of(sku.as_str()), sku)
+    }
+
+    pub(super) fn snapshot_in(&self, partition: usize, sku: &Sku) -> String {
+        [&self.prefixes[partition], "sku:", sku.as_str()].concat()
     }
 
     pub fn record(&self, id: &RequestId) -> String {
@@ -62,7 +66,13 @@ impl Keys {
         format!("{}tickets", self.prefixes[partition])
     }
 
-    pub fn mark(&self, partition: usize) -> String {
+    pub fn tickets_and_marks(&self, partition: usize) -> [String; 3] {
+        let marks = |number| format!("{}marks:{number}", self.prefixes[partition]);
+        [self.tickets(partition), marks(1), marks(2)]
+    }
+
+    /// Where the cache's place in the feed is kept.
+    pub fn cache_cursor(&self, partition: usize) -> String {
         format!("{}mark", self.prefixes[partition])
     }
 

@@ -1,76 +1,91 @@
-//! One task per partition, which turns whatever is waiting into at most one call of each script.
+//! One task per partition, which turns whatever is waiting into as few calls of the scripts as it can.
 //!
 //! Settlements go first, so a process sees the effect of its own writes in whatever it asks next.
 
 use std::{sync::Arc, time::Instant};
 
+use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot};
 use tracing::{Instrument, Span};
 
-use super::{Ask, Gate, GateError, Glimpse, Result, Settlement, Shared, Verdict, scripts};
+use super::{Ask, Gate, GateError, Glimpse, Member, Result, Settlement, Shared, Ticket, Verdict, scripts};
 use crate::{domain::Sku, telemetry::METRICS};
 
 const MAX_QUEUE: usize = 16_384;
-const MAX_BATCH: usize = 512;
+pub const MAX_BATCH: usize = 512;
 /// With the largest job on top, this keeps every `unpack` in the scripts below Lua's limit of about 8,000 values.
-const MAX_BATCH_SKUS: usize = 1024;
+pub const MAX_BATCH_SKUS: usize = 1024;
 pub(super) const MAX_JOB_SKUS: usize = 1024;
 
 type Reply<T> = oneshot::Sender<Result<T>>;
 
 pub(super) enum Job {
     Ask(Ask, Span, Reply<Verdict>),
-    Settle(Settlement, Reply<()>),
+    Group(Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>),
+    /// With how many SKUs it is about.
+    Settle(Settlement, usize, Reply<()>),
     Peek(Vec<Sku>, Reply<Vec<Glimpse>>),
 }
 
+/// A job that is dropped unanswered reads as an open breaker.
+pub(super) fn reply<T>() -> (Reply<T>, impl Future<Output = Result<T>>) {
+    let (reply, result) = oneshot::channel();
+    (reply, async { result.await.unwrap_or(Err(GateError::Open)) })
+}
+
 impl Gate {
-    /// Queues the job at once. The future only waits for its result.
-    pub(super) fn enqueue<T, F>(&self, partition: usize, job: F) -> impl Future<Output = Result<T>> + use<T, F>
-    where
-        F: FnOnce(Reply<T>) -> Job,
-    {
-        let (reply, result) = oneshot::channel();
-        // A job that does not fit is dropped with its sender, which reads as an open breaker.
-        self.lanes[partition].try_send(job(reply)).ok();
-        async { result.await.unwrap_or(Err(GateError::Open)) }
+    pub(super) fn enqueue(&self, partition: usize, job: Job) {
+        if self.is_configured() {
+            self.lanes[partition].try_send(job).ok();
+        }
     }
 }
 
 #[derive(Default)]
 struct Batch {
     asks: Vec<(Ask, Span, Reply<Verdict>)>,
+    groups: Vec<(Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>)>,
     settlements: Vec<(Settlement, Reply<()>)>,
     peeks: Vec<(Vec<Sku>, Reply<Vec<Glimpse>>)>,
+    skus: usize,
+}
+
+impl Batch {
+    fn add(&mut self, job: Job) {
+        match job {
+            Job::Ask(ask, span, reply) => {
+                self.skus += ask.units.len();
+                self.asks.push((ask, span, reply));
+            }
+            // It has a call of its own.
+            Job::Group(ticket, members, span, reply) => self.groups.push((ticket, members, span, reply)),
+            Job::Settle(settlement, skus, reply) => {
+                self.skus += skus;
+                self.settlements.push((settlement, reply));
+            }
+            Job::Peek(skus, reply) => {
+                self.skus += skus.len();
+                self.peeks.push((skus, reply));
+            }
+        }
+    }
 }
 
 pub(super) fn start(shared: Arc<Shared>, partition: usize) -> mpsc::Sender<Job> {
     let (jobs, mut queue) = mpsc::channel(MAX_QUEUE);
     tokio::spawn(async move {
         while let Some(first) = queue.recv().await {
-            let (mut batch, mut skus) = (Batch::default(), 0);
+            let mut batch = Batch::default();
             for job in std::iter::once(first).chain(std::iter::from_fn(|| queue.try_recv().ok())).take(MAX_BATCH) {
-                match job {
-                    Job::Ask(ask, span, reply) => {
-                        skus += ask.units.len();
-                        batch.asks.push((ask, span, reply));
-                    }
-                    Job::Settle(settlement, reply) => {
-                        skus += settlement.snapshots.len();
-                        batch.settlements.push((settlement, reply));
-                    }
-                    Job::Peek(wanted, reply) => {
-                        skus += wanted.len();
-                        batch.peeks.push((wanted, reply));
-                    }
-                }
-                if skus >= MAX_BATCH_SKUS {
+                batch.add(job);
+                if batch.skus >= MAX_BATCH_SKUS {
                     break;
                 }
             }
             // Polled in this order, so they are sent in this order, without waiting for each other's replies.
             let lane = Lane { shared: &shared, partition };
-            tokio::join!(biased; lane.settle(batch.settlements), lane.ask(batch.asks), lane.peek(batch.peeks));
+            let groups = join_all(batch.groups.into_iter().map(|group| lane.ask_group(group)));
+            tokio::join!(biased; lane.settle(batch.settlements), groups, lane.ask(batch.asks), lane.peek(batch.peeks));
         }
     });
     jobs
@@ -79,6 +94,10 @@ pub(super) fn start(shared: Arc<Shared>, partition: usize) -> mpsc::Sender<Job> 
 struct Lane<'a> {
     shared: &'a Shared,
     partition: usize,
+}
+
+fn unreadable() -> GateError {
+    GateError::Failed("an unreadable verdict".into())
 }
 
 impl Lane<'_> {
@@ -102,21 +121,35 @@ impl Lane<'_> {
         jobs.into_iter().for_each(|(_, reply)| _ = reply.send(result.clone()));
     }
 
+    async fn ask_group(&self, (ticket, members, span, reply): (Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>)) {
+        if self.shared.link.is_open() {
+            return;
+        }
+        let call =
+            scripts::reserve_group(&self.shared.keys(), self.partition, self.shared.remember_for, &ticket, &members);
+        let verdicts = self.run("gate", members.len(), call).instrument(span).await.and_then(|lines| {
+            if lines.is_empty() {
+                return Ok(vec![Verdict::Admitted; members.len()]);
+            }
+            let verdicts: Option<Vec<_>> = lines.split('\n').map(Verdict::parse).collect();
+            verdicts.filter(|verdicts| verdicts.len() == members.len()).ok_or_else(unreadable)
+        });
+        reply.send(verdicts).ok();
+    }
+
     async fn ask(&self, jobs: Vec<(Ask, Span, Reply<Verdict>)>) {
         if jobs.is_empty() || self.shared.link.is_open() {
             return;
         }
-        let span = tracing::trace_span!("gate batch");
-        if !span.is_disabled() {
-            jobs.iter().for_each(|(_, request, _)| _ = span.follows_from(request));
-        }
+        let span =
+            crate::telemetry::following(tracing::trace_span!("gate batch"), jobs.iter().map(|(_, span, _)| span));
         let asks: Vec<_> = jobs.iter().map(|(ask, ..)| ask).collect();
-        let call = scripts::reserve(&self.shared.keys(), self.partition, self.shared.remember_for, &asks);
+        let call = scripts::reserve_each(&self.shared.keys(), self.partition, self.shared.remember_for, &asks);
         let verdicts = self.run("gate", jobs.len(), call).instrument(span).await;
         let mut lines = verdicts.as_deref().unwrap_or_default().split('\n');
         for (_, _, reply) in jobs {
-            let unreadable = || verdicts.clone().err().unwrap_or(GateError::Failed("an unreadable verdict".into()));
-            reply.send(lines.next().and_then(Verdict::parse).ok_or_else(unreadable)).ok();
+            let failure = || verdicts.clone().err().unwrap_or_else(unreadable);
+            reply.send(lines.next().and_then(Verdict::parse).ok_or_else(failure)).ok();
         }
     }
 

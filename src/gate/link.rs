@@ -1,7 +1,7 @@
 //! The connection in use, and the breaker.
 //!
 //! One failed script opens the breaker, since going around the gate is safe and waiting on a dead server is not. A
-//! background task then connects afresh and runs an empty reserve on every partition, and closes it when those succeed.
+//! background task then connects afresh and tries the scripts on every partition, and closes it when they succeed.
 
 use std::{
     sync::{
@@ -11,14 +11,17 @@ use std::{
     time::Duration,
 };
 
-use redis::RedisError;
+use redis::{RedisError, RedisResult};
 
 use super::{
-    GateError, Result, Shared,
+    GateError, Member, Result, Settlement, Shared, Ticket,
     connection::{Connection, Source},
     scripts,
 };
-use crate::telemetry::METRICS;
+use crate::{
+    domain::{Fingerprint, RequestId, Sku, Snapshot},
+    telemetry::METRICS,
+};
 
 const PROBE_WHILE_OPEN: Duration = Duration::from_millis(200);
 const PROBE_WHILE_CLOSED: Duration = Duration::from_millis(500);
@@ -52,6 +55,14 @@ impl Link {
             self.set_connection(None);
         }
         self.open(error.into())
+    }
+
+    pub fn close(&self, connection: Connection) {
+        self.set_connection(Some(connection));
+        if self.is_open.swap(false, Ordering::Relaxed) {
+            tracing::info!("Redis answers again, and requests go through the gate");
+        }
+        METRICS.breaker_open.record(0, &[]);
     }
 
     fn open(&self, error: GateError) -> GateError {
@@ -93,30 +104,42 @@ async fn probe(shared: &Shared, source: &mut Source) {
             }
         },
     };
-    let keys = shared.keys();
-    for partition in 0..keys.partitions() {
-        if let Err(error) =
-            scripts::reserve(&keys, partition, shared.remember_for, &[]).on::<String>(&mut connection).await
-        {
-            if is_repairable(&error) {
-                link.set_connection(Some(connection));
-            }
-            link.trip(error);
-            return;
+    if let Err(error) = try_scripts(shared, &mut connection).await {
+        if is_repairable(&error) {
+            link.set_connection(Some(connection));
         }
+        link.trip(error);
+        return;
     }
     if is_new {
         let warnings = weaknesses(&mut connection).await;
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         *link.warnings.write().expect("never held across a panic") = warnings;
-        link.set_connection(Some(connection));
     }
-    if link.connection().is_ok() {
-        if link.is_open.swap(false, Ordering::Relaxed) {
-            tracing::info!("Redis answers again, and requests go through the gate");
+    if is_new || link.connection().is_ok() {
+        link.close(connection);
+    }
+}
+
+/// While the breaker is open this takes and settles a ticket, so that it runs every command that a reserve does and
+/// cannot close on a server that refuses one of them. Otherwise real requests do that, and it writes nothing.
+async fn try_scripts(shared: &Shared, connection: &mut Connection) -> RedisResult<()> {
+    let (keys, remember_for) = (shared.keys(), shared.remember_for);
+    let id = RequestId::parse("earmark:probe").expect("a valid ID");
+    let ticket = Ticket { id: id.clone(), fingerprint: Fingerprint(0) };
+    for partition in 0..keys.partitions() {
+        if !shared.link.is_open() {
+            scripts::reserve_each(&keys, partition, remember_for, &[]).on::<String>(connection).await?;
+            continue;
         }
-        METRICS.breaker_open.record(0, &[]);
+        let id = Some(id.clone()).filter(|id| keys.partition_of(id.as_str()) == partition);
+        let member = Member { id, units: vec![(Sku::of_probe(), 1)], ..Member::default() };
+        scripts::reserve_group(&keys, partition, remember_for, &ticket, &[member]).on::<String>(connection).await?;
+        let snapshots = vec![Snapshot::unknown(&Sku::of_probe())];
+        let settlement = Settlement { snapshots, ticket: Some(ticket.clone()), ..Settlement::default() };
+        scripts::settle(&keys, partition, remember_for, &[&settlement]).on::<i64>(connection).await?;
     }
+    Ok(())
 }
 
 /// INFO rather than CONFIG GET, which managed servers usually withhold. One that withholds both gets no warning.

@@ -6,12 +6,15 @@ mod address;
 mod admission;
 mod cache;
 mod connection;
+mod group;
 mod keys;
 mod lane;
 mod link;
 mod protocol;
 mod scripts;
+mod settlement;
 mod stream;
+mod throttle;
 mod upkeep;
 
 use std::{
@@ -22,8 +25,12 @@ use std::{
 
 pub use address::Address;
 pub use cache::Cached;
+pub use connection::Transport;
+pub use group::GroupTicket;
 pub use keys::{Key, Keys};
+pub use lane::{MAX_BATCH, MAX_BATCH_SKUS};
 pub use protocol::*;
+use secrecy::ExposeSecret;
 use tokio::sync::mpsc;
 pub use upkeep::{OldTicket, ScanPlace};
 
@@ -51,7 +58,7 @@ pub type Result<T> = std::result::Result<T, GateError>;
 #[derive(Clone, clap::Args)]
 #[group(skip)]
 pub struct Settings {
-    /// redis://, rediss://, redis+sentinel://HOST:PORT,.../NAME or redis+cluster://HOST:PORT,...
+    /// redis://, rediss://, redis+sentinel://HOST:PORT,.../NAME or redis+cluster://HOST:PORT,..., or `none`
     #[arg(long, env = "REDIS_URL", hide_env_values = true)]
     pub redis_url: secrecy::SecretString,
     /// A PEM file of the authorities to trust for Redis's TLS, in place of the system's
@@ -65,7 +72,12 @@ pub struct Settings {
 impl Settings {
     /// Finds a bad setting without waiting for either store.
     pub fn check(&self) -> anyhow::Result<()> {
-        connection::Source::new(self).map(drop)
+        self.source().map(drop)
+    }
+
+    fn source(&self) -> anyhow::Result<Option<connection::Source>> {
+        let is_none = self.redis_url.expose_secret().trim().eq_ignore_ascii_case("none");
+        if is_none { Ok(None) } else { connection::Source::new(self).map(Some) }
     }
 }
 
@@ -76,7 +88,10 @@ pub struct Gate {
 }
 
 struct Shared {
-    link: Arc<link::Link>,
+    /// False with `REDIS_URL=none`.
+    is_configured: bool,
+    link: link::Link,
+    allowances: throttle::Allowances,
     keys: RwLock<Arc<Keys>>,
     remember_for: Duration,
 }
@@ -95,14 +110,52 @@ impl Gate {
         generation: i64,
         remember_for: Duration,
     ) -> anyhow::Result<Self> {
-        let source = connection::Source::new(settings)?;
-        let keys = Keys::new(ledger, generation, source.is_cluster());
+        let source = settings.source()?;
+        let keys = Keys::new(ledger, generation, source.as_ref().is_some_and(connection::Source::is_cluster));
+        let gate = Self::new(keys, remember_for, source.is_some());
+        if let Some(source) = source {
+            link::start(&gate.shared, source).await;
+        }
+        Ok(gate)
+    }
+
+    /// A gate on a transport of the caller's own, which is never probed or replaced.
+    pub fn over(transport: Transport, keys: Keys, remember_for: Duration, timeout: Duration) -> Self {
+        let gate = Self::new(keys, remember_for, true);
+        gate.reconnect(transport, timeout);
+        gate
+    }
+
+    /// Closes the breaker of a gate that was made by [`Gate::over`].
+    pub fn reconnect(&self, transport: Transport, timeout: Duration) {
+        self.shared.link.close(connection::Connection::new(transport, timeout));
+    }
+
+    fn new(keys: Keys, remember_for: Duration, is_configured: bool) -> Self {
         let partitions = keys.partitions();
-        let link = Arc::new(link::Link::default());
-        let shared = Arc::new(Shared { link, keys: RwLock::new(Arc::new(keys)), remember_for });
-        link::start(&shared, source).await;
+        let shared = Arc::new(Shared {
+            is_configured,
+            link: link::Link::default(),
+            allowances: throttle::Allowances::default(),
+            keys: RwLock::new(Arc::new(keys)),
+            remember_for,
+        });
         let lanes = (0..partitions).map(|partition| lane::start(shared.clone(), partition)).collect();
-        Ok(Self { shared, lanes })
+        Self { shared, lanes }
+    }
+
+    /// Whether there is a Redis at all.
+    pub fn is_configured(&self) -> bool {
+        self.shared.is_configured
+    }
+
+    /// Whether requests go through the gate at the moment.
+    pub fn is_in_use(&self) -> bool {
+        self.is_configured() && !self.breaker_is_open()
+    }
+
+    fn require_in_use(&self) -> Result<()> {
+        if self.is_in_use() { Ok(()) } else { Err(GateError::Open) }
     }
 
     pub fn keys(&self) -> Arc<Keys> {
@@ -130,15 +183,5 @@ impl Gate {
 
     fn connection(&self) -> Result<connection::Connection> {
         self.shared.link.connection()
-    }
-
-    /// How long this API key must wait, if it is over its rate.
-    pub async fn throttle(&self, key_id: &str, per_second: u32, burst: u32) -> Result<Option<Duration>> {
-        if self.breaker_is_open() {
-            return Err(GateError::Open);
-        }
-        let call = scripts::THROTTLE.call([self.keys().limiter(key_id)], (per_second, burst));
-        let wait_ms: u64 = call.on(&mut self.connection()?).await?;
-        Ok((wait_ms > 0).then(|| Duration::from_millis(wait_ms)))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::*;
+use crate::domain::{Fingerprint, HoldRequest, RequestId, Snapshot, Text, Units};
 
 /// Named by ID and fingerprint, so that two different requests under one ID never share a ticket.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -14,11 +14,9 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// Its field in the tickets hash. Spelled without `format!`, because every request needs it twice.
+    /// Its field in the tickets hash.
     pub fn name(&self) -> String {
-        let mut fingerprint = [0; 16];
-        hex::encode_to_slice(self.fingerprint.0.to_be_bytes(), &mut fingerprint).expect("two digits for each byte");
-        [str::from_utf8(&fingerprint).expect("digits"), " ", self.id.as_str()].concat()
+        format!("{} {}", self.fingerprint, self.id)
     }
 
     pub(super) fn parse(name: &str) -> Option<Self> {
@@ -40,31 +38,47 @@ pub struct Promise {
     pub traceparent: Option<Arc<str>>,
 }
 
-#[derive(Debug, Clone)]
-pub enum Mode {
-    Wait,
-    /// With the [`Promise`] as JSON.
-    Async(Arc<str>),
-    /// Stores this record if the ID has none. An empty one only looks.
-    Claim(String),
-}
-
+/// An async request.
 #[derive(Debug, Clone)]
 pub struct Ask {
     pub ticket: Ticket,
     pub units: Units,
-    pub mode: Mode,
-    /// False to leave the ID's record out of it.
-    pub with_record: bool,
-    pub names_a_location: bool,
+    /// The [`Promise`] as JSON, or for a claim the record.
+    pub(super) text: Arc<str>,
+    pub(super) names_a_location: bool,
     /// Let an old snapshot serve, because a new one cannot be had.
     pub any_age: bool,
+    /// The gate cannot judge it fully, so it may be refused but not admitted.
+    pub(super) must_wait: bool,
+    /// Leave the ID's record out of it.
+    pub(super) is_unrecorded: bool,
+    /// Only store the text as the ID's record, if it has none. An empty one just looks.
+    pub(super) is_claim: bool,
 }
 
 impl Ask {
-    pub fn waiting(ticket: Ticket, units: Units, with_record: bool) -> Self {
-        Self { ticket, units, mode: Mode::Wait, with_record, names_a_location: false, any_age: false }
+    pub fn new(ticket: Ticket, units: Units, promise: String, names_a_location: bool) -> Self {
+        Self {
+            ticket,
+            units,
+            text: promise.into(),
+            names_a_location,
+            any_age: false,
+            must_wait: names_a_location,
+            is_unrecorded: false,
+            is_claim: false,
+        }
     }
+}
+
+/// One waiting caller in a group.
+#[derive(Debug, Clone, Default)]
+pub struct Member {
+    /// The ID to mark, and to look for a 202 under.
+    pub id: Option<RequestId>,
+    pub units: Units,
+    pub names_a_location: bool,
+    pub any_age: bool,
 }
 
 /// For each line that does not fit: its place in the units that were asked for, and what is available.
@@ -73,7 +87,7 @@ pub type ShortLines = Vec<(usize, i64)>;
 #[derive(Debug, Clone)]
 pub enum Verdict {
     Admitted,
-    /// Admitted, but the gate cannot judge it fully, so even an async caller waits for the ledger.
+    /// The gate cannot judge this async request fully, so its caller must wait for the ledger like any other.
     Waits,
     Short(ShortLines),
     /// This line fits its snapshot, but not with the tickets that are out.
@@ -88,7 +102,7 @@ pub enum Verdict {
 #[derive(Debug, Clone)]
 pub enum Record {
     /// Only the ledger may answer for this ID.
-    Marked,
+    AskTheLedger,
     Pending(Fingerprint, Promise),
     Held(Fingerprint),
     Short(Fingerprint, ShortLines),
@@ -110,9 +124,32 @@ impl Verdict {
             "unknown" => Self::UnknownSku(rest.parse().ok()?),
             "cold" => Self::Cold,
             "full" => Self::Full,
-            "known" => Self::Known(Record::parse(rest).unwrap_or(Record::Marked)),
+            "known" => Self::Known(Record::parse(rest).unwrap_or(Record::AskTheLedger)),
             _ => return None,
         })
+    }
+
+    /// A verdict on some of a request's lines, as one on the whole request.
+    pub(super) fn about(self, lines: &[usize]) -> Self {
+        match self {
+            Self::Short(short) => Self::Short(short.into_iter().map(|(at, left)| (lines[at], left)).collect()),
+            Self::Contended(at) => Self::Contended(lines[at]),
+            Self::UnknownSku(at) => Self::UnknownSku(lines[at]),
+            other => other,
+        }
+    }
+
+    /// Which of several partitions' verdicts stands: the one that a single script would have given.
+    pub(super) fn precedence(&self) -> u8 {
+        match self {
+            Self::Admitted | Self::Waits => 0,
+            Self::Contended(_) => 1,
+            Self::Short(_) => 2,
+            Self::Cold => 3,
+            Self::UnknownSku(_) => 4,
+            Self::Full => 5,
+            Self::Known(_) => 6,
+        }
     }
 }
 
@@ -122,7 +159,7 @@ impl Record {
         let (letter, fingerprint) = head.split_at_checked(1).filter(|_| head.len() == 17)?;
         let fingerprint = parse_fingerprint(fingerprint)?;
         Some(match letter {
-            "w" => Self::Marked,
+            "w" => Self::AskTheLedger,
             "h" => Self::Held(fingerprint),
             "s" => Self::Short(fingerprint, parse_short_lines(rest)?),
             "p" => Self::Pending(fingerprint, serde_json::from_str(rest).ok()?),
@@ -130,21 +167,18 @@ impl Record {
         })
     }
 
-    pub fn marked() -> String {
+    pub fn ask_the_ledger() -> String {
         format!("w{}", Fingerprint(0))
     }
 }
 
 /// What the ledger made of a request ID.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     /// This async request won, and got its units.
     Held,
-    /// The ledger has some other outcome under this ID.
+    /// The ledger has been asked under this ID, and from now on only it may answer.
     Decided,
-    /// The ledger stored nothing.
-    Forgotten,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -152,13 +186,29 @@ pub struct Settlement {
     /// To remove a ticket safely, these must cover its SKUs and be read after its outcome.
     pub snapshots: Vec<Snapshot>,
     pub ticket: Option<Ticket>,
+    /// What a group's ticket keeps.
+    pub kept: Units,
     pub fate: Option<(Ticket, Fate)>,
+}
+
+impl Settlement {
+    pub fn of(ticket: Ticket, fate: Fate, snapshots: Vec<Snapshot>) -> Self {
+        Self { snapshots, ticket: Some(ticket.clone()), kept: Vec::new(), fate: Some((ticket, fate)) }
+    }
 }
 
 impl Snapshot {
     /// As Redis stores it, before the stamp.
     pub fn text(&self) -> String {
         format!("{} {} {} {}", self.version, self.available, self.total, u8::from(self.limited))
+    }
+
+    /// Whether a stored value has these figures. Its version may be behind, since not every change is published.
+    pub fn is_stored_as(&self, value: &str) -> bool {
+        let Some((text, stamp)) = value.rsplit_once(' ') else { return false };
+        let version = text.split(' ').next().and_then(|version| version.parse().ok()).unwrap_or(-1);
+        let is_earlier = version == self.version || (1..self.version).contains(&version);
+        is_earlier && stamp.parse::<u64>().is_ok() && text == Self { version, ..self.clone() }.text()
     }
 }
 

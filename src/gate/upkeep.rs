@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::{Gate, Result, Settlement, Ticket, lane::Job, scripts};
+use super::{Gate, Result, Settlement, Ticket, scripts};
 use crate::domain::{Sku, Snapshot};
 
 const KEYS_PER_SCAN: usize = 500;
@@ -43,7 +43,7 @@ fn text(bytes: Vec<u8>) -> String {
 impl Gate {
     pub async fn recount(&self, partition: usize, repair: bool) -> Result<Recount> {
         let arguments = (if repair { "repair" } else { "report" }, MAX_RECOUNTED);
-        let call = scripts::RECOUNT.call([self.keys().tickets(partition)], arguments);
+        let call = scripts::RECOUNT.call(self.keys().tickets_and_marks(partition), arguments);
         let (now_ms, tickets, differences): (_, _, Vec<redis::Value>) = call.on(&mut self.connection()?).await?;
         let differences = differences.into_iter().filter_map(|difference| redis::from_redis_value(difference).ok());
         let differences = differences.map(|(field, stored, right)| (text(field), text(stored), text(right))).collect();
@@ -79,8 +79,8 @@ impl Gate {
     pub async fn drop_ticket(&self, partition: usize, ticket: Ticket, snapshots: Vec<Snapshot>) -> Result<()> {
         let keys = self.keys();
         let snapshots = snapshots.into_iter().filter(|snapshot| keys.partition_of(snapshot.sku.as_str()) == partition);
-        let settlement = Settlement { snapshots: snapshots.collect(), ticket: Some(ticket), fate: None };
-        self.enqueue(partition, |reply| Job::Settle(settlement, reply)).await
+        let settlement = Settlement { snapshots: snapshots.collect(), ticket: Some(ticket), ..Settlement::default() };
+        self.settle_in(settlement, [(partition, 0)].into_iter()).await
     }
 
     /// One step through this ledger's keys, of any generation, on the node that has the partition.

@@ -32,7 +32,7 @@ struct Readiness {
     ready: bool,
     /// `up` or `down`.
     postgres: &'static str,
-    /// `up` or `down`.
+    /// `up`, `down`, or `none` if there is no Redis.
     redis: &'static str,
     /// `closed`, or `open` while requests go around Redis.
     breaker: &'static str,
@@ -46,7 +46,7 @@ fn readiness(api: &Api) -> Readiness {
     Readiness {
         ready: health.is_ready && !api.stopping.is_cancelled(),
         postgres: state(health.postgres_is_up),
-        redis: state(health.redis_is_up),
+        redis: health.redis_is_up.map_or("none", state),
         breaker: if health.breaker_is_open { "open" } else { "closed" },
         warnings: health.warnings,
     }

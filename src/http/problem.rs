@@ -106,7 +106,7 @@ impl From<Refusal> for Problem {
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
             Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
             Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
-            Refusal::NeedsTicket { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
+            Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
         };
         let mut problem = Self::new(status, code, refusal.to_string());
         match refusal {

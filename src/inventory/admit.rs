@@ -8,10 +8,11 @@ use std::{
 
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::Inventory;
+use super::{Inventory, desk::Passage};
 use crate::{
-    domain::Sku,
-    gate::{self, Ask, Mode, Verdict},
+    domain::{Request, Sku, Units},
+    gate::{self, Ask, GateError, Member, Verdict},
+    ledger::LastWord,
 };
 
 /// Then the ledger decides for a waiting caller, and an async one is told to retry.
@@ -19,6 +20,7 @@ const LONGEST_QUEUE: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(2);
 /// Then an old snapshot has to serve.
 pub(super) const LONGEST_LOAD: Duration = Duration::from_millis(500);
+const MAX_LOADS: usize = 2;
 
 /// A fair lock, holding the last time that its poller saw the SKU stop being contended.
 type Queue = tokio::sync::Mutex<Option<Instant>>;
@@ -38,55 +40,107 @@ impl Queues {
     }
 }
 
-impl Inventory {
-    /// `Cold` or `Contended` comes back only once loading or waiting has failed.
-    pub(super) async fn admit(&self, ask: &mut Ask) -> gate::Result<Verdict> {
-        match self.gate.ask(ask).await? {
-            // Boxed, so that the common case does not carry the state of the rare ones.
-            verdict @ (Verdict::Cold | Verdict::Contended(_)) => Box::pin(self.ask_again(ask, verdict)).await,
-            verdict => Ok(verdict),
+/// Who is asking.
+enum Asker<'a> {
+    Waiting(&'a Request, Member),
+    Async(Ask),
+}
+
+impl Asker<'_> {
+    fn units(&self) -> &Units {
+        match self {
+            Self::Waiting(_, member) => &member.units,
+            Self::Async(ask) => &ask.units,
         }
     }
 
-    async fn ask_again(&self, ask: &mut Ask, mut verdict: Verdict) -> gate::Result<Verdict> {
-        let (deadline, mut loads) = (Instant::now() + LONGEST_QUEUE, 0);
+    fn any_age(&mut self) -> &mut bool {
+        match self {
+            Self::Waiting(_, member) => &mut member.any_age,
+            Self::Async(ask) => &mut ask.any_age,
+        }
+    }
+}
+
+impl<L: LastWord> Inventory<L> {
+    /// `Cold` or `Contended` comes back only once loading or waiting has failed.
+    pub(super) async fn admit_async(&self, ask: &Ask) -> gate::Result<Verdict> {
+        match self.gate.ask(ask).await {
+            Ok(verdict @ (Verdict::Cold | Verdict::Contended(_))) => {
+                match Box::pin(self.ask_again(Asker::Async(ask.clone()), verdict)).await {
+                    Passage::Stopped(verdict) => verdict,
+                    Passage::Decided(_) => unreachable!("only a waiting caller goes on to the ledger"),
+                }
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// The same for a waiting caller, who goes on to the ledger once admitted.
+    pub(super) async fn admit_waiting(&self, request: &Request, member: Member) -> Passage {
+        if !self.gate.is_in_use() {
+            return Passage::Stopped(Err(GateError::Open));
+        }
+        match self.desk.pass(request.clone(), member.clone()).await {
+            // Boxed, so that the common case does not carry the state of the rare ones.
+            Passage::Stopped(Ok(verdict @ (Verdict::Cold | Verdict::Contended(_)))) => {
+                Box::pin(self.ask_again(Asker::Waiting(request, member), verdict)).await
+            }
+            passage => passage,
+        }
+    }
+
+    async fn ask(&self, asker: &Asker<'_>) -> Passage {
+        match asker {
+            Asker::Waiting(request, member) => self.desk.pass((*request).clone(), member.clone()).await,
+            Asker::Async(ask) => Passage::Stopped(self.gate.ask(ask).await),
+        }
+    }
+
+    async fn ask_again(&self, mut asker: Asker<'_>, first: Verdict) -> Passage {
+        let deadline = Instant::now() + LONGEST_QUEUE;
+        let mut passage = Passage::Stopped(Ok(first));
+        let mut loads = 0;
         loop {
-            verdict = match verdict {
-                Verdict::Cold if loads < 2 && !ask.any_age => {
+            passage = match passage {
+                Passage::Stopped(Ok(Verdict::Cold)) if loads < MAX_LOADS && !*asker.any_age() => {
                     loads += 1;
-                    let skus = ask.units.iter().map(|(sku, _)| sku.clone()).collect();
-                    let loaded = self.ledger.is_up()
-                        && matches!(timeout(LONGEST_LOAD, self.snapshots.load(skus)).await, Ok(Ok(_)));
-                    ask.any_age = !loaded;
-                    self.gate.ask(ask).await?
+                    *asker.any_age() = !self.warm(asker.units()).await;
+                    self.ask(&asker).await
                 }
-                Verdict::Contended(line) if Instant::now() < deadline => {
-                    // A waiting caller has marked the ID by now, and would only find its own mark.
-                    ask.with_record &= !matches!(ask.mode, Mode::Wait);
-                    self.queue_for(ask, line, deadline).await?
+                Passage::Stopped(Ok(Verdict::Contended(line))) if Instant::now() < deadline => {
+                    self.queue_for(&asker, line, deadline).await
                 }
-                verdict => return Ok(verdict),
+                passage => return passage,
             };
         }
     }
 
+    /// Whether the gate has been given fresh snapshots.
+    async fn warm(&self, units: &Units) -> bool {
+        let skus = units.iter().map(|(sku, _)| sku.clone()).collect();
+        self.ledger.is_up() && matches!(timeout(LONGEST_LOAD, self.snapshots.load(skus)).await, Ok(Ok(_)))
+    }
+
     /// The first in line polls. Once it gets through, those behind it ask again in their order.
-    async fn queue_for(&self, ask: &Ask, line: usize, deadline: Instant) -> gate::Result<Verdict> {
-        let (queue, joined) = (self.queues.of(&ask.units[line].0), Instant::now());
-        let Ok(mut cleared) = timeout_at(deadline, queue.lock()).await else { return Ok(Verdict::Contended(line)) };
+    async fn queue_for(&self, asker: &Asker<'_>, line: usize, deadline: Instant) -> Passage {
+        let (queue, joined) = (self.queues.of(&asker.units()[line].0), Instant::now());
+        let Ok(mut cleared) = timeout_at(deadline, queue.lock()).await else {
+            return Passage::Stopped(Ok(Verdict::Contended(line)));
+        };
         if *cleared > Some(joined) {
             drop(cleared);
-            return self.gate.ask(ask).await;
+            return self.ask(asker).await;
         }
         loop {
             sleep(POLL).await;
-            let verdict = self.gate.ask(ask).await;
-            if !matches!(verdict, Ok(Verdict::Contended(still)) if still == line) {
+            let passage = self.ask(asker).await;
+            if !matches!(passage, Passage::Stopped(Ok(Verdict::Contended(still))) if still == line) {
                 *cleared = Some(Instant::now());
-                return verdict;
+                return passage;
             }
             if Instant::now() >= deadline {
-                return verdict;
+                return passage;
             }
         }
     }

@@ -6,7 +6,7 @@ use super::{Error, Inventory, Result, admit::LONGEST_LOAD};
 use crate::{
     domain::{Sku, Snapshot},
     gate::{Gate, Glimpse},
-    ledger::Ledger,
+    ledger::LastWord,
 };
 
 const MAX_WAITING: usize = 8192;
@@ -18,7 +18,7 @@ type Job = (Vec<Sku>, oneshot::Sender<Result<Vec<Snapshot>>>);
 pub(super) struct Loader(mpsc::Sender<Job>);
 
 impl Loader {
-    pub fn start(ledger: Ledger, gate: Gate) -> Self {
+    pub fn start(ledger: impl LastWord, gate: Gate) -> Self {
         let (jobs, mut queue) = mpsc::channel::<Job>(MAX_WAITING);
         tokio::spawn(async move {
             let mut batch = Vec::new();

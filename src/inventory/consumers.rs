@@ -3,7 +3,7 @@
 use super::{Inventory, Result};
 use crate::{
     domain::json_bytes,
-    ledger::{Consumer, Cursor, Standing},
+    ledger::{Consumer, Cursor, LastWord, Standing},
     telemetry::METRICS,
 };
 
@@ -40,14 +40,14 @@ impl Inventory {
     /// Invalidates cached items, from the earlier of the ledger's position and the one that Redis remembers.
     pub async fn invalidate(&self) -> Result<bool> {
         let Some(turn) = self.ledger.take_turn(Consumer::Cache).await? else { return Ok(false) };
-        let marks = self.marks().await?;
-        if self.lost_event(&marks).await?.is_some() {
+        let cursors = self.cache_cursors().await?;
+        if self.lost_event(&cursors).await?.is_some() {
             return self.start_over_if_restored().await;
         }
-        let mut position = marks.first().map_or(turn.position, |mark| mark.position.min(turn.position));
+        let mut position = cursors.first().map_or(turn.position, |cursor| cursor.position.min(turn.position));
         let mut step = self.ledger.stale_after(Consumer::Cache, position).await?;
-        if step.is_none() && marks.len() < self.gate.keys().partitions() {
-            // After a wipe there must be a mark again, or a later rollback would go unnoticed.
+        if step.is_none() && cursors.len() < self.gate.keys().partitions() {
+            // After a wipe there must be a cursor again, or a later rollback would go unnoticed.
             step =
                 Some(self.ledger.head().await?).filter(|head| head.position == position).map(|head| (Vec::new(), head));
         }
@@ -58,6 +58,14 @@ impl Inventory {
         }
         turn.finish(position).await?;
         Ok(position < self.ledger.known_head())
+    }
+
+    /// With no Redis these consumers have nothing to do, and must show no lag and keep no event from being pruned.
+    pub async fn skip_consumers(&self) -> Result<bool> {
+        for consumer in [Consumer::Snapshots, Consumer::Cache, Consumer::Stream] {
+            self.ledger.skip_to_head(consumer).await?;
+        }
+        Ok(false)
     }
 
     /// Copies events to the stream, from after its last entry.

@@ -8,7 +8,8 @@ pub struct Health {
     /// Whether durable reservations can be taken.
     pub is_ready: bool,
     pub postgres_is_up: bool,
-    pub redis_is_up: bool,
+    /// None with no Redis.
+    pub redis_is_up: Option<bool>,
     pub breaker_is_open: bool,
     pub warnings: Vec<String>,
 }
@@ -26,7 +27,7 @@ impl Inventory {
         Health {
             is_ready: self.ledger.is_up(),
             postgres_is_up: self.ledger.is_up(),
-            redis_is_up: self.gate.is_up(),
+            redis_is_up: self.gate.is_configured().then(|| self.gate.is_up()),
             breaker_is_open: self.gate.breaker_is_open(),
             warnings: self.gate.warnings(),
         }

@@ -22,22 +22,23 @@ impl Inventory {
         tokio::join!(heartbeat, self.ledger.watch_head());
     }
 
-    pub(super) async fn marks(&self) -> Result<Vec<Cursor>> {
-        let mut marks: Vec<Cursor> = self.gate.marks().await?.iter().filter_map(|mark| mark.parse().ok()).collect();
-        marks.sort_by_key(|mark| mark.position);
-        Ok(marks)
+    pub(super) async fn cache_cursors(&self) -> Result<Vec<Cursor>> {
+        let mut cursors: Vec<Cursor> =
+            self.gate.cache_cursors().await?.iter().filter_map(|cursor| cursor.parse().ok()).collect();
+        cursors.sort_by_key(|cursor| cursor.position);
+        Ok(cursors)
     }
 
     /// The event that Redis has seen and the ledger, read afterwards, does not have. Only a restore leaves one.
-    pub(super) async fn lost_event(&self, marks: &[Cursor]) -> Result<Option<Cursor>> {
-        let Some(newest) = marks.last() else { return Ok(None) };
+    pub(super) async fn lost_event(&self, cursors: &[Cursor]) -> Result<Option<Cursor>> {
+        let Some(newest) = cursors.last() else { return Ok(None) };
         Ok((self.ledger.standing(*newest).await? == Standing::Foreign).then_some(*newest))
     }
 
-    /// Returns whether it had been.
+    /// Starts a new generation if the database has been restored. Returns whether it did.
     pub async fn start_over_if_restored(&self) -> Result<bool> {
         let generation = self.gate.keys().generation;
-        let is_restored = self.lost_event(&self.marks().await?).await?.is_some();
+        let is_restored = self.lost_event(&self.cache_cursors().await?).await?.is_some();
         if is_restored {
             tracing::warn!("Redis is ahead of the database, which must have been restored");
             super::reconcile::count_repair("generation");

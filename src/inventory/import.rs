@@ -18,6 +18,7 @@ use crate::{
 
 /// In each process. An import keeps its whole file in memory, and a core busy.
 pub(super) const AT_ONCE: usize = 2;
+const SNAPSHOTS_PER_CALL: usize = 1000;
 
 /// The right to have a file in memory.
 pub struct ImportPlace(#[expect(dead_code, reason = "dropping it frees the place")] OwnedSemaphorePermit);
@@ -89,8 +90,27 @@ impl Inventory {
             Ok(request) => request,
             Err(refusal) => return Ok(ImportRefusal::ByLedger(refusal, None).into()),
         };
-        let outcome = self.import(id, request, dry_run, caller).await?;
+        let outcome = self.commit_import(id, request, dry_run, caller).await?;
         Ok(imported(outcome, &counts, sheet.skipped))
+    }
+
+    /// The outbox publishes its changes too, should this fail to.
+    async fn commit_import(
+        &self,
+        id: RequestId,
+        request: AdjustmentRequest,
+        dry: bool,
+        caller: Caller,
+    ) -> Result<Outcome> {
+        let committed = self.ledger.import(id, request, dry, caller).await?;
+        if committed.changed_snapshots {
+            // A chunk at a time, so that reserves get their turn at the gate in between.
+            for chunk in committed.snapshots.chunks(SNAPSHOTS_PER_CALL) {
+                self.gate.publish(chunk.into()).await.ok();
+            }
+            self.forget_changed_items(None, &committed.outcome).await;
+        }
+        Ok(committed.outcome)
     }
 
     /// What an import came to: its refusal, or what it wrote.

@@ -4,6 +4,7 @@ mod admit;
 mod availability;
 mod commit;
 mod consumers;
+mod desk;
 mod export;
 mod feed;
 mod health;
@@ -11,6 +12,7 @@ mod history;
 mod import;
 mod items;
 mod keys;
+mod locations;
 mod lookups;
 mod reads;
 mod reconcile;
@@ -34,7 +36,7 @@ pub use crate::ledger::{
 };
 use crate::{
     gate::{self, Gate, GateError},
-    ledger::{Ledger, Retention},
+    ledger::{LastWord, Ledger, Retention},
 };
 
 /// 202s that this process has yet to take to the ledger. Past this, async callers are slowed to the ledger's pace.
@@ -78,11 +80,12 @@ pub struct Settings {
     pub cache_ttl: Duration,
 }
 
-pub struct Inventory {
-    pub(crate) ledger: Ledger,
+pub struct Inventory<L = Ledger> {
+    pub(crate) ledger: L,
     pub(crate) gate: Gate,
     pub retention: Retention,
     snapshots: availability::Loader,
+    desk: desk::Desk,
     queues: admit::Queues,
     items: items::Reads,
     imports: Arc<Semaphore>,
@@ -95,17 +98,24 @@ impl Inventory {
         let identity = ledger.identity().await?;
         let retention = settings.retention;
         let gate = Gate::open(&settings.redis, &identity.id, identity.generation, retention.keep_refusals).await?;
-        Ok(Arc::new(Self {
+        Ok(Self::new(ledger, gate, retention, settings.cache_ttl))
+    }
+}
+
+impl<L: LastWord> Inventory<L> {
+    pub fn new(ledger: L, gate: Gate, retention: Retention, cache_ttl: Duration) -> Arc<Self> {
+        Arc::new(Self {
+            desk: desk::Desk::start(ledger.clone(), gate.clone()),
             snapshots: availability::Loader::start(ledger.clone(), gate.clone()),
             queues: admit::Queues::default(),
-            items: items::Reads::new(settings.cache_ttl),
+            items: items::Reads::new(cache_ttl),
             imports: Arc::new(Semaphore::new(import::AT_ONCE)),
             behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
             releasing: tokio::sync::Mutex::default(),
             ledger,
             gate,
             retention,
-        }))
+        })
     }
 
     /// Waits until every 202 that this process gave has been taken to the ledger, and every ticket settled.

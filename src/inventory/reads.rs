@@ -12,7 +12,7 @@ const LONGEST_TURN_WAIT: Duration = Duration::from_secs(1);
 
 impl Inventory {
     pub async fn reservation(&self, id: &RequestId) -> Result<Option<Arc<Reservation>>> {
-        // The gate comes first, for the same reason as in `write`.
+        // The gate comes first: a 202 that settled between a miss in the ledger and a look here would be missed twice.
         let pending = self.gate.pending(id).await.unwrap_or_default();
         let pending = pending.map(|(_, promise)| Arc::new(Reservation::pending(id, &promise.request)));
         if pending.is_some() && !self.ledger.is_up() {
@@ -47,10 +47,7 @@ impl Inventory {
     /// Readers take turns, or each would queue the same expiries and together they would crowd out the writes. Failures
     /// are left to the worker to report: one damaged hold must not make its SKU unreadable.
     async fn release_overdue(&self, sku: Option<&Sku>) -> Result<()> {
-        let overdue = async |limit| match sku {
-            Some(sku) => self.ledger.overdue_of(&[sku], limit).await,
-            None => self.ledger.overdue(&[], limit).await,
-        };
+        let overdue = async |limit| self.ledger.overdue(sku, &[], limit).await.map(|overdue| overdue.ids);
         if !overdue(1).await?.is_empty()
             && let Ok(_turn) = tokio::time::timeout(LONGEST_TURN_WAIT, self.releasing.lock()).await
         {

@@ -13,8 +13,9 @@ use opentelemetry::KeyValue;
 
 use super::{Inventory, Result};
 use crate::{
-    domain::*,
+    domain::{Fingerprint, Reservation, Snapshot, to_json},
     gate::{Cached, Key, Keys, Record, ScanPlace, Ticket},
+    ledger::LastWord,
     telemetry::METRICS,
 };
 
@@ -64,9 +65,9 @@ impl Reconciler<'_> {
     /// Everything, once.
     pub async fn whole_pass(mut self) -> Result<Vec<Difference>> {
         let (inventory, mut found) = (self.inventory, Vec::new());
-        if let Some(event) = inventory.lost_event(&inventory.marks().await?).await? {
+        if let Some(event) = inventory.lost_event(&inventory.cache_cursors().await?).await? {
             let (redis, ledger) = (format!("has seen event {event}"), "has no such event: it was restored".into());
-            found.push(Difference { key: inventory.gate.keys().mark(0), redis, ledger });
+            found.push(Difference { key: inventory.gate.keys().cache_cursor(0), redis, ledger });
             if self.repair {
                 inventory.start_over_if_restored().await?;
             }
@@ -110,7 +111,7 @@ impl Reconciler<'_> {
         let values = gate.read(&Vec::from_iter(keys.iter().map(|(name, _)| name.clone()))).await?;
         let mut entries: Vec<_> = keys.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?))).collect();
         entries.retain(|((_, meaning), value)| match meaning {
-            Key::Record(_) => !matches!(parse_record(value), Some(Record::Marked)),
+            Key::Record(_) => !matches!(parse_record(value), Some(Record::AskTheLedger)),
             Key::Item(_) => Cached::parse(value) != Cached::Loading,
             _ => true,
         });
@@ -135,12 +136,7 @@ impl Reconciler<'_> {
         for ((key, meaning), value) in entries {
             let text = String::from_utf8_lossy(&value);
             let differs = match &meaning {
-                Key::Snapshot(sku) => {
-                    let right = snapshots[sku].text();
-                    let agrees =
-                        text.rsplit_once(' ').is_some_and(|(seen, at)| seen == right && at.parse::<u64>().is_ok());
-                    (!agrees).then_some(right)
-                }
+                Key::Snapshot(sku) => Some(&snapshots[sku]).filter(|it| !it.is_stored_as(&text)).map(Snapshot::text),
                 Key::Record(id) => record_differs(parse_record(&value), reservations.get(id).copied()),
                 Key::Item(sku) => Some(to_json(&items.get(sku))).filter(|right| *right != text),
                 Key::Other => None,
@@ -180,7 +176,7 @@ impl Reconciler<'_> {
                 count_repair("record");
             }
             (Key::Record(_), _) => {
-                swap(&if ledger == NO_RESERVATION { String::new() } else { Record::marked() }).await?;
+                swap(&if ledger == NO_RESERVATION { String::new() } else { Record::ask_the_ledger() }).await?;
                 count_repair("record");
             }
             (Key::Snapshot(sku), _) => {

@@ -42,6 +42,10 @@ impl Ledger {
                 ) l using (sku),
                 lateral (values ('on_hand', s.on_hand, 'levels', l.on_hand), ('held', s.held, 'levels', l.held),
                     ('committed', s.committed, 'levels', l.committed)) c
+                union all
+                select sku, location, 'auto_allocate', l.auto_allocate::int, 'location''s settings', p.auto_allocate::int
+                from levels l join locations p using (location)
+                where location not in (select location from changing_locations)
             )
             select sku, location, figure, coalesce(stored, 0) stored, source, coalesce(recomputed, 0)::bigint recomputed
             from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";

@@ -8,7 +8,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 use sqlx::{FromRow, Row, postgres::PgRow, query, query_as};
 
-use super::{Ledger, Result, WebhookAttempt, bounded, rows::json};
+use super::{Ledger, Result, WebhookAttempt, bounded, columns::json};
 use crate::domain::*;
 
 pub const LEASE: Duration = Duration::from_secs(5);

@@ -10,52 +10,12 @@ use serde_json::value::RawValue;
 use sqlx::{Row, query, query_as, query_scalar};
 use utoipa::ToSchema;
 
-use super::{Ledger, Result, bounded};
-use crate::domain::*;
+use super::{Ledger, Result, bounded, writer::EVENTS_PER_ROW};
+use crate::domain::{EventType, Invalid, Timestamp};
 
-const EVENTS_PER_ROW: usize = 512;
 const ROWS_PER_SEQUENCING: i64 = 2000;
 /// How often a process looks for events that another has sequenced.
 const POLL: Duration = Duration::from_millis(100);
-
-pub(super) struct OutboxRow {
-    pub size: i32,
-    pub events: String,
-    /// SKUs whose snapshot must be published, should the request itself fail to.
-    pub snapshots: Option<String>,
-    /// SKUs whose cached item is out of date.
-    pub items: Option<String>,
-}
-
-impl OutboxRow {
-    pub fn pack(book: &Book) -> Vec<Self> {
-        let rows = book.events.chunks(EVENTS_PER_ROW).map(|events| {
-            let (mut snapshots, mut items) = (Vec::new(), Vec::new());
-            for event in events {
-                match (event.kind, &event.data) {
-                    (EventType::StockChanged, Resource::Stock(stock)) => {
-                        let touched = &book.touched[&stock.sku];
-                        // New holds need no second publisher: a ticket stands for each until it is settled.
-                        let holds = touched.movements.iter().filter(|movement| movement.cause == Cause::Hold).count();
-                        if stock.version - touched.version_before > holds as i64 {
-                            snapshots.push(&stock.sku);
-                        }
-                        if touched.version_before == 0 {
-                            items.push(&stock.sku);
-                        }
-                    }
-                    (_, Resource::Item(item)) => items.push(&item.sku),
-                    _ => {}
-                }
-            }
-            let packed = events.iter().map(|event| (event.kind, event.data.name(), &event.data, &event.traceparent));
-            let list = |skus: Vec<&Sku>| (!skus.is_empty()).then(|| to_json(&skus));
-            let (size, events) = (events.len() as i32, to_json(&packed.collect::<Vec<_>>()));
-            Self { size, events, snapshots: list(snapshots), items: list(items) }
-        });
-        rows.collect()
-    }
-}
 
 /// A place in the feed, and the ID of the event there. The stamp is the time of that event, which tells it from an
 /// event that took the same position after the database was restored.

@@ -7,7 +7,7 @@ use sqlx::{FromRow, Postgres, QueryBuilder, postgres::PgRow};
 
 use super::{
     Ledger, Result, bounded,
-    rows::{STATES, state_name},
+    stored::{STATES, state_name},
 };
 use crate::domain::*;
 
@@ -26,6 +26,8 @@ pub struct Filter {
 
 struct Table {
     name: &'static str,
+    /// The view that a whole row is read through.
+    row: &'static str,
     /// Where a row's SKUs other than its first are.
     other_skus: &'static str,
 }
@@ -34,13 +36,18 @@ impl Ledger {
     pub async fn reservation_page(&self, filter: &Filter, state: Option<State>) -> Result<Vec<Reservation>> {
         let states = STATES.into_iter().filter(|stored| state.is_none_or(|state| state == *stored));
         let states = states.map(|state| format!("state = '{}'", state_name(state))).collect();
-        self.page(Table { name: "reservations", other_skus: "reservation_skus" }, states, filter).await
+        self.page(
+            Table { name: "reservations", row: "reservation_row", other_skus: "reservation_skus" },
+            states,
+            filter,
+        )
+        .await
     }
 
     pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Vec<Order>> {
         let states = [true, false].into_iter().filter(|stored| open.is_none_or(|open| open == *stored));
         let states = states.map(|open| format!("open = {open}")).collect();
-        self.page(Table { name: "orders", other_skus: "order_skus" }, states, filter).await
+        self.page(Table { name: "orders", row: "order_row", other_skus: "order_skus" }, states, filter).await
     }
 
     async fn page<T>(&self, table: Table, states: Vec<String>, filter: &Filter) -> Result<Vec<T>>
@@ -82,8 +89,8 @@ impl Ledger {
             }
             sql.push(format_args!(" {newest} {})", filter.limit));
         }
-        let (limit, name) = (filter.limit, table.name);
-        sql.push(format_args!(") pages {newest} {limit}) page join {name} found using (id) {newest} {limit}"));
+        let (limit, row) = (filter.limit, table.row);
+        sql.push(format_args!(") pages {newest} {limit}) page join {row} found using (id) {newest} {limit}"));
         bounded(sql.build_query_as().fetch_all(&self.pool)).await
     }
 }

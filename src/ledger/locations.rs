@@ -1,10 +1,18 @@
+//! Locations, and the copying of their `auto_allocate` into their levels.
+
+use std::time::Duration;
+
 use sqlx::{query, query_as, query_scalar};
 
-use super::{Ledger, Result, bounded};
-use crate::domain::*;
+use super::{Ledger, LedgerError, Result, bounded};
+use crate::domain::{Delta, Location, LocationId, LocationUpdate, Refusal, Sku};
 
-/// Every batch reads them all.
+/// Every write checks their versions.
 pub const MAX_LOCATIONS: i64 = 1000;
+const SKUS_PER_LOOK: i64 = 1000;
+
+/// A location whose `auto_allocate` was written at this version, and may not have reached all its levels.
+pub type Changing = (LocationId, i64);
 
 impl Ledger {
     pub async fn locations(&self) -> Result<Vec<Location>> {
@@ -14,31 +22,57 @@ impl Ledger {
     pub async fn set_location(&self, id: &LocationId, update: &LocationUpdate) -> Result<Result<Location, Refusal>> {
         let upsert = async {
             let mut transaction = self.pool.begin().await?;
+            // Creators take turns, or each could count the same last place as free.
+            let sql = "select pg_advisory_xact_lock('locations'::regclass::bigint)
+                where not exists (select from locations where location = $1)";
+            query(sql).bind(id).execute(&mut *transaction).await?;
             let sql = "insert into locations (location) select $1 where (select count(*) from locations) < $2
                 on conflict do nothing";
-            query(sql).bind(id).bind(MAX_LOCATIONS).execute(&mut *transaction).await?;
-            // Waits for the batches that may be adding a level here.
+            let is_new = query(sql).bind(id).bind(MAX_LOCATIONS).execute(&mut *transaction).await?.rows_affected() > 0;
+            // Waits for the batches that are copying its `auto_allocate`.
             query("select from locations where location = $1 for update").bind(id).execute(&mut *transaction).await?;
             let sql =
                 "update locations set name = case when $2 then $3 else name end, priority = coalesce($4, priority),
                 auto_allocate = coalesce($5, auto_allocate), version = version + 1 where location = $1 returning *";
-            let query = query_as(sql).bind(id).bind(update.name.is_some()).bind(update.name.clone().flatten());
-            let query = query.bind(update.priority.map(Delta::get)).bind(update.auto_allocate);
-            let location = query.fetch_optional(&mut *transaction).await?;
+            let location: Option<Location> = query_as(sql)
+                .bind(id)
+                .bind(update.name.is_some())
+                .bind(update.name.clone().flatten())
+                .bind(update.priority.map(Delta::get))
+                .bind(update.auto_allocate)
+                .fetch_optional(&mut *transaction)
+                .await?;
+            if let Some(location) = location.as_ref().filter(|_| update.auto_allocate.is_some() && !is_new) {
+                let sql = "insert into changing_locations (location, version) values ($1, $2)
+                    on conflict (location) do update set version = excluded.version, since = excluded.since";
+                query(sql).bind(id).bind(location.version).execute(&mut *transaction).await?;
+            }
             transaction.commit().await.map(|()| location)
         };
-        let location = bounded(upsert).await.map_err(super::LedgerError::after_sending)?;
+        let location = bounded(upsert).await.map_err(LedgerError::after_sending)?;
         Ok(location.ok_or_else(|| Refusal::invalid("location", format!("there can be at most {MAX_LOCATIONS}"))))
     }
 
-    /// Looks at the next SKUs after `after`. Returns those whose level at `location` does not follow its
-    /// `auto_allocate`, and the last SKU looked at.
-    pub async fn levels_to_update(&self, location: &Location, after: Option<&Sku>) -> Result<(Vec<Sku>, Option<Sku>)> {
-        let sql = "select sku from stock where sku > $1 order by sku limit 2000";
-        let skus: Vec<Sku> =
-            bounded(query_scalar(sql).bind(after.map_or("", Sku::as_str)).fetch_all(&self.pool)).await?;
-        let sql = "select sku from levels where sku = any($1) and location = $2 and auto_allocate <> $3";
-        let query = query_scalar(sql).bind(&skus).bind(&location.location).bind(location.auto_allocate);
-        Ok((bounded(query.fetch_all(&self.pool)).await?, skus.last().cloned()))
+    /// Those that have been changing for at least this long.
+    pub async fn changing_locations(&self, age: Duration) -> Result<Vec<Changing>> {
+        let sql = "select location, version from changing_locations where since <= now() - make_interval(secs => $1)";
+        bounded(query_as(sql).bind(age.as_secs_f64()).fetch_all(&self.pool)).await
+    }
+
+    /// Looks at the next SKUs after `after`. Gives those with a level that does not follow its location, and the last
+    /// SKU looked at.
+    pub async fn levels_to_update(&self, after: Option<&Sku>) -> Result<(Vec<Sku>, Option<Sku>)> {
+        let look = query_scalar("select sku from stock where sku > $1 order by sku limit $2");
+        let look = look.bind(after.map_or("", Sku::as_str)).bind(SKUS_PER_LOOK);
+        let mut skus: Vec<Sku> = bounded(look.fetch_all(&self.pool)).await?;
+        let sql = "select distinct sku from levels join locations using (location)
+            where sku = any($1) and levels.auto_allocate <> locations.auto_allocate";
+        Ok((bounded(query_scalar(sql).bind(&skus).fetch_all(&self.pool)).await?, skus.pop()))
+    }
+
+    /// Records that the levels follow a location, unless it has changed again meanwhile.
+    pub async fn finish_changing(&self, (location, version): &Changing) -> Result<()> {
+        let sql = "delete from changing_locations where location = $1 and version = $2";
+        bounded(query(sql).bind(location).bind(version).execute(&self.pool)).await.map(drop)
     }
 }

@@ -1,26 +1,24 @@
 //! Postgres, which has the last word.
 //!
-//! Writes go through [`Ledger::submit`] into group commit. Reads and the worker's jobs share a small pool.
+//! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
 mod audit;
-mod batch;
+mod columns;
 mod consumers;
 mod deliveries;
 mod error;
 mod feed;
-mod group_commit;
 mod identity;
 pub mod keys;
+mod last_word;
 mod lists;
-mod load;
 mod locations;
 mod movements;
 mod prune;
 mod reads;
-mod rows;
-mod shortcut;
+mod stored;
 mod webhooks;
-mod write;
+mod writer;
 
 use std::{
     sync::{
@@ -31,20 +29,24 @@ use std::{
 };
 
 use anyhow::Context;
-pub use batch::Committed;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
 pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
 pub use identity::Identity;
+pub use last_word::LastWord;
 pub use lists::{Filter, Place};
 pub use prune::Retention;
+pub use reads::Overdue;
 use sqlx::{
     ConnectOptions, Connection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
+pub use writer::Committed;
+
+use crate::domain::EventLevels;
 
 pub type Result<T, E = LedgerError> = std::result::Result<T, E>;
 
@@ -55,7 +57,8 @@ const READ_TIMEOUT: Duration = Duration::from_secs(4);
 #[derive(Clone)]
 pub struct Ledger {
     pool: PgPool,
-    jobs: mpsc::Sender<group_commit::Job>,
+    writers: writer::Writers,
+    listed: EventLevels,
     is_up: Arc<AtomicBool>,
     feed_head: watch::Sender<i64>,
     live_writes: Arc<AtomicUsize>,
@@ -63,7 +66,7 @@ pub struct Ledger {
 
 impl Ledger {
     /// Connects on first use.
-    pub fn open(url: &str, pool_size: u32) -> anyhow::Result<Self> {
+    pub fn open(url: &str, pool_size: u32, listed: EventLevels) -> anyhow::Result<Self> {
         anyhow::ensure!(url.starts_with("postgres"), "DATABASE_URL must begin with postgres://");
         let options: PgConnectOptions = url.parse().context("DATABASE_URL is not a Postgres URL")?;
         let options = options.application_name("earmark").disable_statement_logging();
@@ -85,10 +88,10 @@ impl Ledger {
                 Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
             })
             .connect_lazy_with(options.clone());
-        let jobs = group_commit::start(options);
         Ok(Self {
             pool,
-            jobs,
+            writers: writer::Writers::start(&options, listed),
+            listed,
             is_up: Arc::new(true.into()),
             feed_head: watch::Sender::new(0),
             live_writes: Arc::default(),
@@ -139,7 +142,7 @@ impl Ledger {
         let (open, idle) = (u64::from(self.pool.size()), self.pool.num_idle() as u64);
         metrics.pool_connections.record(idle, &[KeyValue::new("state", "idle")]);
         metrics.pool_connections.record(open.saturating_sub(idle), &[KeyValue::new("state", "busy")]);
-        metrics.ledger_queue.record((self.jobs.max_capacity() - self.jobs.capacity()) as u64, &[]);
+        metrics.ledger_queue.record(self.writers.waiting() as u64, &[]);
         metrics.ledger_up.record(self.is_up().into(), &[]);
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use sqlx::{PgExecutor, query_as, query_scalar};
 
-use super::{Ledger, Result, bounded};
-use crate::domain::*;
+use super::{Ledger, Result, bounded, stored::BYTES_PER_LINE};
+use crate::domain::{Item, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp};
 
 pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Result<Vec<Item>> {
     let sql = "select sku, low_stock_threshold, name, metadata, items.version
@@ -13,19 +13,12 @@ pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Resu
     query_as(sql).bind(skus).fetch_all(from).await
 }
 
-/// Holds on these SKUs that are past their time, by default as of now.
-pub(super) async fn overdue_of(
-    from: impl PgExecutor<'_>,
-    skus: &[&Sku],
-    now: Option<Timestamp>,
-    limit: usize,
-) -> sqlx::Result<Vec<RequestId>> {
-    // The order steers the planner to the expiry index: a SKU can have a great many holds that are not due.
-    let sql = "(select id from reservations
-            where state = 'held' and expires_at <= coalesce($2, now()) and sku = any($1) order by expires_at limit $3)
-        union all (select id from reservation_skus
-            where state = 'held' and expires_at <= coalesce($2, now()) and sku = any($1) order by expires_at limit $3)";
-    query_scalar(sql).bind(skus).bind(now).bind(limit as i64).fetch_all(from).await
+/// The most lines that one look for overdue holds brings, so that releasing them is bounded work.
+const MOST_OVERDUE_LINES: usize = 8000;
+
+pub struct Overdue {
+    pub ids: Vec<RequestId>,
+    pub has_more: bool,
 }
 
 impl Ledger {
@@ -34,19 +27,12 @@ impl Ledger {
     }
 
     pub async fn stock(&self, skus: &[Sku]) -> Result<Vec<Stock>> {
-        bounded(query_as("select * from stock where sku = any($1)").bind(skus).fetch_all(&self.pool)).await
-    }
-
-    /// One for each SKU, in order, whether or not it exists.
-    pub async fn snapshots(&self, skus: &[Sku]) -> Result<Vec<Snapshot>> {
-        let mut book = Book::default();
-        book.stock = self.stock(skus).await?.into_iter().map(|stock| (stock.sku.clone(), stock)).collect();
-        Ok(skus.iter().map(|sku| book.snapshot(sku)).collect())
+        bounded(query_as("select * from stock_row where sku = any($1)").bind(skus).fetch_all(&self.pool)).await
     }
 
     pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
         // A range rather than LIKE, so that the caller's text has no wildcards and any plan can use the index.
-        let sql = "select * from stock where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
+        let sql = "select * from stock_row where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
         let query =
             query_as(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
         bounded(query.bind(limit).fetch_all(&self.pool)).await
@@ -81,26 +67,26 @@ impl Ledger {
 
     /// As stored: a hold among them may be overdue.
     pub async fn reservations(&self, ids: &[RequestId]) -> Result<Vec<Reservation>> {
-        bounded(query_as("select * from reservations where id = any($1)").bind(ids).fetch_all(&self.pool)).await
+        bounded(query_as("select * from reservation_row where id = any($1)").bind(ids).fetch_all(&self.pool)).await
     }
 
     pub async fn order(&self, id: &RequestId) -> Result<Option<Order>> {
-        bounded(query_as("select * from orders where id = $1").bind(id).fetch_optional(&self.pool)).await
+        bounded(query_as("select * from order_row where id = $1").bind(id).fetch_optional(&self.pool)).await
     }
 
     pub async fn receipt(&self, path: &ReceiptPath) -> Result<Option<Receipt>> {
-        bounded(query_as("select * from receipts where path = $1").bind(&path.0).fetch_optional(&self.pool)).await
+        bounded(query_as("select * from receipt_row where path = $1").bind(&path.0).fetch_optional(&self.pool)).await
     }
 
-    pub async fn overdue_of(&self, skus: &[&Sku], limit: usize) -> Result<Vec<RequestId>> {
-        bounded(overdue_of(&self.pool, skus, None, limit)).await
-    }
-
-    /// The holds that have been overdue for longest.
-    pub async fn overdue(&self, except: &[RequestId], limit: usize) -> Result<Vec<RequestId>> {
-        let sql = "select id from reservations where state = 'held' and expires_at <= now() and id <> all($1)
-            order by expires_at limit $2";
-        bounded(query_scalar(sql).bind(except).bind(limit as i64).fetch_all(&self.pool)).await
+    /// The holds that have been overdue for longest, of one SKU or of all.
+    pub async fn overdue(&self, sku: Option<&Sku>, except: &[RequestId], limit: usize) -> Result<Overdue> {
+        let query = query_as("select * from overdue_holds($1, now(), $2, most_holds => $3, most_bytes => $4)")
+            .bind(sku.map(|sku| [sku]))
+            .bind(except)
+            .bind(limit as i32)
+            .bind((MOST_OVERDUE_LINES * BYTES_PER_LINE) as i32);
+        let (ids, has_more) = bounded(query.fetch_one(&self.pool)).await?;
+        Ok(Overdue { ids, has_more })
     }
 
     /// Counted up to 100,000.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, Row, postgres::PgRow, query, query_as, query_scalar, types::Json};
 use utoipa::ToSchema;
 
-use super::{Ledger, LedgerError, Result, bounded, rows::json};
+use super::{Ledger, LedgerError, Result, bounded, columns::json};
 use crate::domain::*;
 
 /// Each may have a request in flight and a page of events in memory.

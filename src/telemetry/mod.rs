@@ -96,3 +96,11 @@ pub fn continue_trace(span: &Span, incoming: Option<&str>) -> Option<Arc<str>> {
     propagator.inject_context(if ours.span().span_context().is_valid() { &ours } else { &callers }, &mut headers);
     headers.remove("traceparent").map(Into::into)
 }
+
+/// A batch's span, linked to the spans of the requests in it.
+pub fn following<'a>(batch: tracing::Span, requests: impl Iterator<Item = &'a tracing::Span>) -> tracing::Span {
+    if !batch.is_disabled() {
+        requests.for_each(|request| _ = batch.follows_from(request));
+    }
+    batch
+}

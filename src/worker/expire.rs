@@ -9,7 +9,7 @@ use super::Job;
 use crate::{
     domain::RequestId,
     inventory::{Error, Inventory, Result},
-    ledger::LedgerError,
+    ledger::{LedgerError, Overdue},
 };
 
 const IDLE: Duration = Duration::from_millis(250);
@@ -50,12 +50,12 @@ pub async fn run(inventory: Arc<Inventory>) {
 
 /// Holds that cannot be processed go into `damaged` and are passed over, so that they keep no other waiting.
 async fn run_once(inventory: &Inventory, damaged: &mut Vec<RequestId>, size: usize) -> Result<bool> {
-    let due = inventory.ledger.overdue(damaged, size).await?;
+    let Overdue { ids: due, has_more } = inventory.ledger.overdue(None, damaged, size).await?;
     if due.is_empty() {
         return Ok(false);
     }
     let Some(_alone) = inventory.ledger.try_lock("expire").await? else { return Ok(false) };
-    let mut step = Ok(due.len() == size);
+    let mut step = Ok(has_more);
     for (id, outcome) in due.iter().zip(inventory.expire(&due).await) {
         if let Err(error) = outcome {
             if let Error::Ledger(LedgerError::Broken(_)) = error {

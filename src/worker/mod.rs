@@ -2,6 +2,7 @@
 
 mod expire;
 mod gauges;
+mod locations;
 mod prune;
 mod reconcile;
 mod recover;
@@ -35,17 +36,29 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     let mut jobs = JoinSet::new();
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
-    jobs.spawn(recover::run(inventory.clone()));
-    jobs.spawn(reconcile::run(inventory.clone()));
+    jobs.spawn(locations::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));
+    if !inventory.gate.is_configured() {
+        jobs.spawn(skip_consumers(inventory.clone()));
+        return jobs;
+    }
 
+    jobs.spawn(recover::run(inventory.clone()));
+    jobs.spawn(reconcile::run(inventory.clone()));
     let (a, b, c, stream) = (inventory.clone(), inventory.clone(), inventory.clone(), settings.stream.clone());
     jobs.spawn(async move { consume("snapshots", &a, || a.republish()).await });
     jobs.spawn(async move { consume("cache", &b, || b.invalidate()).await });
     jobs.spawn(async move { consume("stream", &c, || c.relay(&stream)).await });
     jobs
+}
+
+async fn skip_consumers(inventory: Arc<Inventory>) {
+    let mut job = Job::new("consumers");
+    loop {
+        job.pace(inventory.skip_consumers().await, CONSUMER_IDLE).await;
+    }
 }
 
 /// Runs a step of a consumer whenever the feed has grown.

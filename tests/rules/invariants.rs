@@ -47,10 +47,10 @@ fn for_sale(book: &Book, sku: &Sku) -> i64 {
 
 fn levels_are_the_sum_of_holds_and_orders(book: &Book) {
     for (sku, level) in levels(book) {
-        let holds = book.reservations.values().filter(|hold| hold.state == State::Held).flat_map(|hold| &hold.lines);
-        let held = holds.filter(|line| (&line.sku, line.shelf()) == (sku, &level.location));
+        let holds = book.reservations.values().filter(|hold| hold.state == State::Held).flat_map(|hold| hold.allocated());
+        let held = holds.filter(|line| line.level() == (sku, &level.location));
         let ordered = order_lines(book).filter(|line| (&line.sku, &line.location) == (sku, &level.location));
-        assert_eq!(level.held, held.map(|line| line.quantity.get()).sum::<i64>(), "held of {sku}");
+        assert_eq!(level.held, held.map(|line| line.quantity).sum::<i64>(), "held of {sku}");
         assert_eq!(level.committed, ordered.map(|it| it.quantity - it.shipped - it.cancelled).sum::<i64>(), "{sku}");
         assert!(level.on_hand >= 0 && level.held >= 0 && level.committed >= 0, "{sku} is negative: {level:?}");
     }
@@ -105,7 +105,8 @@ impl Applied<'_> {
         if let Command::Reserve { id, request, .. } = &self.request.command
             && self.took_effect()
         {
-            assert_eq!(units_of(&self.after.reservations.get(id).unwrap().lines), units_of(&request.lines));
+            let held = self.after.reservations.get(id).unwrap().allocated().iter();
+            assert_eq!(sum_by_sku(held.map(|line| (&line.sku, line.quantity))), request.lines.units());
         }
     }
 
@@ -163,7 +164,7 @@ impl Applied<'_> {
             let used = |book: &Book| -> i64 {
                 let holds = book.reservations.values().filter(|it| it.customer == hold.customer);
                 let live = holds.filter(|it| it.state == State::Held && it.expires_at > Some(book.now));
-                let held = live.flat_map(|it| &it.lines).map(|line| (&line.sku, line.quantity.get()));
+                let held = live.flat_map(|it| it.allocated()).map(|line| (&line.sku, line.quantity));
                 let orders =
                     book.orders.values().filter(|it| it.customer == hold.customer && it.created_at >= limit.since);
                 let ordered = orders.flat_map(|it| &it.lines).map(|line| (&line.sku, line.quantity - line.cancelled));

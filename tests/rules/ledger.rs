@@ -51,7 +51,7 @@ impl Ledger {
             }
         }
         let outcomes = requests.iter().map(|request| book.apply(request)).collect();
-        book.close();
+        book.close(EventLevels::All);
 
         for (sku, touched) in &book.touched {
             self.rows.stock.insert(sku.clone(), book.stock[sku].clone());
@@ -60,6 +60,7 @@ impl Ledger {
         keep(&mut self.rows.reservations, &book.reservations);
         keep(&mut self.rows.orders, &book.orders);
         keep(&mut self.rows.receipts, &book.receipts);
+        keep(&mut self.rows.recounts, &book.recounts);
         keep(&mut self.rows.items, &book.items);
         keep(&mut self.rows.limits, &book.limits);
         (outcomes, book)

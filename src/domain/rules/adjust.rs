@@ -33,24 +33,43 @@ impl Book {
 
         let counted_at = request.as_of.map_or(self.now, |as_of| as_of.min(self.now));
         for (asked, line) in request.lines.iter().zip(&lines) {
-            let cause = if asked.count.is_some() { Cause::Count } else { Cause::Delta };
-            let change = Figures::new(line.on_hand - line.before.unwrap_or(0), 0, 0);
-            let level = self.shift((&line.sku, &line.location), (cause, Some(id)), change);
-            if cause == Cause::Count {
-                level.counted_at = level.counted_at.max(Some(counted_at));
-            }
+            self.set_on_hand(id, line, asked.count.map(|_| counted_at));
         }
         let (id, reason) = (id.clone(), request.reason.clone());
         Ok(Resource::Adjustment(Arc::new(Adjustment { id, reason, created_at: self.now, lines })))
     }
 
+    /// Some of an import's lines. The caller keeps the outcome of the whole.
+    pub fn import_part(&mut self, id: &RequestId, part: &AdjustmentRequest, caller: &Caller) -> Decision {
+        self.caller = caller.clone();
+        self.adjust(id, part)
+    }
+
+    /// `counted_at` is None for a delta.
+    fn set_on_hand(&mut self, id: &RequestId, line: &AdjustedLevel, counted_at: Option<Timestamp>) {
+        if line.before == Some(line.on_hand) {
+            if let Some(latest) = counted_at.filter(|at| Some(*at) > self.last_counted(&line.sku, &line.location)) {
+                self.recounts.put(&(line.sku.clone(), line.location.clone()), latest);
+            }
+            return;
+        }
+        let cause = if counted_at.is_some() { Cause::Count } else { Cause::Delta };
+        let change = Figures::new(line.on_hand - line.before.unwrap_or(0), 0, 0);
+        let level = self.shift((&line.sku, &line.location), (cause, Some(id)), change);
+        level.counted_at = level.counted_at.max(counted_at);
+    }
+
+    fn last_counted(&self, sku: &Sku, location: &LocationId) -> Option<Timestamp> {
+        let recounted = self.recounts.get(&(sku.clone(), location.clone())).copied();
+        recounted.max(self.level(sku, location)?.counted_at)
+    }
+
     fn adjusted(&self, line: &AdjustmentLine, as_of: Option<Timestamp>) -> Result<AdjustedLevel, Refusal> {
         let (sku, location) = (line.sku.clone(), line.location.clone());
-        let level = self.level(&sku, &location);
-        let before = level.map(|level| level.on_hand);
+        let before = self.level(&sku, &location).map(|level| level.on_hand);
         let now_on_hand = before.unwrap_or(0);
 
-        let is_outdated = line.count.is_some() && as_of.is_some() && as_of < level.and_then(|level| level.counted_at);
+        let is_outdated = line.count.is_some() && as_of.is_some() && as_of < self.last_counted(&sku, &location);
         if is_outdated || line.expected.is_some_and(|expected| expected.get() != now_on_hand) {
             return Err(Refusal::StaleCount { sku, location, on_hand: now_on_hand });
         }

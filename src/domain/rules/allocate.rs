@@ -2,19 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use super::*;
-use crate::domain::cart::merge_lines;
+use super::{
+    super::allocation::{by_level, merge_allocations},
+    *,
+};
 
 /// A cart's lines once they are split among locations.
 const MAX_HOLD_LINES: usize = 2000;
 
-fn by_level(lines: &[Line]) -> BTreeMap<(&Sku, &LocationId), i64> {
-    lines.iter().map(|line| ((&line.sku, line.shelf()), line.quantity.get())).collect()
+/// What one cart may take from each level.
+struct Room<'a> {
+    book: &'a Book,
+    /// The hold's own units, which count for it, less those that its named lines have taken.
+    extra: BTreeMap<(&'a Sku, &'a LocationId), i64>,
 }
 
-fn units_at(lines: &[Line], sku: &Sku, location: &LocationId) -> i64 {
-    let here = lines.iter().filter(|line| line.sku == *sku && line.shelf() == location);
-    here.map(|line| line.quantity.get()).sum()
+impl Room<'_> {
+    fn at(&self, line: &Line, location: &LocationId) -> i64 {
+        let open = |level: &Level| if level.by_name_only && line.location.is_none() { 0 } else { level.available() };
+        let extra = self.extra.get(&(&line.sku, location)).unwrap_or(&0);
+        (self.book.figure(&line.sku, location, open) + extra).max(0)
+    }
+}
+
+fn shortage(line: &Line, available: i64) -> Shortage {
+    Shortage { sku: line.sku.clone(), location: line.location.clone(), requested: line.quantity.get(), available }
 }
 
 impl Book {
@@ -27,81 +39,84 @@ impl Book {
     }
 
     /// Named lines come from their location. The rest come from the first location by priority that can fill them all,
-    /// or else line by line, split if need be. `own` is what the hold has already, which counts for it.
-    pub(super) fn allocate(&self, cart: &Cart, own: &[Line]) -> Result<Vec<Line>, Refusal> {
-        // A SKU has one unnamed line, so only the named ones can have taken from its levels before it.
-        let (own, mut named) = (by_level(own), BTreeMap::new());
-        let room = |sku: &Sku, location: &LocationId, is_named: bool, named: &BTreeMap<(&Sku, &LocationId), i64>| {
-            let open = |level: &Level| if is_named || !level.by_name_only { level.available() } else { 0 };
-            let [own, named] = [&own, named].map(|units| units.get(&(sku, location)).unwrap_or(&0));
-            (self.figure(sku, location, open) + own - named).max(0)
-        };
-        let (mut taken, mut short) = (Vec::with_capacity(cart.len()), Vec::new());
-        let mut lacks = |line: &Line, available: i64| {
-            let (sku, location) = (line.sku.clone(), line.location.clone());
-            short.push(Shortage { sku, location, requested: line.quantity.get(), available });
-        };
+    /// or else line by line, split if need be. `own` is what the hold has already.
+    pub(super) fn allocate(&self, cart: &Cart, own: &[Allocation]) -> Result<Vec<Allocation>, Refusal> {
+        let mut room = Room { book: self, extra: by_level(own) };
+        let mut taken = Vec::with_capacity(cart.len());
+        let mut short = Vec::new();
 
-        for line in cart.iter().filter(|line| line.location.is_some()) {
-            match room(&line.sku, line.shelf(), true, &named) {
-                available if available < line.quantity.get() => lacks(line, available),
-                _ => {
-                    named.insert((&line.sku, line.shelf()), line.quantity.get());
-                    taken.push(line.clone());
-                }
-            }
-        }
-
-        let unnamed = || cart.iter().filter(|line| line.location.is_none());
-        let places = || self.locations.iter().map(|location| &location.location);
-        let fills_all =
-            places().find(|place| unnamed().all(|line| room(&line.sku, place, false, &named) >= line.quantity.get()));
-        for line in unnamed() {
-            if let Some(place) = fills_all {
-                taken.push(Line::at(&line.sku, place, line.quantity.get()));
+        for line in cart.iter() {
+            let Some(location) = &line.location else { continue };
+            let available = room.at(line, location);
+            if available < line.quantity.get() {
+                short.push(shortage(line, available));
                 continue;
             }
-            let rooms: Vec<_> = places().map(|place| (place, room(&line.sku, place, false, &named))).collect();
-            match spread(line.quantity.get(), rooms, |place, units| taken.push(Line::at(&line.sku, place, units))) {
-                0 => {}
-                missing => lacks(line, line.quantity.get() - missing),
+            *room.extra.entry((&line.sku, location)).or_default() -= line.quantity.get();
+            taken.push(Allocation::new(&line.sku, location, line.quantity.get()));
+        }
+
+        // A SKU has one unnamed line, so these do not compete with each other.
+        let unnamed = || cart.iter().filter(|line| line.location.is_none());
+        let places = || self.locations.iter().map(|location| &location.location);
+        let fills_all = places().find(|place| unnamed().all(|line| room.at(line, place) >= line.quantity.get()));
+        for line in unnamed() {
+            let wanted = line.quantity.get();
+            if let Some(place) = fills_all {
+                taken.push(Allocation::new(&line.sku, place, wanted));
+                continue;
+            }
+            let rooms = places().map(|place| (place, room.at(line, place)));
+            let missing = spread(wanted, rooms, |place, units| taken.push(Allocation::new(&line.sku, place, units)));
+            if missing > 0 {
+                short.push(shortage(line, wanted - missing));
             }
         }
-        unless_short(short)?;
+
+        self.unless_held_by_others(short)?;
         if taken.len() > MAX_HOLD_LINES {
-            return Err(Refusal::invalid(
-                "lines",
-                format!("would be split into over {MAX_HOLD_LINES} among locations"),
-            ));
+            let why = format!("would be split into over {MAX_HOLD_LINES} among locations");
+            return Err(Refusal::invalid("lines", why));
         }
-        Ok(merge_lines(taken))
+        Ok(if cart.names_a_location() { merge_allocations(&taken) } else { taken })
     }
 
-    /// Refuses to go from `own` to `lines` if that lowers a SKU's `available` by more than the command's ticket.
-    pub(super) fn check_allowance(&self, lines: &[Line], own: &[Line], allowance: &Allowance) -> Result<(), Refusal> {
+    /// Refuses to go from `own` to `wanted` if that lowers a SKU's `available` by more than the command's ticket.
+    pub(super) fn check_allowance(
+        &self,
+        wanted: &[Allocation],
+        own: &[Allocation],
+        allowance: &Allowance,
+    ) -> Result<(), Refusal> {
         let Allowance::UpTo(ticket) = allowance else { return Ok(()) };
-        let (mut units, lines, own) = (units_of(lines), by_level(lines), by_level(own));
-        for (sku, needed) in &mut units {
-            *needed = self.stock[sku].sum(|level| {
-                let mut after = level.clone();
-                let here = (&*sku, &level.location);
-                after.held += lines.get(&here).unwrap_or(&0) - own.get(&here).unwrap_or(&0);
-                if level.by_name_only { 0 } else { level.available() - after.available() }
-            });
-        }
+        let falls = held_changes(own, wanted).filter_map(|((sku, location), held)| {
+            let level = self.level(sku, location).filter(|level| !level.by_name_only)?;
+            let after = Level { held: level.held + held, ..level.clone() };
+            Some((sku, level.available() - after.available()))
+        });
+        let mut units = sum_by_sku(falls);
         units.retain(|(_, needed)| *needed > 0);
         let covered = |(sku, needed): &(Sku, i64)| ticket.iter().any(|(has, units)| has == sku && units >= needed);
         if units.iter().all(covered) { Ok(()) } else { Err(Refusal::NeedsTicket { units }) }
     }
 
     /// Takes a hold from `before` to `after`, with one movement per level that changes.
-    pub(super) fn move_hold(&mut self, id: &RequestId, cause: Cause, before: &[Line], after: &[Line]) {
-        let added = after.iter().filter(|line| units_at(before, &line.sku, line.shelf()) == 0);
-        for line in before.iter().chain(added) {
-            let held = units_at(after, &line.sku, line.shelf()) - units_at(before, &line.sku, line.shelf());
-            if held != 0 {
-                self.shift((&line.sku, line.shelf()), (cause, Some(id)), Figures::new(0, held, 0));
-            }
+    pub(super) fn move_hold(&mut self, id: &RequestId, cause: Cause, before: &[Allocation], after: &[Allocation]) {
+        for (level, held) in held_changes(before, after) {
+            self.shift(level, (cause, Some(id)), Figures::new(0, held, 0));
         }
     }
+}
+
+/// By how much `held` changes at each level where it does.
+fn held_changes<'a>(
+    before: &'a [Allocation],
+    after: &'a [Allocation],
+) -> impl Iterator<Item = ((&'a Sku, &'a LocationId), i64)> {
+    let mut changes = by_level(after);
+    for allocation in before {
+        *changes.entry(allocation.level()).or_default() -= allocation.quantity;
+    }
+    let levels = before.iter().chain(after).map(Allocation::level);
+    levels.filter_map(move |level| changes.remove_entry(&level)).filter(|(_, held)| *held != 0)
 }

@@ -20,8 +20,8 @@ impl Book {
             return Err(Refusal::invalid("restock", "only a return takes this field"));
         }
         let mut order = Arc::unwrap_or_clone(self.order(id)?);
-        for line in portion.lines.iter().flat_map(|cart| cart.iter()) {
-            self.known_location(line.shelf())?;
+        for location in portion.lines.iter().flat_map(|cart| cart.iter()).filter_map(|line| line.location.as_ref()) {
+            self.known_location(location)?;
         }
 
         let mut changes: BTreeMap<(Sku, LocationId), Figures> = BTreeMap::new();
@@ -74,7 +74,7 @@ impl Book {
                 short.push(Shortage { sku, location, requested: -change.on_hand, available });
             }
         }
-        unless_short(short)
+        self.unless_held_by_others(short)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::*;
+use super::{limits::units_held, *};
 
 impl Book {
     pub(super) fn reservation(&self, id: &RequestId) -> Result<Arc<Reservation>, Refusal> {
@@ -43,17 +43,18 @@ impl Book {
             };
         }
         let asked = Reservation { fingerprint: Some(fingerprint), ..Reservation::pending(id, request) };
-        match self.plan(id, &request.lines, request.customer.as_ref(), &[], allowance) {
+        match self.units_for(id, &request.lines, request.customer.as_ref(), &[], allowance) {
             Ok(lines) => {
                 self.move_hold(id, Cause::Hold, &[], &lines);
                 let (expires_at, named_cart) = (self.deadline(request.ttl_seconds), if_named(&request.lines));
-                let hold = Reservation { state: State::Held, lines, expires_at, named_cart, ..asked };
+                let hold =
+                    Reservation { state: State::Held, lines: Lines::Allocated(lines), expires_at, named_cart, ..asked };
                 Ok(self.store_and_announce(EventType::Held, hold)).into()
             }
             Err(refusal) => {
                 // A 202 cannot be mended and sent again, so whatever is wrong with it ends it.
                 let refusal = if promised { self.for_a_promise(refusal, &request.lines) } else { refusal };
-                if refusal.is_final() || promised && !matches!(refusal, Refusal::NeedsTicket { .. }) {
+                if refusal.is_final() || promised && !refusal.is_interim() {
                     let (refusal, ended_at) = (Some(refusal.clone()), Some(self.now));
                     let stored = self.store(Reservation { state: State::Refused, refusal, ended_at, ..asked });
                     if promised {
@@ -66,16 +67,16 @@ impl Book {
     }
 
     /// Every check that stands between a cart and its units.
-    pub(super) fn plan(
+    pub(super) fn units_for(
         &self,
         id: &RequestId,
         cart: &Cart,
         customer: Option<&Text>,
-        own: &[Line],
+        own: &[Allocation],
         allowance: &Allowance,
-    ) -> Result<Vec<Line>, Refusal> {
+    ) -> Result<Vec<Allocation>, Refusal> {
         self.check_names(cart)?;
-        self.check_limits(id, cart, customer)?;
+        self.check_limits(id, cart.iter().map(|line| (&line.sku, line.quantity.get())), customer)?;
         let lines = self.allocate(cart, own)?;
         self.check_allowance(&lines, own, allowance)?;
         Ok(lines)
@@ -92,26 +93,30 @@ impl Book {
         let mut after = Reservation::clone(&before);
         after.customer = change.customer.clone().or(after.customer);
         if let Some(cart) = &change.lines {
-            after.lines = self.plan(id, cart, after.customer.as_ref(), &before.lines, allowance)?;
+            let allocated = self.units_for(id, cart, after.customer.as_ref(), before.allocated(), allowance)?;
+            after.lines = Lines::Allocated(allocated);
             after.named_cart = if_named(cart);
         } else {
-            self.check_limits(id, &after.lines, after.customer.as_ref())?;
+            self.check_limits(id, units_held(&after), after.customer.as_ref())?;
         }
         if let Some(ttl) = change.ttl_seconds {
             after.expires_at = self.deadline(ttl);
         }
-        self.move_hold(id, Cause::Change, &before.lines, &after.lines);
+        self.move_hold(id, Cause::Change, before.allocated(), after.allocated());
         Ok(self.store_and_announce(EventType::Changed, after))
     }
 
-    pub(super) fn cancel(&mut self, id: &RequestId) -> Outcome {
+    pub(super) fn cancel(&mut self, id: &RequestId, allowance: &Allowance) -> Outcome {
+        if self.reservations.get(id).is_none() && *allowance != Allowance::Any {
+            return Err(Refusal::NotFound).into();
+        }
         // An unknown ID is stored too, so that a reserve which this cancel overtook holds nothing.
         let before = self.reservation(id).unwrap_or_else(|_| Arc::new(Reservation::blank(id, State::Pending)));
         match before.state {
             State::Confirmed => return Err(Refusal::AlreadyConfirmed).into(),
             State::Cancelled => return Outcome::replay(Ok(Resource::Reservation(before))),
             State::Refused => return Ok(Resource::Reservation(before)).into(),
-            State::Held => self.move_hold(id, Cause::Cancel, &before.lines, &[]),
+            State::Held => self.move_hold(id, Cause::Cancel, before.allocated(), &[]),
             State::Pending | State::Expired => {}
         }
         let after = Reservation { state: State::Cancelled, ended_at: Some(self.now), ..Reservation::clone(&before) };
@@ -121,7 +126,7 @@ impl Book {
     pub fn expire_if_overdue(&mut self, id: &RequestId) {
         let Some(hold) = self.reservations.get(id).filter(|hold| hold.is_overdue(self.now)) else { return };
         let expired = Reservation { state: State::Expired, ended_at: Some(self.now), ..Reservation::clone(hold) };
-        self.move_hold(id, Cause::Expire, &expired.lines, &[]);
+        self.move_hold(id, Cause::Expire, expired.allocated(), &[]);
         self.store_and_announce(EventType::Expired, expired);
     }
 }

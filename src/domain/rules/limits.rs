@@ -4,27 +4,42 @@ use std::sync::Arc;
 
 use super::*;
 
+pub(super) fn units_held(hold: &Reservation) -> impl Iterator<Item = (&Sku, i64)> + Clone {
+    hold.allocated().iter().map(|allocation| (&allocation.sku, allocation.quantity))
+}
+
+fn covered<'a>(limit: &Limit, units: impl Iterator<Item = (&'a Sku, i64)>) -> i64 {
+    units.filter(|(sku, _)| limit.covers(sku)).map(|(_, units)| units).sum()
+}
+
 impl Book {
-    /// Whether reservation `id` may have `lines`. The book must hold the customer's live holds and orders.
-    pub(super) fn check_limits(&self, id: &RequestId, lines: &[Line], customer: Option<&Text>) -> Result<(), Refusal> {
+    /// Whether reservation `id` may have these units. The book must hold the customer's live holds and orders.
+    pub(super) fn check_limits<'a>(
+        &self,
+        id: &RequestId,
+        units: impl Iterator<Item = (&'a Sku, i64)> + Clone,
+        customer: Option<&Text>,
+    ) -> Result<(), Refusal> {
         for limit in self.limits.values().flatten() {
-            let covered = |lines: &[Line]| -> i64 {
-                lines.iter().filter(|line| limit.covers(&line.sku)).map(|line| line.quantity.get()).sum()
-            };
             let is_live_and_theirs = |hold: &&Arc<Reservation>| {
                 hold.state == State::Held && !hold.is_overdue(self.now) && hold.customer.as_ref() == customer
             };
             // A hold from before the limit may stay as it is, or shrink.
-            let had = self.reservations.get(id).filter(is_live_and_theirs).map_or(0, |hold| covered(&hold.lines));
-            let wanted = covered(lines);
+            let had =
+                self.reservations.get(id).filter(is_live_and_theirs).map_or(0, |hold| covered(limit, units_held(hold)));
+            let wanted = covered(limit, units.clone());
             if wanted <= had {
                 continue;
             }
             if customer.is_none() {
                 return Err(Refusal::invalid("customer", format!("is required, because of the limit {}", limit.id)));
             }
-            let held: i64 =
-                self.reservations.values().filter(is_live_and_theirs).map(|hold| covered(&hold.lines)).sum();
+            let held: i64 = self
+                .reservations
+                .values()
+                .filter(is_live_and_theirs)
+                .map(|hold| covered(limit, units_held(hold)))
+                .sum();
             let ordered: i64 = (self.orders.values())
                 .filter(|order| order.customer.as_ref() == customer && order.created_at >= limit.since)
                 .flat_map(|order| &order.lines)

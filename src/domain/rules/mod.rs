@@ -6,9 +6,8 @@ mod confirm;
 mod fulfil;
 mod hold;
 mod limits;
+mod receipts;
 mod settings;
-
-use serde::Serialize;
 
 use super::*;
 
@@ -18,16 +17,12 @@ impl Book {
             Command::Reserve { id, request, fingerprint, promised } => {
                 self.reserve(id, request, *fingerprint, *promised, allowance)
             }
-            Command::Change { id, change, .. } => self.once(command, change, |book| book.change(id, change, allowance)),
+            Command::Change { id, change, .. } => self.once(command, |book| book.change(id, change, allowance)),
             Command::Confirm { id, confirmation } => self.confirm(id, confirmation, allowance),
-            Command::Cancel { id } => self.cancel(id),
+            Command::Cancel { id } => self.cancel(id, allowance),
             Command::Expire { id } => self.reservation(id).map(Resource::Reservation).into(),
-            Command::Fulfil { id, step, portion, .. } => {
-                // Saying the default aloud does not make a request different.
-                let identity = (&portion.lines, portion.all, portion.restock != Some(false));
-                self.once(command, &identity, |book| book.fulfil(id, *step, portion))
-            }
-            Command::Adjust { id, request, .. } => self.once(command, request, |book| book.adjust(id, request)),
+            Command::Fulfil { id, step, portion, .. } => self.once(command, |book| book.fulfil(id, *step, portion)),
+            Command::Adjust { id, request, .. } => self.once(command, |book| book.adjust(id, request)),
             Command::SetPolicy { sku, location, update } => self.set_policy(sku, location, update).into(),
             Command::SetItem { sku, update } => Ok(self.set_item(sku, update)).into(),
             Command::SetLimit { id, update } => self.set_limit(id, update).into(),
@@ -36,34 +31,10 @@ impl Book {
         }
     }
 
-    /// Runs a named write the first time that it is seen, and replays its outcome ever after.
-    fn once(&mut self, command: &Command, body: &impl Serialize, rule: impl FnOnce(&mut Self) -> Decision) -> Outcome {
-        let path = command.receipt().expect("only named writes come here");
-        let fingerprint = Fingerprint::of(body);
-        match self.receipts.get(&path) {
-            Some(receipt) if receipt.fingerprint != fingerprint => Err(Refusal::RequestIdConflict).into(),
-            Some(Receipt { refusal: Some(refusal), .. }) => Outcome::replay(Err(refusal.clone())),
-            Some(Receipt { adjustment: Some(adjustment), .. }) => {
-                Outcome::replay(Ok(Resource::Adjustment(adjustment.clone())))
-            }
-            Some(_) => Outcome::replay(match command {
-                Command::Fulfil { id, .. } => self.order(id).map(Resource::Order),
-                Command::Change { id, .. } => self.reservation(id).map(Resource::Reservation),
-                _ => Err(Refusal::NotFound),
-            }),
-            None => {
-                let result = rule(self);
-                let refusal = result.as_ref().err().cloned();
-                if refusal.as_ref().is_none_or(Refusal::is_final) {
-                    let adjustment = match &result {
-                        Ok(Resource::Adjustment(adjustment)) => Some(adjustment.clone()),
-                        _ => None,
-                    };
-                    self.receipts.put(&path, Receipt { fingerprint, refusal, adjustment });
-                }
-                result.into()
-            }
-        }
+    /// A shortage that holds may be the cause of stands only once the overdue ones are released.
+    fn unless_held_by_others(&self, short: Vec<Shortage>) -> Result<(), Refusal> {
+        let skus = Vec::from_iter(short.iter().map(|line| &line.sku).filter(|sku| self.unswept.contains(sku)).cloned());
+        if skus.is_empty() { unless_short(short) } else { Err(Refusal::NeedsSweep { skus }) }
     }
 }
 
@@ -85,6 +56,9 @@ fn spread<T>(mut wanted: i64, slots: impl IntoIterator<Item = (T, i64)>, mut tak
         if units > 0 {
             take(slot, units);
             wanted -= units;
+        }
+        if wanted == 0 {
+            break;
         }
     }
     wanted

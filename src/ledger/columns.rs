@@ -1,4 +1,4 @@
-//! How the domain's types are read from and written to columns.
+//! How names, times and settings are read from and written to columns.
 
 use serde::de::DeserializeOwned;
 use sqlx::{
@@ -9,7 +9,7 @@ use sqlx::{
     types::Json,
 };
 
-use crate::domain::*;
+use crate::domain::{Invalid, Item, Limit, Location, LocationId, RequestId, Sku, Text, Timestamp};
 
 /// Stores a type as another that sqlx knows.
 macro_rules! column {
@@ -57,77 +57,8 @@ fn from_2000(micros: i64) -> Result<Timestamp, Invalid> {
     Ok(Timestamp::from_micros(micros.saturating_add(YEAR_2000)))
 }
 
-pub(super) fn state_name(state: State) -> &'static str {
-    match state {
-        State::Pending => "pending",
-        State::Held => "held",
-        State::Confirmed => "confirmed",
-        State::Cancelled => "cancelled",
-        State::Expired => "expired",
-        State::Refused => "refused",
-    }
-}
-
-/// The states that the ledger stores.
-pub(super) const STATES: [State; 5] = [State::Held, State::Confirmed, State::Cancelled, State::Expired, State::Refused];
-
 pub(super) fn json<T: DeserializeOwned + Default>(row: &PgRow, column: &str) -> sqlx::Result<T> {
     Ok(row.try_get::<Option<Json<T>>, _>(column)?.map(|json| json.0).unwrap_or_default())
-}
-
-impl FromRow<'_, PgRow> for Stock {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        Ok(Self {
-            sku: row.try_get("sku")?,
-            version: row.try_get("version")?,
-            levels: json(row, "levels")?,
-            limited: row.try_get("limited")?,
-            low_stock_threshold: row.try_get("low_stock_threshold")?,
-        })
-    }
-}
-
-impl FromRow<'_, PgRow> for Reservation {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let name: &str = row.try_get_unchecked("state")?;
-        let state = STATES.into_iter().find(|state| state_name(*state) == name);
-        Ok(Self {
-            id: row.try_get("id")?,
-            state: state.ok_or_else(|| sqlx::Error::Decode(format!("unknown state {name}").into()))?,
-            version: row.try_get("version")?,
-            lines: json(row, "lines")?,
-            customer: row.try_get("customer")?,
-            metadata: json(row, "metadata")?,
-            created_at: row.try_get("created_at")?,
-            expires_at: row.try_get("expires_at")?,
-            ended_at: row.try_get("ended_at")?,
-            refusal: json(row, "refusal")?,
-            fingerprint: row.try_get::<Option<i64>, _>("fingerprint")?.map(Fingerprint),
-            named_cart: json(row, "named_cart")?,
-        })
-    }
-}
-
-impl FromRow<'_, PgRow> for Order {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        Ok(Self {
-            id: row.try_get("id")?,
-            version: row.try_get("version")?,
-            open: row.try_get("open")?,
-            reference: row.try_get("reference")?,
-            customer: row.try_get("customer")?,
-            metadata: json(row, "metadata")?,
-            created_at: row.try_get("created_at")?,
-            lines: json(row, "lines")?,
-        })
-    }
-}
-
-impl FromRow<'_, PgRow> for Receipt {
-    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let fingerprint = Fingerprint(row.try_get("fingerprint")?);
-        Ok(Self { fingerprint, refusal: json(row, "refusal")?, adjustment: json(row, "adjustment")? })
-    }
 }
 
 /// Reads `stock` joined to `items`, which has no row until an item is first written.

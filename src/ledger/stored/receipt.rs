@@ -1,0 +1,34 @@
+use super::parse_or_default;
+use crate::domain::{Fingerprint, Receipt, ReceiptPath, to_json};
+
+#[derive(Debug, sqlx::Type, sqlx::FromRow)]
+#[sqlx(type_name = "receipt_row")]
+pub struct ReceiptRow {
+    pub path: String,
+    fingerprint: i64,
+    refusal: Option<String>,
+    adjustment: Option<String>,
+}
+
+impl ReceiptRow {
+    pub fn new(path: &ReceiptPath, receipt: &Receipt) -> Self {
+        Self {
+            path: path.0.clone(),
+            fingerprint: receipt.fingerprint.0,
+            refusal: receipt.refusal.as_ref().map(to_json),
+            adjustment: receipt.adjustment.as_ref().map(to_json),
+        }
+    }
+}
+
+impl TryFrom<ReceiptRow> for Receipt {
+    type Error = sqlx::Error;
+
+    fn try_from(row: ReceiptRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            fingerprint: Fingerprint(row.fingerprint),
+            refusal: parse_or_default(row.refusal.as_deref())?,
+            adjustment: parse_or_default(row.adjustment.as_deref())?,
+        })
+    }
+}

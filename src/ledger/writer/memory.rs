@@ -1,0 +1,113 @@
+//! The SKUs and live holds that a writer last read or wrote. Nothing rests on them unless the write finds them current.
+
+use std::{
+    hash::Hash,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use hashlink::LinkedHashMap;
+
+use super::{
+    SMALL,
+    plan::Plan,
+    read::{Loaded, StockSource},
+};
+use crate::domain::{Book, Location, RequestId, Reservation, Sku, State, Stock, Timestamp};
+
+/// For SKUs, and again for holds.
+const MAX_BYTES: usize = 12 << 20;
+const BYTES_PER_ROW: usize = 400;
+const BYTES_PER_LINE: usize = 80;
+/// Postgres's clock is carried forward on ours for this long at most, so the two cannot drift far.
+const KEEP_CLOCK: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// What all the rest is valid for: the ledger's generation, its server, and the version of its locations.
+    pub basis: String,
+    pub locations: Arc<[Location]>,
+    stock: Newest<Sku, (Stock, StockSource)>,
+    holds: Newest<RequestId, (Arc<Reservation>, i64)>,
+    clock: Option<(Timestamp, Instant)>,
+}
+
+impl Memory {
+    pub fn new(basis: String, locations: Arc<[Location]>) -> Self {
+        Self { basis, locations, ..Self::default() }
+    }
+
+    pub fn stock(&self, sku: &Sku) -> Option<&(Stock, StockSource)> {
+        self.stock.get(sku)
+    }
+
+    /// With its revision.
+    pub fn hold(&self, id: &RequestId) -> Option<&(Arc<Reservation>, i64)> {
+        self.holds.get(id)
+    }
+
+    /// None unless every SKU is here. An ID that is not here is taken to be new, and its insert fails if it was not.
+    pub fn recall(&self, plan: &Plan) -> Option<Loaded> {
+        let (clock, read_at) = self.clock.filter(|(_, read_at)| read_at.elapsed() < KEEP_CLOCK)?;
+        let mut loaded = Loaded::new(Book::new(clock + read_at.elapsed(), self.locations.clone()));
+        for sku in &plan.skus {
+            let (stock, source) = self.stock(sku)?.clone();
+            loaded.add_stock(stock, source);
+        }
+        for (hold, revision) in plan.reservations.iter().filter_map(|id| self.hold(id)) {
+            loaded.add_reservation(hold.clone(), *revision);
+        }
+        Some(loaded)
+    }
+
+    /// Keeps a batch's rows as it left them.
+    pub fn remember(&mut self, loaded: Loaded, clock: Timestamp) {
+        let Loaded { mut book, stock_sources, revisions, .. } = loaded;
+        for (sku, source) in stock_sources {
+            let stock = book.stock.remove(&sku).expect("a source comes with its SKU");
+            let bytes = BYTES_PER_ROW + BYTES_PER_LINE * stock.levels.len();
+            self.stock.insert(sku, (stock, source), bytes);
+        }
+        for (id, revision) in revisions {
+            let hold = book.reservations.get(&id).expect("a revision comes with its reservation");
+            let lines = hold.allocated().len();
+            if hold.state == State::Held && lines <= SMALL.request_lines {
+                let bytes = BYTES_PER_ROW + BYTES_PER_LINE * lines + hold.metadata.json().len();
+                self.holds.insert(id, (hold.clone(), revision), bytes);
+            } else {
+                self.holds.remove(&id);
+            }
+        }
+        self.clock = Some((clock, Instant::now()));
+    }
+}
+
+/// A map that drops its oldest entries once they take more than `MAX_BYTES`.
+struct Newest<K, V> {
+    entries: LinkedHashMap<K, (V, usize)>,
+    bytes: usize,
+}
+
+impl<K: Hash + Eq, V> Default for Newest<K, V> {
+    fn default() -> Self {
+        Self { entries: LinkedHashMap::new(), bytes: 0 }
+    }
+}
+
+impl<K: Hash + Eq, V> Newest<K, V> {
+    fn get(&self, key: &K) -> Option<&V> {
+        self.entries.get(key).map(|(value, _)| value)
+    }
+
+    fn insert(&mut self, key: K, value: V, bytes: usize) {
+        self.bytes += bytes;
+        self.bytes -= self.entries.insert(key, (value, bytes)).map_or(0, |(_, replaced)| replaced);
+        while self.bytes > MAX_BYTES {
+            self.bytes -= self.entries.pop_front().map_or(0, |(_, (_, dropped))| dropped);
+        }
+    }
+
+    fn remove(&mut self, key: &K) {
+        self.bytes -= self.entries.remove(key).map_or(0, |(_, removed)| removed);
+    }
+}
