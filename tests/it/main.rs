@@ -12,6 +12,7 @@ mod lua;
 mod operation;
 mod races;
 mod reconcile;
+mod released;
 mod sandbox;
 mod stream;
 mod support;

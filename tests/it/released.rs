@@ -1,0 +1,158 @@
+//! Today's binary on the data that the first release left: see `tests/fixtures/format-1`.
+
+use earmark::client::{Change, Client, Confirm, Line, OrderUnits, Reserve};
+use redis::streams::StreamRangeReply;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::support::{Server, Stores, until};
+
+const POSTGRES: &str = include_str!("../fixtures/format-1/postgres.sql");
+const REDIS: &str = include_str!("../fixtures/format-1/redis.jsonl");
+const ANSWERS: &str = include_str!("../fixtures/format-1/answers.jsonl");
+
+/// The fixture only gets older.
+const KEEP_EVERYTHING: [(&str, &str); 3] = [
+    ("EARMARK_KEEP_REFUSALS", "100years"),
+    ("EARMARK_KEEP_ENDED_HOLDS", "100years"),
+    ("EARMARK_KEEP_EVENTS", "100years"),
+];
+
+#[derive(Deserialize)]
+struct Recorded {
+    request: Request,
+    answer: Value,
+}
+
+#[derive(Debug, Deserialize)]
+struct Request {
+    method: String,
+    path: String,
+    /// A string is CSV.
+    body: Option<Value>,
+    key: Option<String>,
+    #[serde(default, rename = "async")]
+    respond_async: bool,
+}
+
+async fn serve_the_fixture(flags: &[&str]) -> (Stores, Server) {
+    let stores = Stores::start().await;
+    stores.sql(POSTGRES).await;
+    let mut commands = redis::pipe();
+    for line in REDIS.lines() {
+        let words: Vec<String> = serde_json::from_str(line).unwrap();
+        commands.cmd(&words[0]).arg(&words[1..]);
+    }
+    commands.exec_async(&mut stores.redis.connect().await.unwrap()).await.unwrap();
+    let server = stores.serve(flags, &KEEP_EVERYTHING).await;
+    until("the gate is up", async || server.ready().await.unwrap().json()["redis"] == "up").await;
+    (stores, server)
+}
+
+/// The answer in the form in which it was recorded.
+async fn ask(admin: &Client, request: &Request) -> Value {
+    let client = request.key.as_ref().map_or_else(|| admin.clone(), |key| admin.with_key(key));
+    let call = client.raw(request.method.parse().unwrap(), &request.path).respond_async_if(request.respond_async);
+    let call = match &request.body {
+        Some(Value::String(csv)) => call.bytes("text/csv", csv.clone()),
+        Some(body) => call.json(body),
+        None => call,
+    };
+    let answer = call.await.unwrap();
+    let headers = answer.headers.keys().map(|name| (name.as_str(), answer.header(name.as_str())));
+    let body = if answer.json().is_null() { json!(answer.text()) } else { answer.json() };
+    json!({"status": answer.status, "headers": Value::from_iter(headers), "body": body})
+}
+
+/// Where `now` departs from `then`. An object may have gained fields, and only a header may be left out for null.
+fn differences(place: &str, then: &Value, now: Option<&Value>) -> Vec<String> {
+    match (then, now) {
+        (Value::Object(then), Some(Value::Object(now))) => {
+            then.iter().flat_map(|(name, then)| differences(&format!("{place}.{name}"), then, now.get(name))).collect()
+        }
+        (Value::Array(then), Some(Value::Array(now))) if then.len() == now.len() => {
+            let compare = |index| differences(&format!("{place}[{index}]"), &then[index], now.get(index));
+            (0..then.len()).flat_map(compare).collect()
+        }
+        (Value::Null, None) if place.starts_with(".headers.") => Vec::new(),
+        (then, Some(now)) if then == now => Vec::new(),
+        (then, Some(now)) => vec![format!("{place} was {then}, and is {now}")],
+        (then, None) => vec![format!("{place} was {then}, and is missing")],
+    }
+}
+
+/// On hand, held, committed and available.
+async fn figures(client: &Client, sku: &str) -> [i64; 4] {
+    let stock = client.stock(sku).await.unwrap().value().unwrap();
+    [stock.on_hand, stock.held, stock.committed, stock.available]
+}
+
+#[tokio::test]
+async fn every_recorded_answer_is_still_given() {
+    let (stores, server) = serve_the_fixture(&["--no-worker"]).await;
+    let mut wrong = Vec::new();
+    for line in ANSWERS.lines() {
+        let Recorded { request, answer } = serde_json::from_str(line).unwrap();
+        let found = differences("", &answer, Some(&ask(&server, &request).await));
+        wrong.extend(found.iter().map(|difference| format!("{request:?}: {difference}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    stores.assert_audit_is_clean().await;
+}
+
+#[tokio::test]
+async fn the_worker_finishes_what_the_old_process_left() {
+    let (stores, server) = serve_the_fixture(&[]).await;
+    let pending = async || server.reservation("pending").await.unwrap().value().unwrap();
+    until("the 202 is rolled forward", async || pending().await.state == "held").await;
+    let hold = pending().await;
+    assert_eq!(hold.lines, [Line::new("vase", 2).at("default")]);
+    assert_eq!((hold.customer.as_deref(), hold.metadata), (Some("c-9"), json!({"page": "drop"})));
+
+    let at_the_gate = async || server.availability(&["vase"]).await.unwrap().json()["data"][0]["available"].take();
+    until("the waiting caller's ticket has lapsed", async || at_the_gate().await == 4).await;
+    assert_eq!(figures(&server, "vase").await, [6, 2, 0, 4]);
+    assert_eq!(server.reservation("never-answered").await.unwrap().status, 404);
+
+    stores.until_consumers_are_idle().await;
+    let feed: Vec<_> = server.events().all().await.unwrap().into_iter().map(|event| event.id).collect();
+    let stream: StreamRangeReply = stores.redis.call(&["XRANGE", "earmark:events", "-", "+"]).await.unwrap();
+    let stream: Vec<String> = stream.ids.iter().map(|entry| entry.get("id").unwrap()).collect();
+    assert!(stream.len() > 20 && feed.ends_with(&stream), "the stream does not go on where it stopped: {stream:?}");
+    assert_eq!(stores.number("select generation from ledger").await, 1, "the old keys were given up");
+    stores.assert_audit_is_clean().await;
+}
+
+#[tokio::test]
+async fn old_holds_and_orders_can_be_taken_to_their_end() {
+    let (stores, server) = serve_the_fixture(&["--no-worker"]).await;
+    let over_the_limit = server.reserve("third-print", &Reserve::one("print", 1).customer("c-1")).await.unwrap();
+    assert_eq!(over_the_limit.code(), "customer_limit");
+
+    let fewer = Change::lines([Line::new("bowl", 5), Line::new("mug", 3)]);
+    assert_eq!(server.change("held-cart", "fewer", &fewer).await.unwrap().value().unwrap().version, 2);
+    for id in ["held", "held-async", "held-limited"] {
+        assert_eq!(server.cancel(id).await.unwrap().value().unwrap().state, "cancelled");
+    }
+    let as_named = Confirm { lines: Some(vec![Line::new("mug", 2).at("outlet")]), ..Confirm::default() };
+    server.confirm_with("held-named", &as_named).await.unwrap().value().unwrap();
+    server.confirm_with("expired", &Confirm::reacquire()).await.unwrap().value().unwrap();
+    for id in ["held-cart", "held-socks", "changed", "pending"] {
+        server.confirm(id).await.unwrap().value().unwrap();
+    }
+
+    let [a_tray, a_bowl] = ["tray", "bowl"].map(|sku| OrderUnits::lines([Line::new(sku, 1)]));
+    server.cancel_units("order-open", "call-2", &a_tray).await.unwrap().value().unwrap();
+    server.return_units("order-closed", "rma-2", &a_bowl).await.unwrap().value().unwrap();
+    for id in ["order-open", "held-named", "expired", "held-cart", "held-socks", "changed", "pending"] {
+        assert!(!server.ship(id, "the-rest", &OrderUnits::all()).await.unwrap().value().unwrap().open, "{id}");
+    }
+
+    // Mugs have a safety stock of 2 and 3 at the outlet, which sells only by name. Trays allow 5 backorders.
+    for (sku, on_hand, available) in
+        [("mug", 23, 18), ("bowl", 7, 7), ("tray", 1, 6), ("sock", 75, 75), ("print", 6, 6), ("vase", 4, 4)]
+    {
+        assert_eq!(figures(&server, sku).await, [on_hand, 0, 0, available], "{sku}");
+    }
+    stores.assert_audit_is_clean().await;
+}
