@@ -42,7 +42,7 @@ pub struct Args {
     /// The modes to run them in
     #[arg(long, env = "EARMARK_BENCH_MODE", value_delimiter = ',', default_value = "wait,async")]
     mode: Vec<Mode>,
-    /// How many SKUs the uniform, zipf, cart, checkout and availability tests spread over
+    /// How many SKUs the uniform, zipf, cart, checkout, shop and availability tests spread over
     #[arg(short = 'r', long, env = "EARMARK_BENCH_KEYSPACE", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..=10_000_000))]
     keyspace: u32,
     /// Lines in each cart of the cart test

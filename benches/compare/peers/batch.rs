@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use earmark::client::Line;
+use earmark::client::{Line, Reserve};
 use sqlx::PgConnection;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Store;
 use super::sql::OneStatement;
+use super::{Store, only_line};
 
 const LARGEST_BATCH: usize = 1000;
 
@@ -78,7 +78,8 @@ async fn commit(connection: &mut PgConnection, batch: &[Waiting]) -> sqlx::Resul
 }
 
 impl Store for Batching {
-    async fn take(&self, id: String, line: &Line) -> anyhow::Result<bool> {
+    async fn take(&self, id: String, cart: &Reserve) -> anyhow::Result<bool> {
+        let line = only_line(cart)?;
         let (answer, answered) = oneshot::channel();
         self.queue.send(Waiting { id, line: line.clone(), answer }).await?;
         Ok(answered.await?)

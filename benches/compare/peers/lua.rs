@@ -1,10 +1,10 @@
 //! Redis alone, one script call per request over one pipelined connection. A crash can lose holds that it granted.
 
-use earmark::client::Line;
+use earmark::client::Reserve;
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncCommands, AsyncConnectionConfig, Script};
 
-use super::Store;
+use super::{Store, only_line};
 
 const LEVELS: &str = "levels";
 
@@ -23,7 +23,8 @@ impl RedisOnly {
 }
 
 impl Store for RedisOnly {
-    async fn take(&self, id: String, line: &Line) -> anyhow::Result<bool> {
+    async fn take(&self, id: String, cart: &Reserve) -> anyhow::Result<bool> {
+        let line = only_line(cart)?;
         let mut call = self.take.key(LEVELS);
         call.key(format!("outcome:{id}")).arg(&line.sku).arg(line.quantity);
         Ok(call.invoke_async(&mut self.connection.clone()).await?)

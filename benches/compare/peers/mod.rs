@@ -1,17 +1,20 @@
-//! The peers: three small services behind Earmark's reserve route, with its web server and allocator.
+//! The peers: four small services behind Earmark's reserve route, with its web server and allocator.
 //!
-//! Each remembers an ID's outcome and never oversells. None has keys, validation, expiry or carts of several lines, and
-//! only the Postgres ones write an event. They also answer the two stock routes that the load tester needs.
+//! Each remembers an ID's outcome and never oversells. None has keys, validation or expiry, only `shop` takes carts of
+//! several lines and ends them, and only the Postgres ones write an event. They also
+//! answer the two stock routes that the load tester needs.
 
 mod batch;
 mod lua;
+mod shop;
 mod sql;
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use axum::routing::{get, put};
+use axum::routing::{get, post, put};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use earmark::client::{Adjust, Line, Page, Reserve, Stock};
@@ -24,6 +27,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 pub enum Peer {
     /// Postgres alone, one atomic statement per request.
     Sql,
+    /// Postgres alone, one atomic statement each to reserve a cart, to confirm it and to cancel it.
+    Shop,
     /// Postgres alone, one statement for all the requests that are waiting.
     Batch,
     /// Redis alone, one script call per request. Not durable.
@@ -34,36 +39,52 @@ impl Peer {
     pub fn name(self) -> &'static str {
         match self {
             Self::Sql => "sql",
+            Self::Shop => "shop",
             Self::Batch => "batch",
             Self::Lua => "lua",
         }
     }
+
+    pub fn has_a_pool(self) -> bool {
+        matches!(self, Self::Sql | Self::Shop)
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Ending {
+    Confirm,
+    Cancel,
 }
 
 trait Store: Send + Sync + 'static {
     /// True if the ID has its units, now or from before.
-    fn take(&self, id: String, line: &Line) -> impl Future<Output = anyhow::Result<bool>> + Send;
+    fn take(&self, id: String, cart: &Reserve) -> impl Future<Output = anyhow::Result<bool>> + Send;
     fn set_levels(&self, levels: Vec<(String, i64)>) -> impl Future<Output = anyhow::Result<()>> + Send;
     fn levels(&self) -> impl Future<Output = anyhow::Result<Vec<(String, i64)>>> + Send;
 }
 
 pub async fn serve(peer: Peer, pool: u32) -> anyhow::Result<()> {
     let router = match peer {
-        Peer::Sql => routes(sql::OneStatement::connect(pool).await?),
-        Peer::Batch => routes(batch::Batching::connect().await?),
-        Peer::Lua => routes(lua::RedisOnly::connect().await?),
+        Peer::Sql => routes(Arc::new(sql::OneStatement::connect(pool).await?)),
+        Peer::Shop => {
+            let checkout = Arc::new(shop::Checkout::connect(pool).await?);
+            routes(checkout.clone()).route("/v1/reservations/{id}/{ending}", post(end).with_state(checkout))
+        }
+        Peer::Batch => routes(Arc::new(batch::Batching::connect().await?)),
+        Peer::Lua => routes(Arc::new(lua::RedisOnly::connect().await?)),
     };
     let listener = tokio::net::TcpListener::bind(std::env::var("EARMARK_LISTEN")?).await?;
     println!("listening on http://{}", listener.local_addr()?);
     Ok(axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await?)
 }
 
-fn routes<S: Store>(store: S) -> Router {
+fn routes<S: Store>(store: Arc<S>) -> Router {
     Router::new()
         .route("/v1/reservations/{id}", put(reserve::<S>))
         .route("/v1/adjustments/{id}", put(count::<S>))
         .route("/v1/stock", get(list::<S>))
-        .with_state(Arc::new(store))
+        .with_state(store)
 }
 
 type Reply<T> = Result<T, (StatusCode, String)>;
@@ -77,9 +98,23 @@ async fn reserve<S: Store>(
     Path(id): Path<String>,
     Json(cart): Json<Reserve>,
 ) -> Reply<(StatusCode, Json<Reserve>)> {
-    let [line] = cart.lines.as_slice() else { return Err((StatusCode::BAD_REQUEST, "one line only".into())) };
-    let taken = store.take(id, line).await.map_err(failed)?;
+    let taken = store.take(id, &cart).await.map_err(failed)?;
     Ok((if taken { StatusCode::CREATED } else { StatusCode::CONFLICT }, Json(cart)))
+}
+
+fn only_line(cart: &Reserve) -> anyhow::Result<&Line> {
+    let [line] = cart.lines.as_slice() else { anyhow::bail!("this peer takes carts of one line") };
+    Ok(line)
+}
+
+/// The body is read, or the server could close the connection.
+async fn end(
+    State(checkout): State<Arc<shop::Checkout>>,
+    Path((id, ending)): Path<(String, Ending)>,
+    _body: Bytes,
+) -> Reply<(StatusCode, Json<String>)> {
+    let has_ended = checkout.end(&id, ending).await.map_err(failed)?;
+    Ok((if has_ended { StatusCode::OK } else { StatusCode::CONFLICT }, Json(id)))
 }
 
 async fn count<S: Store>(State(store): State<Arc<S>>, Json(adjustment): Json<Adjust>) -> Reply<StatusCode> {

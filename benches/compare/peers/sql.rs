@@ -1,10 +1,10 @@
 //! One atomic statement per request. A hot SKU's row stays locked until its commit is flushed, so buyers take turns.
 
-use earmark::client::Line;
+use earmark::client::Reserve;
 use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 
-use super::Store;
+use super::{Store, only_line};
 
 const SCHEMA: &str = r#"
     CREATE TABLE levels (sku text COLLATE "C" PRIMARY KEY, units bigint NOT NULL CHECK (units >= 0));
@@ -31,8 +31,13 @@ pub struct OneStatement {
 
 impl OneStatement {
     pub async fn connect(size: u32) -> anyhow::Result<Self> {
+        Self::connect_with(size, &[]).await
+    }
+
+    pub async fn connect_with(size: u32, settings: &[(&str, &str)]) -> anyhow::Result<Self> {
         // Plans are made while the tables are empty and kept, so they must not settle on a scan.
         let options = std::env::var("DATABASE_URL")?.parse::<PgConnectOptions>()?.options([("enable_seqscan", "off")]);
+        let options = options.options(settings.iter().copied());
         let pool = PgPoolOptions::new().max_connections(size).test_before_acquire(false).connect_with(options).await?;
         sqlx::raw_sql(SCHEMA).execute(&pool).await?;
         Ok(Self { pool })
@@ -40,7 +45,8 @@ impl OneStatement {
 }
 
 impl Store for OneStatement {
-    async fn take(&self, id: String, line: &Line) -> anyhow::Result<bool> {
+    async fn take(&self, id: String, cart: &Reserve) -> anyhow::Result<bool> {
+        let line = only_line(cart)?;
         match sqlx::query_scalar(TAKE).bind(&id).bind(&line.sku).bind(line.quantity).fetch_one(&self.pool).await {
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
                 let before = sqlx::query_scalar("SELECT expires_at IS NOT NULL FROM holds WHERE id = $1").bind(&id);

@@ -1,7 +1,7 @@
 //! Sends a workload and times the answers.
 //!
-//! Clients draw request numbers from one counter. In a closed loop a client sends as soon as it has its last answer.
-//! At a fixed rate, request `n` is due at `n / rate` and its latency counts from then, so a stall is charged to every
+//! Clients draw their turns from one counter. In a closed loop a client sends as soon as it has its last answer.
+//! At a fixed rate, turn `n` is due at `n / rate` and its latency counts from then, so a stall is charged to every
 //! request that it delayed and not only to those in flight. Each thread has a runtime of its own and shares nothing
 //! else.
 
@@ -158,17 +158,20 @@ async fn run_client(shared: Arc<Shared>, mut connection: Connection, tally: Rc<R
     let Shared { workload, load, progress, .. } = &*shared;
     let start = *progress.start.get_or_init(Instant::now);
     let mut request = Request::default();
+    let mut follow_up = None;
     while !progress.stopped.load(Relaxed) {
-        let (number, now) = (progress.drawn.fetch_add(1, Relaxed), Instant::now());
-        let due = load.rate.map_or(now, |rate| start + Duration::from_secs(number) / rate);
+        let (turn, now) = (progress.drawn.fetch_add(1, Relaxed), Instant::now());
+        let due = load.rate.map_or(now, |rate| start + Duration::from_secs(turn) / rate);
         match load.until {
-            Until::Requests(requests) if number >= requests => return,
+            Until::Requests(requests) if turn >= requests => return,
             Until::Elapsed(length) if due.max(now) - start >= length => return,
             _ if due > now && !wait_until(due, progress).await => return,
             _ => {}
         }
+        let number = follow_up.unwrap_or_else(|| workload.opening(turn));
         let outcome = attempt(workload, number, &mut connection, &mut request).await;
         let (kind, end) = (outcome.kind, Instant::now());
+        follow_up = workload.follow_up(number, kind);
         tally.borrow_mut().record(number, outcome, end - due, end - start);
         progress.done.fetch_add(1, Relaxed);
         if tally.borrow().in_doubt.len() >= MOST_IN_DOUBT {

@@ -11,6 +11,7 @@ mod shelf;
 mod stack;
 mod tally;
 mod timeline;
+mod visit;
 mod workload;
 
 pub use driver::{Load, Progress, Until, drive};

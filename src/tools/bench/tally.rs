@@ -19,6 +19,8 @@ pub enum Kind {
     Replayed,
     Shipped,
     Read,
+    Confirmed,
+    Cancelled,
     RateLimited,
     Unavailable,
     Unexpected,
@@ -26,11 +28,6 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = {
-        use Kind::*;
-        [Held, Pending, Refused, Replayed, Shipped, Read, RateLimited, Unavailable, Unexpected, NoAnswer]
-    };
-
     /// The caller has its outcome, and need not ask again.
     pub fn is_final(self) -> bool {
         self < Self::RateLimited

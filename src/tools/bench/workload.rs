@@ -1,7 +1,7 @@
 //! What each test sends, and what its answers mean.
 //!
 //! Request number `n` of a workload is always the same request, so one whose reply was lost can be sent again later
-//! from its number alone.
+//! from its number alone. In `shop`, an even number is a reserve, and the next is the confirm or cancel of that hold.
 
 use std::fmt::{self, Write};
 use std::io;
@@ -13,13 +13,14 @@ use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
 use super::connection::{Connection, Reply, Request};
+use super::visit::Visit;
 use super::{Kind, Shelf};
 use crate::client::Method;
 
 /// How many holds the `replay` test places, to then ask for again and again.
 pub(super) const REPLAYED_HOLDS: u64 = 256;
 /// A hold that expired during a run would upset the closing check.
-const HOLD_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+pub(super) const HOLD_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -40,6 +41,8 @@ pub enum Test {
     Replay,
     /// Reserve, confirm and ship, counted and timed as one
     Checkout,
+    /// Carts of one to four SKUs with a customer, seven in ten then confirmed and three cancelled
+    Shop,
     /// Reads of the gate's figure
     Availability,
 }
@@ -72,14 +75,14 @@ pub struct Workload {
     /// Each is for one unit.
     lines: u32,
     seed: u64,
-    /// For `zipf`: the summed odds of each SKU and those before it.
+    /// For `zipf` and `shop`: the summed odds of each SKU and those before it.
     odds: Vec<f64>,
 }
 
 /// What became of one request.
 pub(super) struct Outcome {
     pub kind: Kind,
-    /// The units that it took; `None` while that is unknown.
+    /// The units that it took, or less those that it gave back; `None` while that is unknown.
     pub granted: Option<i64>,
     /// What was wrong, for the kinds that mean trouble.
     pub complaint: Option<String>,
@@ -87,7 +90,7 @@ pub(super) struct Outcome {
 
 impl Workload {
     pub fn new(test: Test, mode: Mode, shelf: &Shelf) -> Self {
-        let ranks = 1..=if test == Test::Zipf { shelf.skus } else { 0 };
+        let ranks = 1..=if matches!(test, Test::Zipf | Test::Shop) { shelf.skus } else { 0 };
         let odds = ranks.scan(0.0, |sum, rank| {
             *sum += 1.0 / f64::from(rank);
             Some(*sum)
@@ -110,13 +113,25 @@ impl Workload {
         self.odds.partition_point(|sum| *sum <= drawn) as u32
     }
 
+    /// The number of the request for a client that has none to follow up.
+    pub(super) fn opening(&self, turn: u64) -> u64 {
+        if self.test == Test::Shop { 2 * turn } else { turn }
+    }
+
+    /// The number of the request that must come next, after this answer.
+    pub(super) fn follow_up(&self, number: u64, answer: Kind) -> Option<u64> {
+        (self.test == Test::Shop && answer.is_hold()).then_some(number + 1)
+    }
+
+    fn visit(&self, number: u64) -> Visit {
+        Visit::draw(&mut SmallRng::seed_from_u64(self.seed ^ (number / 2)), |random| self.pick(random))
+    }
+
     /// Fills in the reserve, or the read, numbered `number`.
     fn write(&self, number: u64, request: &mut Request) -> fmt::Result {
         let number = if self.test == Test::Replay { number % REPLAYED_HOLDS } else { number };
         let mut random = SmallRng::seed_from_u64(self.seed ^ number);
         let prefix = &self.shelf.prefix;
-        request.path.clear();
-        request.body.clear();
         if self.test == Test::Availability {
             request.method = Method::GET;
             return write!(request.path, "/v1/availability?sku={prefix}{}", self.pick(&mut random));
@@ -138,24 +153,35 @@ impl Workload {
         connection: &mut Connection,
         request: &mut Request,
     ) -> io::Result<Outcome> {
+        request.path.clear();
+        request.body.clear();
+        if self.test == Test::Shop {
+            return self.shop(number, connection, request).await;
+        }
         self.write(number, request).map_err(io::Error::other)?;
         let reply = connection.exchange(request).await?;
-        let (kind, granted) = match (self.test, reply.status) {
-            (Test::Availability, 200) => (Kind::Read, 0),
-            (Test::Replay, 201 | 202) if reply.replayed => (Kind::Replayed, 0),
-            (Test::Availability | Test::Replay, _) => return Ok(Outcome::of(&reply, Some(0))),
-            (_, 201) => (Kind::Held, self.lines.into()),
-            (_, 202) => (Kind::Pending, self.lines.into()),
-            (_, 409) => (Kind::Refused, 0),
-            (_, 500..) if !String::from_utf8_lossy(reply.body).contains(r#""code":"unavailable""#) => {
-                return Ok(Outcome::of(&reply, None));
-            }
-            _ => return Ok(Outcome::of(&reply, Some(0))),
+        let outcome = match (self.test, reply.status) {
+            (Test::Availability, 200) => Outcome::answered(Kind::Read, 0),
+            (Test::Replay, 201 | 202) if reply.replayed => Outcome::answered(Kind::Replayed, 0),
+            (Test::Availability | Test::Replay, _) => Outcome::of(&reply, Some(0)),
+            _ => Outcome::of_reserve(&reply, self.lines.into()),
         };
-        if self.test == Test::Checkout && granted > 0 {
-            return confirm_and_ship(connection, request, granted).await;
+        if self.test == Test::Checkout && outcome.kind.is_hold() {
+            return confirm_and_ship(connection, request, self.lines.into()).await;
         }
-        Ok(Outcome { kind, granted: Some(granted), complaint: None })
+        Ok(outcome)
+    }
+
+    async fn shop(&self, number: u64, connection: &mut Connection, request: &mut Request) -> io::Result<Outcome> {
+        let (visit, is_reserve) = (self.visit(number), number.is_multiple_of(2));
+        request.respond_async = is_reserve && self.mode == Mode::Async;
+        if is_reserve {
+            visit.write_reserve(&self.shelf.prefix, request).map_err(io::Error::other)?;
+            Ok(Outcome::of_reserve(&connection.exchange(request).await?, visit.units()))
+        } else {
+            visit.write_ending(request).map_err(io::Error::other)?;
+            Ok(visit.ending_outcome(&connection.exchange(request).await?))
+        }
     }
 }
 
@@ -172,10 +198,30 @@ async fn confirm_and_ship(connection: &mut Connection, request: &mut Request, un
             return Ok(Outcome::of(&reply, Some(units)));
         }
     }
-    Ok(Outcome { kind: Kind::Shipped, granted: Some(units), complaint: None })
+    Ok(Outcome::answered(Kind::Shipped, units))
 }
 
 impl Outcome {
+    pub fn answered(kind: Kind, units: i64) -> Self {
+        Self { kind, granted: Some(units), complaint: None }
+    }
+
+    fn of_reserve(reply: &Reply, units: i64) -> Self {
+        match reply.status {
+            201 => Self::answered(Kind::Held, units),
+            202 => Self::answered(Kind::Pending, units),
+            409 => Self::answered(Kind::Refused, 0),
+            _ => Self::failed(reply),
+        }
+    }
+
+    /// For a write that did not succeed. After a 5xx other than `unavailable`, it may still have moved units.
+    pub fn failed(reply: &Reply) -> Self {
+        let is_in_doubt =
+            reply.status >= 500 && !String::from_utf8_lossy(reply.body).contains(r#""code":"unavailable""#);
+        Self::of(reply, if is_in_doubt { None } else { Some(0) })
+    }
+
     /// For an answer other than the one that the test is after.
     fn of(reply: &Reply, granted: Option<i64>) -> Self {
         let kind = match reply.status {
@@ -211,6 +257,17 @@ mod tests {
         assert_eq!(request(&carts, 7), request(&carts, 7));
         assert_eq!(request(&carts, 7).1.lines.len(), 3);
         assert_eq!((0..1000).map(|number| request(&carts, number).0).collect::<HashSet<_>>().len(), 1000);
+    }
+
+    #[test]
+    fn a_shops_carts_have_one_to_four_skus_and_seven_in_ten_are_paid() {
+        let shop = Workload { seed: 1, ..Workload::new(Test::Shop, Mode::Wait, &Shelf::new(10_000, 1)) };
+        let visits: Vec<_> = (0..10_000).map(|turn| shop.visit(shop.opening(turn))).collect();
+        assert_eq!(visits.iter().map(Visit::units).collect::<HashSet<_>>(), HashSet::from([1, 2, 3, 4]));
+        assert!((6800..7200).contains(&visits.iter().filter(|visit| visit.pays).count()));
+        let ending = shop.follow_up(shop.opening(7), Kind::Held).unwrap();
+        assert_eq!(shop.visit(ending).skus, visits[7].skus);
+        assert_eq!((shop.follow_up(14, Kind::Refused), shop.follow_up(ending, Kind::Confirmed)), (None, None));
     }
 
     #[test]

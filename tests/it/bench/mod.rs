@@ -5,6 +5,8 @@ mod stand_in;
 use serde_json::{Value, json};
 use stand_in::{Flaw, STALL};
 
+use crate::support::{ADMIN_KEY, Stack};
+
 struct Ran {
     code: i32,
     stdout: String,
@@ -54,12 +56,33 @@ async fn every_test_adds_up_on_a_private_stack() {
     ];
     let rows = ran.rows(&["test", "units_moved", "rate_limited", "unavailable"]);
     let (reads, reserves) = rows.as_array().unwrap().split_last().unwrap();
+    let (reserves, shops) = reserves.split_at(reserves.len() - 2);
+    assert_eq!([&shops[0][0], &shops[1][0]], ["shop"; 2]);
     assert_eq!((reserves.len(), &reads[0], &reads[1]), (2 * moved.len(), &json!("availability"), &json!(0)));
     for (row, (test, units)) in reserves.iter().zip(moved.into_iter().flat_map(|expected| [expected; 2])) {
         // A busy machine may shed some, and those take nothing.
         let shed = row[2] != 0 || row[3] != 0;
         assert!(row[0] == test && (row[1] == units || shed), "{row}");
     }
+}
+
+#[tokio::test]
+async fn the_shop_test_counts_each_request_and_ends_each_hold() {
+    let stack = Stack::start().await;
+    let ran =
+        bench(&format!("--url {} --api-key {ADMIN_KEY} -t shop --mode wait -n 200 -c 1 -r 20 --json", stack.url()))
+            .await;
+    assert_eq!(ran.code, 0, "{}", ran.stderr);
+    let number = async |query| stack.stores.number(query).await;
+    let in_the_ledger = [
+        number("select count(*) from reservations where customer is not null").await,
+        number("select count(*) from orders").await,
+        number("select count(*) from reservations where state = 'cancelled'").await,
+        number("select sum(held + committed)::bigint from stock").await,
+    ];
+    assert_eq!(ran.rows(&["held", "confirmed", "cancelled", "units_granted"]), json!([in_the_ledger]));
+    let [holds, orders, cancels, _] = in_the_ledger;
+    assert!(orders > cancels && cancels > 0 && holds - orders - cancels <= 1, "{in_the_ledger:?}");
 }
 
 #[tokio::test]

@@ -9,6 +9,11 @@ use crate::tools::report::{Cell, Table};
 pub use page::{latency_plot, report, throughput_plot};
 
 const PERCENTILES: [f64; 4] = [50.0, 95.0, 99.0, 99.9];
+#[rustfmt::skip]
+const KINDS: [Kind; 10] = [
+    Kind::Held, Kind::Pending, Kind::Refused, Kind::Replayed, Kind::Shipped, Kind::Read,
+    Kind::RateLimited, Kind::Unavailable, Kind::Unexpected, Kind::NoAnswer,
+];
 
 /// The runs of each test and mode together: one run, or the steps of a sweep.
 fn series(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
@@ -66,12 +71,15 @@ fn fields(run: &Run, runs: &[Run]) -> Vec<(String, Value)> {
         ("units_granted", json!(units.granted)),
         ("units_moved", json!(units.moved)),
         ("passed", json!(run.fault().is_none())),
+        // New columns go last, for those who read the CSV by position.
+        ("confirmed", json!(tally.count(Kind::Confirmed))),
+        ("cancelled", json!(tally.count(Kind::Cancelled))),
     ];
     let owned = |(name, value): (&str, Value)| (name.to_owned(), value);
     let latency = |percent: f64| (format!("p{percent}_ms").replace('.', "_"), json!(tally.latency.percentile(percent)));
     let mut fields = Vec::from(leading.map(owned));
     fields.extend(PERCENTILES.map(latency));
-    fields.extend(Kind::ALL.map(|kind| (kind.to_string(), json!(tally.count(kind)))));
+    fields.extend(KINDS.map(|kind| (kind.to_string(), json!(tally.count(kind)))));
     fields.extend(trailing.map(owned));
     fields
 }
