@@ -1,4 +1,4 @@
-//! How much each store grows for a reservation of one line. The stream is bounded, so it is counted apart.
+//! How much Postgres grows for a reservation of one line, and how large the stream gets.
 
 use earmark::tools::bench::{Load, Until};
 
@@ -14,14 +14,12 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let each = |size: fn(&Sizes) -> f64| (size(&after) - size(&before)) / tally.latency.count() as f64;
     Ok(Findings::new()
         .note("reservations", tally.latency.count() as f64)
-        .at_most("Redis, bytes per remembered ID", each(|sizes| sizes.redis - sizes.stream), 200.0)
         .note("Redis, MB in the stream", after.stream / 1e6)
         .note("Postgres tables and indexes, bytes per reservation", each(|sizes| sizes.postgres))
         .note("WAL, bytes per reservation", each(|sizes| sizes.wal)))
 }
 
 struct Sizes {
-    redis: f64,
     stream: f64,
     postgres: f64,
     wal: f64,
@@ -29,11 +27,8 @@ struct Sizes {
 
 async fn sizes(rig: &Rig) -> anyhow::Result<Sizes> {
     rig.drained().await?;
-    let redis = &rig.stores.redis;
-    let info = async |field| anyhow::Ok(redis.info(field).await?.parse::<f64>()?);
-    let buffers = info("mem_not_counted_for_evict").await? + info("mem_clients_normal").await?;
     let query = "SELECT pg_database_size(current_database())::float8, (pg_current_wal_lsn() - '0/0')::float8";
     let (postgres, wal) = sqlx::query_as(query).fetch_one(&mut rig.sql().await?).await?;
-    let stream = redis.call(&["MEMORY", "USAGE", STREAM, "SAMPLES", "0"]).await?;
-    Ok(Sizes { redis: info("used_memory").await? - buffers, stream, postgres, wal })
+    let stream = rig.stores.redis.call(&["MEMORY", "USAGE", STREAM, "SAMPLES", "0"]).await?;
+    Ok(Sizes { stream, postgres, wal })
 }

@@ -3,6 +3,7 @@
 //! Each scenario starts its own stores (fsync on) and service (default settings), and sets what it measures beside a
 //! target. Every load ends with the load tester's check that the units granted are the units that moved.
 
+mod adjustments;
 mod backlog;
 mod bytes;
 mod delivery;
@@ -10,10 +11,14 @@ mod expiry;
 mod fairness;
 mod findings;
 mod history;
+mod locations;
 mod overload;
+mod redis_bytes;
 mod rig;
+mod round_trips;
 mod seed;
 mod soak;
+mod three_processes;
 mod two_processes;
 
 use std::path::PathBuf;
@@ -33,14 +38,24 @@ enum Scenario {
     Expiry,
     /// The process's memory over a long run
     Soak,
-    /// What a reservation costs in Redis, in Postgres and in WAL
+    /// What a reservation costs in Postgres and in WAL
     Bytes,
+    /// What Redis keeps for each reserve
+    RedisBytes,
+    /// Round trips to Postgres for a lone confirm and a lone shipment
+    RoundTrips,
+    /// SKUs at 300 locations, against SKUs at one
+    Locations,
+    /// Reserves beside 40 senders of large adjustments
+    Adjustments,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
     Fairness,
     /// Two processes on one hot SKU
     TwoProcesses,
+    /// A shop's traffic on three processes, against one
+    ThreeProcesses,
     /// Whether the worker keeps up over a long run
     Backlog,
     /// From commit to the stream, and to the cache's invalidation
@@ -51,7 +66,7 @@ enum Scenario {
 struct Args {
     /// The scenarios to run [default: all]
     scenarios: Vec<Scenario>,
-    /// Of each measurement [default: 10s, but 10m for soak, 5m for backlog and 30s for delivery]
+    /// Of each measurement [default: 10s, but 10m for soak, 5m for backlog, 30s for delivery and 20s for redis-bytes]
     #[arg(long, value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
     /// Connections at full load
@@ -128,9 +143,14 @@ impl Scenario {
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,
             Self::Bytes => bytes::run(args).await,
+            Self::RedisBytes => redis_bytes::run(args).await,
+            Self::RoundTrips => round_trips::run().await,
+            Self::Locations => locations::run(args).await,
+            Self::Adjustments => adjustments::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,
+            Self::ThreeProcesses => three_processes::run(args).await,
             Self::Backlog => backlog::run(args).await,
             Self::Delivery => delivery::run(args).await,
         }

@@ -25,8 +25,12 @@ pub struct Rig {
 
 impl Rig {
     pub async fn start() -> anyhow::Result<Self> {
+        Self::start_with(&[]).await
+    }
+
+    pub async fn start_with(flags: &[&str]) -> anyhow::Result<Self> {
         let stores = Stores::start().await?;
-        Ok(Self { server: stores.serve(EARMARK, &["serve"]).await?, stores })
+        Ok(Self { server: stores.serve(EARMARK, &[&["serve"], flags].concat()).await?, stores })
     }
 
     pub fn client(&self) -> &Client {
@@ -72,6 +76,16 @@ impl Rig {
     pub async fn stream_delay(&self) -> anyhow::Result<Duration> {
         let newest: StreamRangeReply = self.stores.redis.call(&["XREVRANGE", STREAM, "+", "-", "COUNT", "1"]).await?;
         newest.ids.first().map_or(Ok(Duration::MAX), age)
+    }
+
+    /// Waits until no consumer has an event left to handle. It needs no stream.
+    pub async fn consumers_idle(&self) -> anyhow::Result<()> {
+        let is_idle = async || {
+            let status = self.client().status().await?.value()?;
+            let consumers = status["consumers"].as_array().context("the status lists no consumers")?;
+            Ok(consumers.iter().all(|consumer| consumer["lag"] == 0))
+        };
+        wait_for("the consumers to catch up", is_idle).await.map(drop)
     }
 
     /// Waits until the worker has passed on everything committed so far, and gives the time that took.

@@ -101,6 +101,8 @@ async fn the_proxy_places_each_fault_on_its_side_of_the_server() -> Result<()> {
     proxy.heal();
     assert_eq!(held.read_u8().await?, b':');
     assert_eq!((total().await?, seen.get()), (Some(2), 3));
+    // The first request was never answered, and the third took two writes.
+    assert_eq!(proxy.round_trips(), 2);
 
     proxy.cut();
     assert!(send(b"").await?.read_u8().await.is_err());

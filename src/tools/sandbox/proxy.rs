@@ -5,7 +5,7 @@
 //! connection's fate. To drop a reply: `proxy.on_reply("COMMIT", || Fate::Cut)`.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -42,6 +42,7 @@ pub struct Counter(Arc<AtomicUsize>);
 struct Shared {
     rules: Mutex<Rules>,
     heals: watch::Sender<()>,
+    round_trips: AtomicUsize,
 }
 
 struct Rules {
@@ -72,7 +73,8 @@ impl Proxy {
         let (address, running) = (listener.local_addr()?, CancellationToken::new());
         let connections = CancellationToken::new();
         let rules = Rules { upstream, link: Fate::Pass, connections, traps: Vec::new(), counters: Vec::new() };
-        let shared = Arc::new(Shared { rules: Mutex::new(rules), heals: watch::Sender::new(()) });
+        let shared =
+            Arc::new(Shared { rules: Mutex::new(rules), heals: watch::Sender::new(()), round_trips: 0.into() });
         let accepting = running.clone().run_until_cancelled_owned(accept(listener, shared.clone()));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         std::thread::spawn(move || runtime.block_on(accepting));
@@ -133,6 +135,11 @@ impl Proxy {
         let count = Arc::new(AtomicUsize::new(0));
         self.shared.rules().counters.push((checked(pattern.as_ref()), count.clone()));
         Counter(count)
+    }
+
+    /// How often so far a server has begun to answer what a client had sent. Pipelined requests count once.
+    pub fn round_trips(&self) -> usize {
+        self.shared.round_trips.load(Ordering::SeqCst)
     }
 
     fn arm(&self, earlier: Option<&[u8]>, pattern: &[u8], on_reply: bool, callback: Callback) -> Trap {
@@ -227,16 +234,21 @@ async fn relay(mut client: TcpStream, upstream: SocketAddr, shared: Arc<Shared>)
     let mut server = TcpStream::connect(upstream).await.ok()?;
     client.set_nodelay(true).and(server.set_nodelay(true)).ok()?;
     let ((from_client, to_client), (from_server, to_server)) = (client.split(), server.split());
-    let awaiting_reply = Mutex::new(None);
+    let awaiting_reply = Awaiting::default();
     tokio::select! {
         end = requests(from_client, to_server, &shared, &awaiting_reply) => end,
         end = replies(from_server, to_client, &shared, &awaiting_reply) => end,
     }
 }
 
-type Slot = Mutex<Option<Armed>>;
+/// What one connection's requests have left for its next reply.
+#[derive(Default)]
+struct Awaiting {
+    trap: Mutex<Option<Armed>>,
+    has_asked: AtomicBool,
+}
 
-async fn requests(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared, awaiting: &Slot) -> Option<()> {
+async fn requests(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared, awaiting: &Awaiting) -> Option<()> {
     let connection = from.peer_addr().ok()?;
     let mut window = Vec::with_capacity(64 * 1024);
     loop {
@@ -245,18 +257,22 @@ async fn requests(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared
         from.read_buf(&mut window).await.ok().filter(|read| *read > 0)?;
         let mut armed = shared.inspect(connection, &window, fresh);
         if let Some(for_reply) = armed.take_if(|armed| armed.on_reply) {
-            *awaiting.lock().ok()? = Some(for_reply);
+            *awaiting.trap.lock().ok()? = Some(for_reply);
         }
+        awaiting.has_asked.store(true, Ordering::SeqCst);
         shared.forward(&window[fresh..], armed, &mut to).await?;
     }
 }
 
-async fn replies(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared, awaiting: &Slot) -> Option<()> {
+async fn replies(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, shared: &Shared, awaiting: &Awaiting) -> Option<()> {
     let mut buffer = Vec::with_capacity(64 * 1024);
     loop {
         buffer.clear();
         from.read_buf(&mut buffer).await.ok().filter(|read| *read > 0)?;
-        let armed = awaiting.lock().ok()?.take();
+        if awaiting.has_asked.swap(false, Ordering::SeqCst) {
+            shared.round_trips.fetch_add(1, Ordering::SeqCst);
+        }
+        let armed = awaiting.trap.lock().ok()?.take();
         shared.forward(&buffer, armed, &mut to).await?;
     }
 }
