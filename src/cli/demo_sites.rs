@@ -29,7 +29,11 @@ pub struct Ports {
 }
 
 /// Returns the storefront's address and the lab's. They serve until the process ends.
-pub async fn start(ports: &Ports, service: &Service, redis: Arc<Topology>) -> anyhow::Result<(SocketAddr, SocketAddr)> {
+pub async fn start(
+    ports: &Ports,
+    service: &Service,
+    redis: Option<Arc<Topology>>,
+) -> anyhow::Result<(SocketAddr, SocketAddr)> {
     let shop = client(service, "dev-storefront", &[Scope::Read, Scope::Reserve]).await?;
     let shop = Shop::open(shop, DEFAULT_HOLD_SECONDS).await?.router();
     let lab = lab::router(client(service, "dev-lab", &[Scope::Read, Scope::Reserve, Scope::Stock]).await?, redis);

@@ -23,7 +23,7 @@ pub struct Args {
     data_dir: PathBuf,
     /// How to lay out Redis
     #[arg(long, env = "EARMARK_DEV_REDIS", value_name = "LAYOUT", default_value = "standalone")]
-    redis: Layout,
+    redis: RedisChoice,
     /// Where the API listens
     #[arg(long, env = "EARMARK_LISTEN", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
@@ -34,16 +34,41 @@ pub struct Args {
     ports: demo_sites::Ports,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RedisChoice {
+    /// One server
+    Standalone,
+    /// A primary, a replica and three sentinels
+    Sentinel,
+    /// Three primaries, each with a replica
+    Cluster,
+    /// No Redis: Postgres alone
+    None,
+}
+
+impl RedisChoice {
+    async fn start(self, folder: PathBuf) -> anyhow::Result<Option<Arc<Topology>>> {
+        let layout = match self {
+            Self::Standalone => Layout::Standalone,
+            Self::Sentinel => Layout::Sentinel,
+            Self::Cluster => Layout::Cluster,
+            Self::None => return Ok(None),
+        };
+        let topology = Topology::start(layout, RedisOptions { folder: Some(folder), ..Default::default() }).await?;
+        Ok(Some(Arc::new(topology)))
+    }
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = &args.data_dir;
     let _lock = lock(folder)?;
     let key = args.admin_key.map_or_else(|| kept_key(folder), Ok)?;
     let (postgres, redis) = tokio::try_join!(
         Postgres::start_with(PostgresOptions { folder: Some(folder.join("postgres")), ..Default::default() }),
-        Topology::start(args.redis, RedisOptions { folder: Some(folder.join("redis")), ..Default::default() }),
+        args.redis.start(folder.join("redis")),
     )?;
-    let redis = Arc::new(redis);
-    let (database_url, redis_url) = (postgres.url(), redis.url());
+    let database_url = postgres.url();
+    let redis_url = redis.as_ref().map_or_else(|| "none".to_owned(), |redis| redis.url());
     let service = serve::start(serve::Args::try_parse_from([
         "serve".to_owned(),
         format!("--listen={}", args.listen),
@@ -55,6 +80,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let url = format!("http://{}", service.address);
     demo_stock::load(&Client::new(&url, &key)?).await.context("loading the demo stock")?;
     let (shop, lab) = demo_sites::start(&args.ports, &service, redis.clone()).await?;
+    let lab_is_for = if redis.is_some() { "break Redis during a sale" } else { "run a flash sale" };
 
     let told_to_stop = signals::stop_requested()?;
     println!(
@@ -62,7 +88,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 Earmark is running, with demo stock. Its data is kept in {folder}.
 
   Storefront  http://{shop}  buy something
-  Lab         http://{lab}  break Redis during a sale
+  Lab         http://{lab}  {lab_is_for}
   Console     {url}/console  sign in with the key
 
   API         {url}

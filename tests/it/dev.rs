@@ -90,6 +90,25 @@ async fn it_reserves_through_sentinel_and_through_cluster() -> Result<()> {
 }
 
 #[tokio::test]
+async fn it_sells_on_postgres_alone_and_takes_redis_on_with_a_restart() -> Result<()> {
+    let folder = Folder::temporary()?;
+    let dev = spawn(folder.path(), &["--redis", "none"])?;
+    assert_eq!(printed(&dev, "Redis").await?, "none");
+    assert!(!folder.path().join("redis").exists());
+    let shop = client(&dev).await?;
+    let answer = shop.reserve("cart-1", &Reserve::one("mug", 3)).respond_async().await?;
+    assert_eq!((answer.status, answer.path()), (201, Some("ledger")));
+    assert!(dev.stop().await?.success());
+
+    let dev = spawn(folder.path(), &[])?;
+    let shop = client(&dev).await?;
+    assert!(shop.reserve("cart-1", &Reserve::one("mug", 3)).await?.replayed());
+    assert_eq!(mugs(&shop).await?, 7);
+    assert!(dev.stop().await?.success());
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_data_folder_that_is_a_file_is_named_in_the_error() -> Result<()> {
     let file = tempfile::NamedTempFile::new()?;
     let dev = spawn(file.path(), &[])?;

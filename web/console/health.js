@@ -9,9 +9,24 @@ const POLL_MS = 2000;
 /** @typedef {{name: string, lag: number}} Consumer */
 /** @typedef {{consumers: Consumer[], drift_repaired: number, overdue_holds: number | null, failing_webhooks: string[]}} Backlog */
 
-/** @param {Readiness} readiness */
-function stores({ postgres, redis, breaker, warnings }) {
+/** @param {Readiness} readiness @returns {Parameters<typeof tiles>[0]} */
+function gate({ redis, breaker }) {
+  if (redis === "none") return [{ label: "Redis", value: redis, note: "not configured; Postgres decides alone" }];
   const isOpen = breaker === "open";
+  return [
+    { label: "Redis", value: redis, note: "the gate; sales go on without it", tone: redis === "up" ? "good" : "bad" },
+    {
+      label: "Breaker",
+      value: breaker,
+      note: isOpen ? "requests go straight to the ledger" : "requests pass through the gate",
+      tone: isOpen ? "warn" : "good",
+    },
+  ];
+}
+
+/** @param {Readiness} readiness */
+function stores(readiness) {
+  const { postgres, warnings } = readiness;
   return [
     ...warnings.map((warning) => notice("warn", warning)),
     tiles([
@@ -21,13 +36,7 @@ function stores({ postgres, redis, breaker, warnings }) {
         note: "the ledger, which has the last word",
         tone: postgres === "up" ? "good" : "bad",
       },
-      { label: "Redis", value: redis, note: "the gate; sales go on without it", tone: redis === "up" ? "good" : "bad" },
-      {
-        label: "Breaker",
-        value: breaker,
-        note: isOpen ? "requests go straight to the ledger" : "requests pass through the gate",
-        tone: isOpen ? "warn" : "good",
-      },
+      ...gate(readiness),
     ]),
   ];
 }

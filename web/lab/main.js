@@ -12,24 +12,30 @@ let refusal = null;
 /** @param {string} id @param {boolean} isEnabled Not `disabled`, which would take the focus off a button just pressed. */
 const enable = (id, isEnabled) => (byId(id).ariaDisabled = String(!isEnabled));
 
-/** @param {{redis: string, run: import("./results.js").Run | null}} state */
-function draw({ redis, run }) {
-  const isRunning = run !== null && !run.verdict && !run.error;
-  show(byId("message"), refusal && notice("bad", refusal));
-  show(byId("redis"), badge(redis === "up" ? "good" : "bad", `Redis is ${redis}`));
-  show(byId("start"), isRunning ? "Running…" : "Start the sale");
-  enable("start", !isRunning);
+/** @param {string} redis */
+function drawFaults(redis) {
+  const hasRedis = redis !== "none";
+  show(byId("title"), hasRedis ? "Run a flash sale, and break Redis" : "Run a flash sale on Postgres alone");
+  show(byId("faults-title"), hasRedis ? "2. Break Redis while it runs" : "There is no Redis to break");
+  show(byId("redis"), hasRedis ? badge(redis === "up" ? "good" : "bad", `Redis is ${redis}`) : null);
+  byId("faults").hidden = !hasRedis;
+  byId("no-redis").hidden = hasRedis;
   enable("kill", redis !== "killed");
   enable("freeze", redis === "up");
   enable("wipe", redis === "up");
   enable("restore", redis !== "up");
+}
+
+/** @param {{redis: string, run: import("./results.js").Run | null}} state */
+function draw({ redis, run }) {
+  const isRunning = run !== null && !run.verdict && !run.error;
+  show(byId("message"), refusal && notice("bad", refusal));
+  show(byId("start"), isRunning ? "Running…" : "Start the sale");
+  enable("start", !isRunning);
+  drawFaults(redis);
   show(byId("verdict"), run && verdictNotice(run));
-  show(
-    byId("results"),
-    run
-      ? results(run)
-      : h("div", { class: "card" }, empty("No sale has run yet", "Start one, wait a few seconds, then kill Redis.")),
-  );
+  const hint = redis === "none" ? "Start one above." : "Start one, wait a few seconds, then kill Redis.";
+  show(byId("results"), run ? results(run) : h("div", { class: "card" }, empty("No sale has run yet", hint)));
 }
 
 /** @param {string} button @param {string} path @param {object} [body] */

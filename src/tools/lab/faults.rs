@@ -24,16 +24,19 @@ pub enum State {
     Up,
     Killed,
     Frozen,
+    /// `earmark dev --redis none`
+    None,
 }
 
 pub struct Faults {
-    topology: Arc<Topology>,
+    topology: Option<Arc<Topology>>,
     state: Mutex<State>,
 }
 
 impl Faults {
-    pub fn new(topology: Arc<Topology>) -> Faults {
-        Faults { topology, state: Mutex::new(State::Up) }
+    pub fn new(topology: Option<Arc<Topology>>) -> Faults {
+        let state = if topology.is_some() { State::Up } else { State::None };
+        Faults { topology, state: Mutex::new(state) }
     }
 
     pub async fn state(&self) -> State {
@@ -41,15 +44,18 @@ impl Faults {
     }
 
     pub async fn apply(&self, action: Action) -> anyhow::Result<()> {
+        let Some(topology) = &self.topology else {
+            bail!("There is no Redis to break: Earmark runs on Postgres alone.")
+        };
         let mut state = self.state.lock().await;
-        for server in self.servers() {
+        for server in servers(topology) {
             match (action, *state) {
                 (Action::Kill, _) => server.process().kill(),
                 (Action::Freeze, State::Up) => server.process().freeze(),
                 (Action::Wipe, State::Up) if server.info("role").await? == "master" => server.wipe().await?,
                 (Action::Restore, State::Killed) => server.restart().await?,
                 (Action::Restore, State::Frozen) => server.process().thaw(),
-                (Action::Wipe | Action::Restore, State::Up) => {}
+                (Action::Wipe, State::Up) | (Action::Restore, _) => {}
                 (Action::Freeze | Action::Wipe, _) => bail!("Redis is not running. Restore it first."),
             }
         }
@@ -60,12 +66,12 @@ impl Faults {
         };
         Ok(())
     }
+}
 
-    fn servers(&self) -> &[Redis] {
-        match &*self.topology {
-            Topology::Standalone(redis) => slice::from_ref(redis),
-            Topology::Sentinel(sentinel) => &sentinel.nodes,
-            Topology::Cluster(cluster) => &cluster.nodes,
-        }
+fn servers(topology: &Topology) -> &[Redis] {
+    match topology {
+        Topology::Standalone(redis) => slice::from_ref(redis),
+        Topology::Sentinel(sentinel) => &sentinel.nodes,
+        Topology::Cluster(cluster) => &cluster.nodes,
     }
 }

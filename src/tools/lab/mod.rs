@@ -35,7 +35,7 @@ struct Lab {
 }
 
 /// `earmark` needs the scopes `read`, `reserve` and `stock`.
-pub fn router(earmark: Client, redis: Arc<Topology>) -> Router {
+pub fn router(earmark: Client, redis: Option<Arc<Topology>>) -> Router {
     Router::new()
         .route("/api/state", get(state))
         .route("/api/runs", post(start))

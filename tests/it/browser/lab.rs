@@ -13,9 +13,14 @@ struct Dev {
 
 impl Dev {
     fn start() -> Dev {
+        Dev::with_redis("standalone")
+    }
+
+    fn with_redis(layout: &str) -> Dev {
         let data = Folder::temporary().unwrap();
         let env = [("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0")];
-        let process = Serve::spawn(BINARY, &["dev", "--data-dir", data.path().to_str().unwrap()], &env).unwrap();
+        let arguments = ["dev", "--redis", layout, "--data-dir", data.path().to_str().unwrap()];
+        let process = Serve::spawn(BINARY, &arguments, &env).unwrap();
         Dev { process, _data: data }
     }
 
@@ -49,6 +54,29 @@ async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
     browser.check_out().await;
     browser.go(&dev.url("Console").await).await;
     browser.sees("h1", "Sign in").await;
+}
+
+#[tokio::test]
+async fn with_no_redis_the_lab_says_so_and_still_sells_and_the_console_sees_no_fault() {
+    let dev = Dev::with_redis("none");
+    let browser = Browser::open(&dev.url("Lab").await).await;
+    browser.inspect("lab-no-redis", "There is no Redis to break").await;
+    assert_eq!(browser.run("return document.getElementById('kill').checkVisibility()").await, false);
+    let lab = Client::new(&dev.url("Lab").await, "").unwrap().without_key();
+    let kill = lab.raw(Method::POST, "/api/redis/kill").await.unwrap();
+    assert!(kill.status == 409 && kill.text().contains("There is no Redis to break"), "{kill:?}");
+
+    for (name, value) in [("shoppers", "30"), ("units", "5"), ("seconds", "1")] {
+        browser.fill(&format!("[name={name}]"), value).await;
+    }
+    browser.click("#start").await;
+    browser.sees("#verdict", "The shoppers and the ledger agree").await;
+    browser.sees("[data-figure='Around the gate']", "30").await;
+
+    browser.go(&format!("{}#/health", dev.url("Console").await)).await;
+    browser.sign_in(&dev.url("Key").await).await;
+    browser.sees("[data-figure=Redis]", "none").await;
+    assert_eq!(browser.run("return document.querySelectorAll('#view :is(.bad, .tile.warn)').length").await, 0);
 }
 
 #[tokio::test]
