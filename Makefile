@@ -76,6 +76,21 @@ schemathesis: .tools/schemathesis
 	$@/bin/pip install --quiet --disable-pip-version-check schemathesis==4.32.5
 	@touch $@
 
+# The upgrade drill, from the commit FROM. That is built once, from git, into target/releases.
+FROM ?= ddbec14
+.PHONY: drill-upgrade
+drill-upgrade: target/releases/$(FROM)/earmark
+	@scripts/setup run
+	cargo run --release --locked -- drill upgrade --from $< $(ARGS)
+
+target/releases/%/earmark:
+	mkdir -p $(@D)/source
+	git archive --output $(@D)/source.tar $*
+	tar -xf $(@D)/source.tar -C $(@D)/source
+	cd $(@D)/source && cargo build --release --locked --target-dir target
+	mv $(@D)/source/target/release/earmark $@
+	rm -r $(@D)/source $(@D)/source.tar
+
 # The benchmarks of docs/bench.md. ARGS="hot --rounds 1" narrows one, and PROFILE=dev skips the optimised build.
 PROFILE ?= bench
 .PHONY: compare scale bench-gate

@@ -20,7 +20,7 @@ pub struct Args {
     /// The drills to run; see --list
     #[arg(value_name = "NAME", group = "which", hide_possible_values = true)]
     names: Vec<Fault>,
-    /// Run every drill
+    /// Run every drill; upgrade only if --from is given
     #[arg(long, group = "which")]
     all: bool,
     /// Name and describe the drills
@@ -41,6 +41,9 @@ pub struct Args {
     /// Also put a reservation kept in Redis alone through each Redis fault, to compare
     #[arg(long, env = "EARMARK_DRILL_NAIVE")]
     naive: bool,
+    /// For upgrade: the earmark binary of an older release
+    #[arg(long, env = "EARMARK_DRILL_FROM", value_name = "PATH", value_parser = program)]
+    from: Option<PathBuf>,
     /// Print the results as JSON
     #[arg(long, env = "EARMARK_DRILL_JSON")]
     json: bool,
@@ -55,17 +58,23 @@ fn duration(text: &str) -> anyhow::Result<Duration> {
     Ok(duration)
 }
 
+fn program(text: &str) -> anyhow::Result<PathBuf> {
+    which::which(std::path::absolute(text)?).ok().context("it is not a program that can be run")
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.list {
         let lines = Fault::value_variants().iter().map(|fault| format!("{:24}{}\n", fault.name(), fault.description()));
         std::io::stdout().write_all(lines.collect::<String>().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
+    let can_run = |fault: &Fault| *fault != Fault::Upgrade || args.from.is_some();
+    ensure!(args.names.iter().all(can_run), "upgrade needs --from, the earmark binary of an older release");
     fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
-    let faults = if args.all { Fault::value_variants() } else { &args.names };
+    let faults = if args.all { Fault::value_variants().iter().copied().filter(can_run).collect() } else { args.names };
     let seed = args.seed.unwrap_or_else(|| rand::random::<u32>().into());
-    let Args { duration, heal_within, naive, .. } = args;
-    let settings = Settings { seed, duration, heal_within, naive, shoppers: args.shoppers.into() };
+    let Args { duration, heal_within, naive, from, .. } = args;
+    let settings = Settings { seed, duration, heal_within, naive, from, shoppers: args.shoppers.into() };
 
     let (mut verdicts, report) = (Vec::new(), args.out.join("report.html"));
     eprintln!("Seed {seed}. Each drill starts servers of its own.");

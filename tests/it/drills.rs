@@ -54,6 +54,8 @@ fn backup_restore_says_what_the_backup_lacked() {
 fn every_listed_drill_has_a_test() {
     let list = String::from_utf8(earmark_drill(&["--list"]).stdout).unwrap();
     let mut listed: Vec<_> = list.lines().map(|line| line.split(' ').next().unwrap().replace('-', "_")).collect();
+    // It needs a second build, which `make drill-upgrade` makes.
+    listed.retain(|name| name != "upgrade");
     let mut tested = TESTED.to_vec();
     listed.sort();
     tested.sort();
@@ -62,11 +64,13 @@ fn every_listed_drill_has_a_test() {
 
 #[test]
 fn a_wrong_command_line_starts_nothing_and_says_why() {
-    let cases: [(&[&str], &str); 4] = [
+    let cases: [(&[&str], &str); 6] = [
         (&[], "--all"),
         (&["redis-kil"], "redis-kill"),
         (&["mix", "--duration=0s"], "from 1s to 24h"),
         (&["mix", "--all"], "cannot be used with"),
+        (&["upgrade"], "upgrade needs --from"),
+        (&["upgrade", "--from=no-such-file"], "not a program"),
     ];
     for (arguments, words) in cases {
         let output = earmark_drill(arguments);

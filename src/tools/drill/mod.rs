@@ -16,6 +16,7 @@ mod score;
 mod shopper;
 mod staff;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -43,6 +44,8 @@ pub struct Settings {
     pub shoppers: usize,
     pub heal_within: Duration,
     pub naive: bool,
+    /// The binary that the upgrade starts from.
+    pub from: Option<PathBuf>,
 }
 
 /// What a drill leaves to look into.
@@ -54,7 +57,8 @@ pub struct Evidence {
 
 pub async fn run(fault: Fault, settings: &Settings, progress: &ProgressBar) -> anyhow::Result<(Verdict, Evidence)> {
     progress.set_message("starting servers");
-    let rig = Arc::new(Rig::start_with_earmark(fault.layout()).await?);
+    let older = settings.from.as_deref().filter(|_| fault == Fault::Upgrade);
+    let rig = Arc::new(Rig::start_with_earmark(fault.layout(), older).await?);
     let history = play(&rig, fault, settings, progress).await?;
     let logs = rig.deployment()?.processes.iter().map(|serve| serve.process().output()).collect();
     drop(rig);
@@ -89,6 +93,7 @@ async fn play(rig: &Arc<Rig>, fault: Fault, settings: &Settings, progress: &Prog
 }
 
 /// A third of the time is calm, a third is the fault, and a third comes after it. The mix fills the time with short ones.
+/// The upgrade strikes once for each process, so the calm in which old and new serve together excuses no error.
 async fn strike(
     crowd: &Arc<Crowd>,
     fault: Fault,
@@ -108,15 +113,24 @@ async fn strike(
         progress.set_message("shopping");
         calm(crowd, length).await?;
         progress.set_message(format!("fault {}: {}", strikes.len() + 1, next.name()));
-        // The naive reservation has one connection, through the first proxy.
-        let process = if crowd.naive.is_some() { 0 } else { rng.random_range(0..PROCESSES) };
+        let process = match fault {
+            Fault::Upgrade => strikes.len(),
+            // The naive reservation has one connection, through the first proxy.
+            _ if crowd.naive.is_some() => 0,
+            _ => rng.random_range(0..PROCESSES),
+        };
         let mut strike = next.strike(crowd, process, length).await?;
         progress.set_message("healing");
         if let Some(earmark) = &crowd.rig.earmark {
             strike.healed = observe::healed(&earmark.clients, settings.heal_within).await;
         }
         strikes.push(strike);
-        if fault != Fault::Mix || Instant::now() >= end {
+        let is_over = match fault {
+            Fault::Mix => Instant::now() >= end,
+            Fault::Upgrade => strikes.len() == PROCESSES,
+            _ => true,
+        };
+        if is_over {
             calm(crowd, length).await?;
             return Ok(strikes);
         }

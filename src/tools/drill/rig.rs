@@ -3,7 +3,7 @@
 //! Each of the two `serve` processes reaches Postgres, and a standalone Redis, through proxies of its own. So a trap
 //! that springs also says which process is at that point.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Context;
@@ -33,7 +33,7 @@ pub struct Deployment {
     /// The server that a backup was restored into.
     pub replacement: OnceLock<Postgres>,
     pub receiver: Receiver,
-    binary: PathBuf,
+    pub binary: PathBuf,
 }
 
 impl Rig {
@@ -47,7 +47,8 @@ impl Rig {
         Ok(Rig { earmark: None, redis_links, redis })
     }
 
-    pub async fn start_with_earmark(layout: Layout) -> anyhow::Result<Rig> {
+    /// The processes run this binary, or else the `older` one.
+    pub async fn start_with_earmark(layout: Layout, older: Option<&Path>) -> anyhow::Result<Rig> {
         let (mut rig, postgres) = tokio::try_join!(Rig::start(layout), Postgres::start())?;
         let (binary, key) = (std::env::current_exe()?, hex::encode(rand::random::<[u8; 16]>()));
         let postgres_links = links_to(postgres.address())?;
@@ -60,7 +61,7 @@ impl Rig {
                 ("EARMARK_STREAM_LENGTH", &STREAM_LENGTH.to_string()),
                 ("EARMARK_WEBHOOK_ALLOW_PRIVATE", "true"),
             ];
-            processes.push(Serve::spawn(&binary, &["serve"], &env)?);
+            processes.push(Serve::spawn(older.unwrap_or(&binary), &["serve"], &env)?);
         }
         try_join_all(processes.iter().map(Serve::listening)).await?;
         let clients = processes.iter().map(|process| Client::new(&process.url(), &key)).collect::<Result<_, _>>()?;

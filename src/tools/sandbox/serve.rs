@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Mutex;
 
 use nix::sys::signal::Signal;
 
@@ -14,7 +15,7 @@ const NOT_INHERITED: [&str; 5] = ["EARMARK_", "OTEL_", "PG", "DATABASE_URL", "RE
 
 pub struct Serve {
     process: Process,
-    binary: PathBuf,
+    binary: Mutex<PathBuf>,
     arguments: Vec<String>,
     env: Vec<(String, String)>,
     port: Port,
@@ -34,7 +35,7 @@ impl Serve {
         let folder = Folder::temporary()?;
         let serve = Serve {
             process: Process::new(&folder.path().join("earmark.log"), Signal::SIGKILL),
-            binary: binary.as_ref().to_owned(),
+            binary: Mutex::new(binary.as_ref().to_owned()),
             arguments: arguments.iter().map(ToString::to_string).collect(),
             env: env.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
             port: Port::claim()?,
@@ -67,6 +68,11 @@ impl Serve {
         self.process.exited().await
     }
 
+    /// Takes effect at the next start.
+    pub fn replace_binary(&self, binary: &Path) {
+        *self.binary.lock().unwrap() = binary.to_owned();
+    }
+
     /// Starts again, after SIGKILL if it still runs, and returns once it serves.
     pub async fn restart(&self) -> anyhow::Result<()> {
         self.respawn()?;
@@ -77,7 +83,7 @@ impl Serve {
     pub fn respawn(&self) -> anyhow::Result<()> {
         let is_ours = |name: &OsString| NOT_INHERITED.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
         let inherited = std::env::vars_os().filter(|(name, _)| name == "EARMARK_TOOLS" || !is_ours(name));
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(&*self.binary.lock().unwrap());
         command.args(&self.arguments).stdin(Stdio::null()).env_clear().envs(inherited);
         command.env("EARMARK_LISTEN", self.address().to_string()).envs(self.env.iter().cloned());
         self.process.spawn("earmark", command)

@@ -71,14 +71,24 @@ pub(super) async fn kill_worker(stage: &mut Stage<'_>) -> Result<()> {
 pub(super) async fn restart_in_turn(stage: &mut Stage<'_>) -> Result<()> {
     for process in 0..stage.rig.deployment()?.processes.len() {
         stage.process = process;
-        let (link, serve) = (stage.postgres_link()?, stage.serve()?);
-        stage.pin_reserve(|id| link.on_request(id, || Fate::Hold)).await?;
-        stage.pile_up().await;
-        serve.process().signal(Signal::SIGTERM);
-        link.heal();
-        let status = serve.process().exited().await?;
-        ensure!(status.success(), "after SIGTERM, earmark ended with {status}:\n{}", serve.process().output());
-        serve.restart().await?;
+        restart(stage).await?;
     }
     Ok(())
+}
+
+pub(super) async fn upgrade(stage: &mut Stage<'_>) -> Result<()> {
+    stage.serve()?.replace_binary(&stage.rig.deployment()?.binary);
+    restart(stage).await
+}
+
+/// SIGTERM comes while requests are in flight.
+async fn restart(stage: &mut Stage<'_>) -> Result<()> {
+    let (link, serve) = (stage.postgres_link()?, stage.serve()?);
+    stage.pin_reserve(|id| link.on_request(id, || Fate::Hold)).await?;
+    stage.pile_up().await;
+    serve.process().signal(Signal::SIGTERM);
+    link.heal();
+    let status = serve.process().exited().await?;
+    ensure!(status.success(), "after SIGTERM, earmark ended with {status}:\n{}", serve.process().output());
+    serve.restart().await
 }

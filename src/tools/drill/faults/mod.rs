@@ -73,7 +73,9 @@ pub enum Fault {
     WorkerKilled,
     /// Each Earmark process in turn gets SIGTERM and starts again
     RollingRestart,
-    /// A seeded sequence of the faults that a standalone Redis allows, but for the restore
+    /// The processes start as the older binary --from, and each in turn is replaced with this one
+    Upgrade,
+    /// A seeded sequence of the faults that a standalone Redis allows, but for the restore and the upgrade
     Mix,
 }
 
@@ -104,8 +106,9 @@ impl Fault {
     }
 
     pub fn in_the_mix() -> Vec<Fault> {
-        let fits =
-            |fault: &Fault| fault.layout() == Layout::Standalone && !matches!(fault, Fault::Mix | Fault::BackupRestore);
+        let fits = |fault: &Fault| {
+            fault.layout() == Layout::Standalone && !matches!(fault, Fault::Mix | Fault::BackupRestore | Fault::Upgrade)
+        };
         Fault::value_variants().iter().copied().filter(fits).collect()
     }
 
@@ -136,6 +139,7 @@ impl Fault {
             Fault::FreezeWithLocks => earmark::freeze_with_locks(stage).await,
             Fault::WorkerKilled => earmark::kill_worker(stage).await,
             Fault::RollingRestart => earmark::restart_in_turn(stage).await,
+            Fault::Upgrade => earmark::upgrade(stage).await,
             Fault::Mix => unreachable!("the mix is run as its parts"),
         }
         .with_context(|| format!("injecting {}", self.name()))?;
