@@ -18,7 +18,8 @@ const RETRY_FOR: Duration = Duration::from_secs(60);
 
 pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let rig = Rig::start().await?;
-    let (shop, warehouse) = (rig.shelf(100).await?, rig.shelf(args.keyspace.max(LINES)).await?);
+    let shop = rig.shelf(100).await?;
+    let warehouse = Shelf::new(args.keyspace.max(LINES), 0).stock(rig.client()).await?;
     rig.consumers_idle().await?;
     let alone = rig.reserve(&shop, args.warm_up().at_rate(RESERVES_A_SECOND)).await?;
 

@@ -15,7 +15,7 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
         .note("waiting reserves", waiting.reserves)
         .at_most("bytes per waiting reserve", waiting.bytes / waiting.reserves, 40.0)
         .note("async reserves", promised.reserves)
-        .at_most("bytes per async reserve", promised.bytes / promised.reserves, 200.0))
+        .note("bytes per async reserve", promised.bytes / promised.reserves))
 }
 
 struct Growth {

@@ -43,16 +43,22 @@ const RESERVE: &str = "
     RETURNING state = 'held'";
 
 /// The units left the levels with the hold, so a confirm locks none.
+///
+/// Here and in a cancel, `state = 'held'` would let a plan made for an empty table read the whole index of expiries.
 const CONFIRM: &str = "
     WITH paid AS (
-        UPDATE carts SET state = 'confirmed' WHERE id = $1 AND state = 'held' AND expires_at > now()
+        UPDATE carts SET state = 'confirmed'
+        WHERE id = $1 AND state NOT IN ('refused', 'confirmed', 'cancelled') AND expires_at > now()
         RETURNING id, customer, skus, units
     ),
     ordered AS (INSERT INTO orders (id, customer, skus, units) SELECT * FROM paid)
     INSERT INTO events (hold) SELECT id FROM paid, unnest(skus)";
 
 const CANCEL: &str = "
-    WITH dropped AS (UPDATE carts SET state = 'cancelled' WHERE id = $1 AND state = 'held' RETURNING skus, units),
+    WITH dropped AS (
+        UPDATE carts SET state = 'cancelled' WHERE id = $1 AND state NOT IN ('refused', 'confirmed', 'cancelled')
+        RETURNING skus, units
+    ),
     locked AS MATERIALIZED (
         SELECT sku FROM levels WHERE sku = ANY((SELECT skus FROM dropped)::text[]) ORDER BY sku FOR NO KEY UPDATE
     ),
