@@ -98,7 +98,8 @@ impl<L: LastWord> Inventory<L> {
         if is_reserve || matches!(outcome.result, Err(Refusal::NeedsTicket { .. })) {
             // The gate may have been wrong about these.
             drop(self.gate.publish(snapshots));
-        } else if changed_snapshots {
+        } else if changed_snapshots || outcome.replayed {
+            // A replay's first run may have been cut off before it could do this.
             self.gate.publish(snapshots).await.ok();
         }
         Ok(outcome)

@@ -1,8 +1,16 @@
 //! Judges a finished run by what its callers saw and what the stores hold.
 
-use earmark::domain::*;
+use earmark::{
+    domain::{Book, Cause, Command, Fingerprint, Line, Movement, Outcome, Refusal, Sku, State, to_json},
+    inventory::{self, Route},
+};
+use redis::Commands;
 
-use crate::{Weather, scene::Call, world::World};
+use crate::{
+    Weather,
+    scene::Call,
+    world::{World, keys},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
@@ -29,6 +37,17 @@ impl From<Outcome> for Answer {
             Err(Refusal::RequestIdConflict) => Self::Conflict,
             Err(Refusal::NotFound) => Self::NotFound,
             Err(_) => Self::OtherRefusal,
+        }
+    }
+}
+
+impl From<inventory::Answer> for Answer {
+    fn from(inventory::Answer { outcome, route }: inventory::Answer) -> Self {
+        match (route, Self::from(outcome)) {
+            (Route::RedisAlone, Self::Done) => Self::Accepted,
+            (Route::RedisAlone, Self::Conflict) => Self::ConflictInRedis,
+            (Route::RedisAlone, _) => Self::ShortInRedis,
+            (_, answer) => answer,
         }
     }
 }
@@ -89,7 +108,7 @@ pub enum Broken {
     Missed,
 }
 
-pub fn broken(world: &World, weather: Weather) -> Vec<Broken> {
+pub fn broken(world: &mut World, weather: Weather) -> Vec<Broken> {
     let World { ledger, history, redis, .. } = world;
     let is_faultless = weather == Weather::Calm && !history.went_around;
     let movements = || ledger.touched.values().flat_map(|touched| &touched.movements);
@@ -101,9 +120,11 @@ pub fn broken(world: &World, weather: Weather) -> Vec<Broken> {
     }
     for (sku, stock) in &ledger.stock {
         // After a fault, a snapshot ages and is loaded again. With none, it must be right as it is.
-        let is_right = redis.snapshots.get(sku).is_none_or(|(snapshot, _)| *snapshot == stock.snapshot());
-        require(redis.taken(sku) == 0 && (is_right || weather == Weather::Stormy), Broken::Stranded);
+        let stored: Option<String> = redis.connection.get(keys().snapshot(sku)).unwrap();
+        let is_right = stored.is_none_or(|stored| stock.snapshot().is_stored_as(&stored));
+        require(is_right || weather == Weather::Stormy, Broken::Stranded);
     }
+    require(!redis.connection.exists::<_, bool>(keys().tickets(0)).unwrap(), Broken::Stranded);
     for seen in &history.seen {
         let state = |id| ledger.reservations.get(id).map(|hold| hold.state);
         match (&seen.call, seen.answer) {

@@ -1,18 +1,29 @@
 //! One seed's run: a few callers, IDs and units, so that they collide.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use earmark::domain::*;
+use earmark::{
+    domain::{Book, Caller, Command, Fingerprint, HoldRequest, Location, Request, RequestId, Reservation, Timestamp},
+    inventory::Route,
+};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use redis::Commands;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
 use crate::{
-    Guard, Weather,
-    gate::Redis,
-    promises::{Answer, History, Seen},
-    world::{Sim, World},
+    Guard, Weather, ledger,
+    promises::{self, Answer, Broken, History, Seen},
+    redis::Server,
+    world::{Process, Sim, World, keys},
 };
+
+/// Longer than any request takes, or any lease lasts.
+const LULL: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone)]
 pub enum Call {
@@ -72,7 +83,7 @@ fn calls(rng: &mut StdRng, weather: Weather, focus: &str) -> Vec<Call> {
         let reserve = |id, cart, is_async| Call::Reserve { id, request: read(cart), is_async };
         match *kinds.choose(rng).unwrap() {
             kind @ ("wait" | "async") => reserve(id, usual.clone(), kind == "async"),
-            "another" => reserve(read(name), cart(rng), rng.random_bool(0.8)),
+            "another" => reserve(read(name), cart(rng), rng.random_bool(0.6)),
             "rival" => reserve(id, cart(rng), rng.random()),
             "nowhere" => {
                 reserve(id, json!({"lines": [{"sku": "mug", "quantity": 1, "location": "nowhere"}]}), rng.random())
@@ -91,66 +102,92 @@ fn calls(rng: &mut StdRng, weather: Weather, focus: &str) -> Vec<Call> {
     (0..10).map(call).collect()
 }
 
-fn opening(seed: u64, weather: Weather, without: Option<Guard>) -> World {
+fn opening(server: &Server, seed: u64, weather: Weather, without: Option<Guard>) -> World {
     let place = Location { location: read("default"), name: None, priority: 1, auto_allocate: true, version: 1 };
-    let redis = Redis { without, ..Redis::default() };
     let mut world = World {
         weather,
+        without,
         rng: StdRng::seed_from_u64(seed),
-        backups: vec![redis.clone()],
-        redis,
+        redis: server.empty(without),
         ledger: Book::new(Timestamp::EPOCH, [place].into()),
         history: History::default(),
-        scripts: None,
-        now: 0,
-        tasks: Vec::new(),
+        backups: vec![Vec::new()],
+        epoch: Instant::now(),
+        steps: 0,
     };
     let request: Arc<HoldRequest> = read(mugs(2));
     let hold = Command::Reserve { id: read("old"), fingerprint: Fingerprint::of(&request), request, promised: false };
-    let (free, is_warm) = (world.rng.random_range(0..=2), world.rng.random_bool(0.8));
+    let (free, is_warm) = (world.rng.random_range(0..=3), world.rng.random_bool(0.8));
+    let mut set = |key: String, value: String| world.redis.connection.set::<_, _, ()>(key, value).unwrap();
     for command in [delivery("caps", "cap", 1), delivery("mugs", "mug", 2 + free), hold] {
-        let (_, snapshots) = world.commit(&Request::new(command, Caller::default()));
-        world.redis.snapshots.extend(snapshots.into_iter().filter(|_| is_warm).map(|it| (it.sku.clone(), (it, true))));
+        let committed = ledger::commit(&mut world.ledger, &Request::new(command, Caller::default()));
+        for snapshot in committed.snapshots.iter().filter(|_| is_warm) {
+            set(keys().snapshot(&snapshot.sku), format!("{} 0", snapshot.text()));
+        }
     }
-    world.redis.records.insert(read("old"), earmark::gate::Record::marked());
+    set(keys().record(&read("old")), earmark::gate::Record::ask_the_ledger());
+    world.history.committed(0, &world.ledger);
     world
 }
 
-async fn make(sim: Sim, call: Call) {
-    let began = sim.with(|world| world.now);
+async fn make(Process { life, inventory, .. }: Process, call: Call) {
+    let began = life.sim.with(World::step);
     let answer = match call.clone() {
-        Call::Reserve { id, request, is_async } => sim.reserve(id, request, is_async).await,
-        Call::Write(command) => sim.write(command).await,
+        Call::Reserve { id, request, is_async } => {
+            let answer = inventory.reserve(id, Arc::unwrap_or_clone(request), is_async, Caller::default()).await;
+            let went_around = answer.as_ref().is_ok_and(|answer| answer.route == Route::LedgerAlone);
+            life.sim.with(|world| world.history.went_around |= went_around);
+            answer.map_or(Answer::Busy, Answer::from)
+        }
+        Call::Write(command) => inventory.write(command, Caller::default()).await.map_or(Answer::Busy, Answer::from),
         Call::Lapse(id) => {
-            sim.with(|world| {
+            life.sim.with(|world| {
                 let Some(hold) = world.ledger.reservations.get(&id) else { return };
                 let due = Reservation { expires_at: Some(world.ledger.now), ..Reservation::clone(hold) };
                 world.ledger.reservations.load(id.clone(), due.into());
             });
-            sim.write(Command::Expire { id }).await
+            inventory.expire(&[id]).await.remove(0).map_or(Answer::Busy, Answer::from)
         }
-        Call::Recover => {
-            sim.recover(false).await;
-            Answer::Done
-        }
+        Call::Recover => inventory.recover(&mut Vec::new()).await.map_or(Answer::Busy, |_| Answer::Done),
     };
-    sim.with(|world| world.history.seen.push(Seen { call, began, ended: world.now, answer }));
+    life.unless_dead().await;
+    life.sim.with(|world| {
+        let ended = world.step();
+        world.history.seen.push(Seen { call, began, ended, answer });
+    });
 }
 
-/// Runs the calls, ends the faults, and lets the worker pass once.
-pub fn play(seed: u64, weather: Weather, without: Option<Guard>, keep_scripts: bool) -> Sim {
-    let mut world = opening(seed, weather, without);
-    world.scripts = keep_scripts.then(Vec::new);
-    let focus = if world.rng.random_bool(0.35) { "old" } else { "new" };
-    let calls = calls(&mut world.rng, weather, focus);
-    let sim = Sim(Rc::new(RefCell::new(world)));
-    for call in calls {
-        sim.spawn(sim.with(|world| world.rng.random_range(0..200)), |sim| make(sim, call));
-    }
-    sim.run();
+/// Makes the calls on three processes, ends the faults, and lets the worker pass once. Gives what the run broke, and
+/// its story.
+pub fn play(server: &Server, seed: u64, weather: Weather, without: Option<Guard>) -> (Vec<Broken>, String) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    runtime.block_on(async {
+        let mut world = opening(server, seed, weather, without);
+        let focus = if world.rng.random_bool(0.35) { "old" } else { "new" };
+        let calls = calls(&mut world.rng, weather, focus);
+        let sim = Sim(Arc::new(Mutex::new(world)));
+        let mut processes = [(); 3].map(|()| Process::start(&sim));
 
-    sim.with(|world| world.weather = Weather::Calm);
-    sim.spawn(0, async |sim| sim.recover(true).await);
-    sim.run();
-    sim
+        let mut chosen = 0;
+        for call in calls {
+            // The others come at the same moment and to the same process as the call before, and so can form a group.
+            if sim.with(|world| world.rng.random_bool(0.7)) {
+                sleep(sim.with(World::delay)).await;
+                if sim.with(|world| world.strikes(0.15)) {
+                    std::mem::replace(&mut processes[chosen], Process::start(&sim)).life.end();
+                }
+                chosen = sim.with(|world| world.rng.random_range(0..processes.len()));
+                processes[chosen].close_breaker();
+            }
+            tokio::spawn(make(processes[chosen].clone(), call));
+        }
+        sleep(LULL).await;
+
+        sim.with(|world| world.weather = Weather::Calm);
+        if without != Some(Guard::LeasesEnd) {
+            Process::start(&sim).inventory.recover(&mut Vec::new()).await.unwrap();
+        }
+        sleep(LULL).await;
+        sim.with(|world| (promises::broken(world, weather), world.history.story()))
+    })
 }

@@ -1,156 +1,168 @@
-//! The stores, and a scheduler that runs one task for one step at a time. A step is one script or one transaction.
+//! The stores, the weather, and the processes that run the real use cases on them.
 
 use std::{
-    cell::RefCell,
-    pin::Pin,
-    rc::Rc,
-    task::{Context, Poll, Waker},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
-use earmark::{domain::*, gate::*};
+use earmark::{
+    domain::Book,
+    gate::{Gate, Keys, Transport},
+    inventory::Inventory,
+    ledger::Retention,
+};
+use futures_util::FutureExt;
 use rand::{RngExt, rngs::StdRng};
+use redis::{Arg, Cmd, RedisResult, Value};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::{Guard, Weather, gate::Redis, promises::History};
+use crate::{
+    Guard, Weather,
+    promises::History,
+    redis::{Backup, Redis},
+};
 
-type Task = Pin<Box<dyn Future<Output = ()>>>;
+const HOUR: Duration = Duration::from_secs(3600);
+/// No call is that slow here. One that is lost fails at once.
+const REDIS_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub fn keys() -> Keys {
+    Keys::new("model", 1, false)
+}
 
 pub struct World {
     pub weather: Weather,
+    pub without: Option<Guard>,
     pub rng: StdRng,
     pub redis: Redis,
     pub ledger: Book,
     pub history: History,
-    /// Every script call, with Redis as it was beforehand.
-    pub scripts: Option<Vec<(Redis, Script)>>,
     /// Earlier states that Redis may go back to.
-    pub backups: Vec<Redis>,
-    pub now: u32,
-    pub tasks: Vec<(u32, Task)>,
+    pub backups: Vec<Backup>,
+    /// When Redis's clock read zero.
+    pub epoch: Instant,
+    pub steps: u32,
 }
-
-#[derive(Debug, Clone)]
-pub enum Script {
-    Reserve(Ask),
-    Settle(Settlement),
-}
-
-#[derive(Clone)]
-pub struct Sim(pub Rc<RefCell<World>>);
 
 impl World {
-    fn strikes(&mut self, chance: f64) -> bool {
+    pub fn has(&self, guard: Guard) -> bool {
+        self.without != Some(guard)
+    }
+
+    /// Numbers events in their order, which the clock is too coarse for.
+    pub fn step(&mut self) -> u32 {
+        self.steps += 1;
+        self.steps
+    }
+
+    pub fn strikes(&mut self, chance: f64) -> bool {
         self.weather == Weather::Stormy && self.rng.random_bool(chance)
     }
 
     /// Mostly short and now and then very long, so that whole requests fit between two steps of another.
-    fn delay(&mut self) -> u32 {
-        let longest = if self.rng.random_bool(0.25) { 150 } else { 5 };
-        self.rng.random_range(1..=longest)
+    pub fn delay(&mut self) -> Duration {
+        let longest = if self.rng.random_bool(0.2) { 50 } else { 2 };
+        Duration::from_millis(self.rng.random_range(1..=longest))
     }
 
-    fn run_script(&mut self, script: Script) -> Option<Verdict> {
-        if let Some(scripts) = &mut self.scripts {
-            scripts.push((self.redis.clone(), script.clone()));
+    /// A call may be sent twice. In a storm it may be lost, or have its reply lost, or meet a Redis that has forgotten.
+    fn call_redis(&mut self, command: &Cmd) -> RedisResult<Value> {
+        let lost = || Err(std::io::Error::from(std::io::ErrorKind::BrokenPipe).into());
+        if self.strikes(0.1) {
+            self.backups.push(self.redis.back_up());
         }
-        match script {
-            Script::Reserve(ask) => return Some(self.redis.reserve(&ask)),
-            Script::Settle(settlement) => self.redis.settle(&settlement),
+        if self.strikes(0.03) {
+            let backup = self.rng.random_range(0..self.backups.len());
+            self.redis.go_back_to(&self.backups[backup]);
         }
-        None
-    }
-
-    /// The real rules. Gives the snapshots of every SKU that the command concerns, as `src/ledger` does.
-    pub fn commit(&mut self, request: &Request) -> (Outcome, Vec<Snapshot>) {
-        let hold = request.command.reservation().and_then(|id| self.ledger.reservations.get(id));
-        let held = hold.into_iter().flat_map(|hold| &hold.lines).map(|line| &line.sku);
-        let mut skus: Vec<_> = held.chain(request.command.skus()).cloned().collect();
-        skus.sort();
-        skus.dedup();
-        let outcome = self.ledger.apply(request);
-        self.history.committed(self.now, &self.ledger);
-        (outcome, skus.iter().map(|sku| self.ledger.snapshot(sku)).collect())
+        // Snapshots age and leases end under requests in flight, as after a stall of seconds.
+        if self.strikes(0.03) {
+            self.epoch -= Duration::from_secs(3);
+        }
+        let is_look = matches!(command.args_iter().next(), Some(Arg::Simple(b"MGET")));
+        if is_look && !self.has(Guard::ConfirmLooksAtTheGate) {
+            return Ok(Value::Array(vec![Value::Nil]));
+        }
+        if self.strikes(0.03) {
+            return lost();
+        }
+        let now_ms = self.epoch.elapsed().as_millis();
+        if self.rng.random_bool(0.05) {
+            self.redis.run(command, now_ms).unwrap();
+        }
+        let reply = self.redis.run(command, now_ms).unwrap();
+        if self.strikes(0.03) { lost() } else { Ok(reply) }
     }
 }
+
+#[derive(Clone)]
+pub struct Sim(pub Arc<Mutex<World>>);
 
 impl Sim {
     pub fn with<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
-        act(&mut self.0.borrow_mut())
-    }
-
-    pub fn has(&self, guard: Guard) -> bool {
-        self.0.borrow().redis.without != Some(guard)
-    }
-
-    /// Lets other tasks run, and then acts.
-    pub async fn step<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
-        let mut has_waited = false;
-        std::future::poll_fn(
-            |_| if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending },
-        )
-        .await;
-        self.with(act)
-    }
-
-    /// A call may be sent twice. In a storm it may also be lost, or run and have its reply lost.
-    async fn script(&self, script: Script) -> Option<Verdict> {
-        self.step(|world| {
-            if world.strikes(0.05) {
-                return None;
-            }
-            if world.rng.random_bool(0.05) {
-                world.run_script(script.clone());
-            }
-            world.run_script(script).filter(|_| !world.strikes(0.05))
-        })
-        .await
-    }
-
-    pub async fn ask(&self, ask: &Ask) -> Option<Verdict> {
-        self.script(Script::Reserve(ask.clone())).await
-    }
-
-    pub async fn settle(&self, settlement: Settlement) {
-        self.script(Script::Settle(settlement)).await;
-    }
-
-    pub async fn pending(&self, id: &RequestId) -> Option<(Ticket, Promise)> {
-        self.step(|world| world.redis.pending(id).filter(|_| !world.strikes(0.05))).await
-    }
-
-    pub fn spawn<F: Future<Output = ()> + 'static>(&self, after: u32, task: impl FnOnce(Sim) -> F) {
-        let task = Box::pin(task(self.clone()));
-        self.with(|world| world.tasks.push((world.now + after, task)));
-    }
-
-    /// Until no task is left. In a storm a task may die between any two steps, and Redis may lose its last writes.
-    pub fn run(&self) {
-        while let Some(mut task) = self.with(next_task) {
-            if self.with(|world| world.strikes(0.03)) {
-                continue;
-            }
-            if task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-                self.with(|world| {
-                    let due = world.now + world.delay();
-                    world.tasks.push((due, task));
-                });
-            }
-        }
+        act(&mut self.0.lock().unwrap())
     }
 }
 
-fn next_task(world: &mut World) -> Option<Task> {
-    let first = (0..world.tasks.len()).min_by_key(|&task| world.tasks[task].0)?;
-    let (due, task) = world.tasks.remove(first);
-    world.now = due.max(world.now + 1);
-    if world.strikes(0.1) {
-        world.backups.push(world.redis.clone());
+/// One process, from its start to its death. Once dead it reaches neither store, and its answers reach nobody.
+#[derive(Clone)]
+pub struct Life {
+    pub sim: Sim,
+    is_dead: Arc<AtomicBool>,
+}
+
+impl Life {
+    pub fn end(&self) {
+        self.is_dead.store(true, Ordering::Relaxed);
     }
-    if world.strikes(0.03) {
-        world.redis = world.backups[world.rng.random_range(0..world.backups.len())].clone();
+
+    pub async fn unless_dead(&self) {
+        if self.is_dead.load(Ordering::Relaxed) {
+            std::future::pending().await
+        }
     }
-    // A snapshot that ages under a request in flight means a stall of seconds, which is a fault.
-    if world.strikes(0.03) {
-        world.redis.age();
+
+    /// Commands run in the order in which they were sent, as on one connection.
+    fn connection(&self) -> Transport {
+        let (life, last_due) = (self.clone(), Mutex::new(Instant::now()));
+        Transport::Scheduled(Arc::new(move |command| {
+            let mut due = last_due.lock().unwrap();
+            *due = Instant::now().max(*due) + life.sim.with(World::delay);
+            let (life, due) = (life.clone(), *due);
+            async move {
+                life.unless_dead().await;
+                sleep_until(due).await;
+                let reply = life.sim.with(|world| world.call_redis(&command));
+                sleep(life.sim.with(World::delay)).await;
+                reply
+            }
+            .boxed()
+        }))
     }
-    Some(task)
+}
+
+#[derive(Clone)]
+pub struct Process {
+    pub life: Life,
+    pub inventory: Arc<Inventory<Life>>,
+    gate: Gate,
+}
+
+impl Process {
+    pub fn start(sim: &Sim) -> Self {
+        let life = Life { sim: sim.clone(), is_dead: Arc::default() };
+        let gate = Gate::over(life.connection(), keys(), HOUR, REDIS_TIMEOUT);
+        let retention = Retention { keep_refusals: HOUR, keep_ended_holds: HOUR, keep_events: HOUR };
+        Self { inventory: Inventory::new(life.clone(), gate.clone(), retention, HOUR), life, gate }
+    }
+
+    /// What the probe does.
+    pub fn close_breaker(&self) {
+        if self.gate.breaker_is_open() {
+            self.gate.reconnect(self.life.connection(), REDIS_TIMEOUT);
+        }
+    }
 }

@@ -1,10 +1,11 @@
-//! The rules in `earmark::domain`, with no servers. Tables and random histories are written in one notation, and every
+//! The rules in `earmark::domain`, with no server but in `on_postgres`. Tables and random histories are written in one notation, and every
 //! command of either is followed by every check in `invariants`.
 
 mod holds;
 mod invariants;
 mod ledger;
 mod notation;
+mod on_postgres;
 mod orders;
 mod properties;
 mod stock;

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Each shape with its weight. Few IDs and little stock, so that commands collide.
-fn line() -> impl Strategy<Value = String> {
+pub fn line() -> impl Strategy<Value = String> {
     let at = "(|||@default|@east|@store)";
     let cart = format!("( mug{at}:[1-3]| cap{at}:[12]| mug{at}:[12] (mug|cap){at}:[12])");
     let (ticket, customer) = ("(||| ticket=[0-2])", "(| customer=ann| customer=ann| customer=bob)");

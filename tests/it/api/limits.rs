@@ -107,3 +107,23 @@ async fn fifty_parallel_requests_on_two_processes_get_exactly_the_limit() {
     }
     shop.audit().await;
 }
+
+#[tokio::test]
+async fn a_customer_at_a_limit_cannot_crowd_out_other_async_buyers() {
+    let shop = Shop::stocked(&[("print", 20)]).await;
+    shop.put_limit("one-each", &json!({"skus": ["print"], "max_per_customer": 1})).ok().await;
+    let buy = async |id: String, customer: String| -> Answer<Reservation> {
+        shop.reserve(&id, &Reserve::one("print", 1).customer(&customer)).respond_async().await.unwrap()
+    };
+    assert_eq!(buy("first".into(), "bot".into()).await.status, 201);
+
+    let customer = |number: usize| if number.is_multiple_of(20) { format!("buyer-{number}") } else { "bot".into() };
+    let answers = join_all((0..300).map(|number| buy(format!("try-{number}"), customer(number)))).await;
+    let statuses = Vec::from_iter(answers.iter().step_by(20).map(|answer| answer.status));
+    assert!(!statuses.contains(&429), "{statuses:?}");
+    for number in (0..300).step_by(20) {
+        let again = shop.reserve(&format!("try-{number}"), &Reserve::one("print", 1).customer(&customer(number)));
+        again.ok().await;
+    }
+    assert_eq!(shop.figures("print").await, [20, 16, 0, 4]);
+}

@@ -18,7 +18,7 @@ mod plans;
 mod readme;
 mod reservations;
 mod respond_async;
-mod shop;
+pub mod shop;
 mod stampedes;
 
 use std::time::Duration;

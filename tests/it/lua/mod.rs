@@ -1,5 +1,6 @@
 //! Every script in `lua/`, called directly. Clients do send a script twice, so each call here is made twice.
 
+mod group;
 mod reserve;
 mod settle;
 mod stream;
@@ -108,7 +109,7 @@ impl Lua {
     /// Mugs and caps, as `VERSION AVAILABLE TOTAL LIMITED`.
     async fn with_stock(mug: &str, cap: &str) -> Self {
         let lua = Self::start().await;
-        lua.same(settle::settle("sku:mug sku:cap", json!([[mug, cap], [], []]))).await;
+        lua.same(settle::settle("sku:mug sku:cap", json!({"snapshots": [mug, cap]}))).await;
         lua
     }
 }

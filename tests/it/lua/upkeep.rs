@@ -8,7 +8,7 @@ use super::{
 #[tokio::test]
 async fn peek_gives_each_snapshot_less_its_tickets() {
     let lua = Lua::with_stock("1 5 9 0", "0 0 0 0").await;
-    lua.twice(reserve(&[ask("wait", "a", 2, 0)])).await;
+    lua.twice(reserve(&[ask("a", 2, 0)])).await;
     for command in ["SET sku:old 1_4_4_0_1", "HSET tickets sku:old 7", "SET sku:gone 0_0_0_0_1", "LPUSH sku:list 5"] {
         lua.redis(command).await;
     }
@@ -21,7 +21,7 @@ async fn peek_gives_each_snapshot_less_its_tickets() {
 #[tokio::test]
 async fn recount_reports_and_repairs_sums_that_differ_from_their_tickets() {
     let lua = Lua::with_stock("1 5 5 0", "1 5 5 0").await;
-    lua.twice(reserve(&[ask("wait", "a", 2, 1), ask("wait", "b", 1, 0)])).await;
+    lua.twice(reserve(&[ask("a", 2, 1), ask("b", 1, 0)])).await;
     let sound = lua.get("tickets").await;
     let recount = |mode, most| call("recount", "tickets", &[mode, most]);
     let differences = |reply: Value| {
@@ -64,7 +64,7 @@ async fn swap_replaces_only_the_value_that_was_seen() {
 }
 
 #[tokio::test]
-async fn invalidate_moves_its_mark_unless_redis_has_gone_back_behind_it() {
+async fn invalidate_moves_its_cursor_unless_redis_has_gone_back_behind_it() {
     let lua = Lua::start().await;
     let invalidate = |keys, arguments| call("invalidate", keys, arguments);
     lua.redis("MSET item:mug a item:cap b").await;

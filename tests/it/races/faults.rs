@@ -124,7 +124,7 @@ async fn once_an_async_script_was_sent_a_failure_is_an_unknown_outcome() {
 #[tokio::test]
 async fn a_commit_whose_reply_is_lost_takes_effect_once() {
     let rig = Rig::with_mugs(3).await;
-    let lost_reply = rig.to_postgres.on_reply("COMMIT", || Fate::Cut);
+    let lost_reply = rig.to_postgres.on_reply("\"delta\"", || Fate::Cut);
     assert_eq!(said(rig.slow.adjust("delivery", &Adjust::new([AdjustLine::delta("mug", 4)]))).await, "201");
     assert!(lost_reply.has_sprung());
     assert_eq!(at_the_gate(&rig.slow).await, 7);

@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn from_nowhere() -> Reserve {
-    Reserve::new([Line::new("mug", 1).at("nowhere")])
-}
-
 #[tokio::test]
 async fn a_duplicate_that_settles_first_does_not_bring_the_unit_back() {
     let rig = Rig::with_mugs(1).await;
@@ -64,31 +60,11 @@ async fn a_losers_late_settle_does_not_make_it_the_winner_at_the_gate() {
 }
 
 #[tokio::test]
-async fn forgetting_an_outcome_late_does_not_erase_another_requests_202() {
-    let rig = Rig::with_mugs(5).await;
-    let mut settling = Pause::before(&rig.to_redis, "settle");
-    assert_eq!(said(rig.slow.reserve("cart", &from_nowhere())).await, "422 unknown_location");
-    settling.reached().await;
-
-    assert_eq!(said(rig.quick.reserve("cart", &from_nowhere())).await, "422 unknown_location");
-    assert_eq!(at_the_gate(&rig.quick).await, 5);
-    rig.promise("cart", 2).await;
-    drop(settling);
-
-    assert_eq!(at_the_gate(&rig.slow).await, 3);
-    assert_eq!(said(rig.quick.confirm("cart")).await, "200");
-}
-
-#[tokio::test]
-async fn forgetting_an_outcome_late_does_not_erase_a_mark_that_another_request_relies_on() {
+async fn an_id_that_a_waiting_caller_has_used_is_the_ledgers_to_answer_for() {
     let rig = Rig::with_mugs(1).await;
-    let mut settling = Pause::before(&rig.to_redis, "settle");
-    assert_eq!(said(rig.slow.reserve("cart", &from_nowhere())).await, "422 unknown_location");
-    settling.reached().await;
-
+    let from_nowhere = Reserve::new([Line::new("mug", 1).at("nowhere")]);
+    assert_eq!(said(rig.slow.reserve("cart", &from_nowhere)).await, "422 unknown_location");
     assert_eq!(said(rig.quick.reserve("cart", &mugs(2))).await, "409 insufficient_stock");
-    drop(settling);
-    assert_eq!(at_the_gate(&rig.slow).await, 1);
 
     rig.quick.count(&[("mug", 5)]).await;
     assert_eq!(said(rig.quick.reserve("cart", &mugs(2)).respond_async()).await, "409 insufficient_stock");

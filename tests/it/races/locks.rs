@@ -4,10 +4,10 @@ use sqlx::Connection;
 
 use super::*;
 
-/// `first` has decided and not committed when `second` comes to wait for its lock. Gives both answers, sorted,
-/// because Postgres ends a transaction that is paused for long, and `second` then goes first.
+/// `first` has decided and not written when `second` comes, which waits if `first` holds locks. Gives both answers,
+/// sorted, because Postgres ends a transaction that is paused for long, and `second` then goes first.
 async fn race<A: 'static, B: 'static>(rig: &Rig, first: Call<A>, second: Call<B>) -> [String; 2] {
-    let mut committing = Pause::before(&rig.to_postgres, "COMMIT");
+    let mut committing = Pause::before(&rig.to_postgres, r#"[["reservation."#);
     let first = begin(first);
     committing.reached().await;
     let second = begin(second);
@@ -118,8 +118,8 @@ async fn a_cancel_frees_the_sku_that_a_change_swapped_in_while_it_waited() {
     let rig = Rig::with_mugs(1).await;
     rig.quick.count(&[("cap", 1)]).await;
     assert_eq!(said(rig.quick.reserve("cart", &Reserve::one("cap", 1))).await, "201");
-    let swap = rig.slow.change("cart", "swap", &Change::lines([Line::new("mug", 1)]));
-    assert_eq!(race(&rig, swap, rig.quick.cancel("cart")).await[0], "200");
+    let swap = rig.quick.change("cart", "swap", &Change::lines([Line::new("mug", 1)]));
+    assert_eq!(race(&rig, rig.slow.cancel("cart"), swap).await[0], "200");
     assert_eq!(rig.stores.number("select sum(held)::bigint from stock").await, 0);
     assert_eq!(at_the_gate(&rig.slow).await, 1);
     rig.stores.assert_audit_is_clean().await;

@@ -3,6 +3,7 @@
 mod faults;
 mod ids;
 mod locks;
+mod memory;
 mod promised;
 mod rig;
 

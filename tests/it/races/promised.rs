@@ -73,8 +73,7 @@ async fn not_by_a_change_whose_hold_shrank_after_it_got_its_ticket() {
     let rig = Rig::with_mugs(3).await;
     assert_eq!(said(rig.quick.reserve("rival", &mugs(2))).await, "201");
     assert_eq!(at_the_gate(&rig.quick).await, 1);
-    // A ticket's name is a fingerprint, a space and the ID.
-    let mut ticketed = Pause::after(&rig.to_redis, " rival");
+    let mut ticketed = Pause::after(&rig.to_redis, GROUP_TICKET);
     let grow = begin(rig.slow.change("rival", "grow", &Change::lines([Line::new("mug", 3)])));
     ticketed.reached().await;
     until("the change has its ticket", async || at_the_gate(&rig.quick).await == 0).await;
@@ -92,7 +91,7 @@ async fn not_by_a_change_whose_ticket_another_change_has_spent() {
     assert_eq!(said(rig.quick.reserve("rival", &mugs(1))).await, "201");
     assert_eq!(at_the_gate(&rig.quick).await, 1);
     let to = |quantity| Change::lines([Line::new("mug", quantity)]);
-    let mut ticketed = Pause::after(&rig.to_redis, " rival");
+    let mut ticketed = Pause::after(&rig.to_redis, GROUP_TICKET);
     let grow = begin(rig.slow.change("rival", "grow", &to(2)));
     ticketed.reached().await;
     until("the change has its ticket", async || at_the_gate(&rig.quick).await == 0).await;
@@ -113,4 +112,19 @@ async fn not_by_a_late_confirm() {
     rig.promise("promised", 1).await;
     let back = Pause::before(&rig.to_redis, MUG_KEY);
     assert_the_202_wins(&rig, back, begin(rig.slow.confirm_with("rival", &Confirm::reacquire())), 0).await;
+}
+
+#[tokio::test]
+async fn nor_is_a_202_promised_the_last_unit_while_a_groups_ticket_is_out() {
+    let rig = Rig::with_mugs(1).await;
+    let mut admitted = Pause::after(&rig.to_redis, GROUP_TICKET);
+    let waiting = begin(rig.slow.reserve("waiting", &mugs(1)));
+    admitted.reached().await;
+    until("the group has its ticket", async || at_the_gate(&rig.quick).await == 0).await;
+
+    let late = rig.quick.reserve("late", &mugs(1)).respond_async();
+    assert_eq!(brief(&late.send().await.unwrap()), "429 rate_limited");
+    drop(admitted);
+    assert_eq!(waiting.await.unwrap(), "201");
+    assert_eq!(said(late).await, "409 insufficient_stock");
 }

@@ -15,6 +15,9 @@ use crate::support::{Server, Stores, postgres};
 /// In every script call that is about mugs.
 pub const MUG_KEY: &str = "sku:mug";
 
+/// In every call that asks for a ticket for waiting callers.
+pub const GROUP_TICKET: &str = r#""ticket":"#;
+
 pub struct Rig {
     pub quick: Server,
     pub slow: Server,
