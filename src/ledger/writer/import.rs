@@ -88,7 +88,7 @@ impl Import {
     }
 
     async fn read_receipt(&mut self, whole: &Command) -> sqlx::Result<Loaded> {
-        let mut plan = Plan::new(&[], &Memory::default(), &BTreeSet::new());
+        let mut plan = Plan::of_skus(BTreeSet::new());
         plan.receipts.extend(whole.receipt());
         self.session.read(&plan, Locks::Wait).await
     }

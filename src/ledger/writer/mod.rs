@@ -1,7 +1,7 @@
 //! The one way to write. Requests that arrive during a commit form the next batch, and every batch takes four steps:
 //!
 //! 1. `plan` which rows it needs;
-//! 2. `read` them in one round trip, unless they are all in `memory`;
+//! 2. `read` them in one round trip, or only those that are not in `memory`;
 //! 3. `decide`, by the rules in `domain`;
 //! 4. `write` in one round trip, which fails unless the rows are still as they were read.
 //!

@@ -40,6 +40,12 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// For rows alone, with nothing to decide.
+    pub fn of_skus(skus: BTreeSet<Sku>) -> Self {
+        let (reservations, receipts, sweep) = Default::default();
+        Self { requests: &[], skus, reservations, receipts, sweep, least_way: Way::Read }
+    }
+
     pub fn commands(&self) -> impl Iterator<Item = &'a Command> + use<'a> {
         self.requests.iter().map(|request| &request.command)
     }

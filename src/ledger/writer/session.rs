@@ -118,7 +118,7 @@ impl Session {
 
     async fn attempt(&mut self, plan: &mut Plan<'_>, way: Way, skip_busy: bool) -> sqlx::Result<Attempt> {
         let mut loaded = match way {
-            Way::Memory => match self.memory.recall(plan) {
+            Way::Memory => match self.recall(plan).await? {
                 Some(loaded) => loaded,
                 None => return Ok(Attempt::Needs(Way::Read)),
             },
@@ -130,11 +130,6 @@ impl Session {
             }
         };
         if way != Way::Locked && !locked::limited_skus(plan, &loaded).is_empty() {
-            let now = loaded.book.now;
-            if way == Way::Read {
-                // So that the next batch of these SKUs knows without a read.
-                self.memory.remember(loaded, now);
-            }
             return Ok(Attempt::Needs(Way::Locked));
         }
 
@@ -147,6 +142,17 @@ impl Session {
         let clock = self.write_and_commit(&mut loaded, &decisions, way).await?;
         self.memory.remember(loaded, clock);
         Ok(Attempt::Done(decisions.turns))
+    }
+
+    /// The batch's rows from memory, once any SKUs that it lacks have been read.
+    async fn recall(&mut self, plan: &Plan<'_>) -> sqlx::Result<Option<Loaded>> {
+        let lacking = Plan::of_skus(plan.skus.iter().filter(|sku| self.memory.stock(sku).is_none()).cloned().collect());
+        if !lacking.skus.is_empty() {
+            let loaded = self.read(&lacking, Locks::None).await?;
+            let now = loaded.book.now;
+            self.memory.remember(loaded, now);
+        }
+        Ok(self.memory.recall(plan))
     }
 
     pub async fn read(&mut self, plan: &Plan<'_>, locks: Locks) -> sqlx::Result<Loaded> {
