@@ -24,7 +24,7 @@ measure() {
     cli SET gate:sku:mug "1 $2 $2 0 $(date +%s)000" >/dev/null
     echo "$1:"
     "$name-benchmark" -s "$socket" -c 50 -n "$calls" -r 2000000000 \
-        EVALSHA "$sha" 5 gate:tickets gate:marks:0 gate:marks:1 gate:sku:mug gate:id:__rand_int__ \
+        EVALSHA "$sha" 5 gate:tickets gate:marks:1 gate:marks:2 gate:sku:mug gate:id:__rand_int__ \
         reserve "$terms" '[{"lines":[1,1]}]' '0123456789abcdef __rand_int__' '{}' | sed -n '/throughput summary/,$p'
 
     # A script that bailed out early would look fast. A few random IDs repeat.
