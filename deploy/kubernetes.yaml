@@ -15,6 +15,7 @@ spec:
   template:
     metadata:
       labels: { app.kubernetes.io/name: earmark }
+      # The alert EarmarkDown knows these pods by the label above, which the usual scrape job copies to each target.
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9464"
@@ -48,7 +49,6 @@ spec:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             failureThreshold: 150
-          # On the metrics port, so that a process at its cap on connections is not killed for it.
           livenessProbe:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 5

@@ -46,6 +46,17 @@ tests:
           - { labels: '{alertname="EarmarkBreakerOpen"}', value: 1 }
           - { labels: '{alertname="EarmarkDown"}', value: 1 }
 
+  - name: pods that were found by their annotations are up, and then one is down
+    interval: 1m
+    input_series:
+      - *worker
+      - { series: 'up{job="kubernetes-pods",app_kubernetes_io_name="earmark",pod="a"}', values: 1x30 }
+      - { series: 'up{job="kubernetes-pods",app_kubernetes_io_name="earmark",pod="b"}', values: 1x10 0x19 }
+      - { series: 'up{job="kubernetes-pods",app_kubernetes_io_name="other"}', values: 0x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 10m, exp_samples: [] }
+      - { expr: *firing, eval_time: 15m, exp_samples: [{ labels: '{alertname="EarmarkDown"}', value: 1 }] }
+
   - name: Postgres is down
     interval: 1m
     input_series:

@@ -3,7 +3,10 @@ groups:
   - name: earmark
     rules:
       - alert: EarmarkDown
-        expr: up{job="earmark"} == 0 or absent(up{job="earmark"})
+        # By the job of prometheus.yml, or by the label of the pods in kubernetes.yaml, whatever their job is called.
+        expr: |
+          (up{job="earmark"} or up{app_kubernetes_io_name="earmark"}) == 0
+          or absent(up{job="earmark"} or up{app_kubernetes_io_name="earmark"})
         for: 2m
         labels: { severity: page }
         annotations: { summary: "A process does not answer scrapes." }

@@ -13,7 +13,7 @@ use redis::{
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use secrecy::ExposeSecret;
 
-use super::{Address, GateError, Result, Settings, address::tcp_settings};
+use super::{Address, GateError, Result, Settings, address::tcp_settings, certificates::Seeds};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -59,7 +59,7 @@ pub(super) struct Source {
 enum Kind {
     Standalone(Client),
     Sentinel(Box<SentinelClient>, Option<ConnectionAddr>),
-    Cluster(Box<ClusterClient>),
+    Cluster(Box<ClusterClient>, Seeds),
 }
 
 impl Source {
@@ -73,12 +73,13 @@ impl Source {
                 None => Client::open(*node)?,
             }),
             Address::Cluster(nodes) => {
+                let seeds = Seeds { nodes: nodes.clone(), certificates: certificates.clone() };
                 let mut builder = ClusterClient::builder(nodes).tcp_settings(tcp_settings());
                 builder = builder.connection_timeout(CONNECT_TIMEOUT / 4).min_retry_wait(5).max_retry_wait(50);
                 if let Some(certificates) = certificates {
                     builder = builder.certs(certificates);
                 }
-                Kind::Cluster(Box::new(builder.build()?))
+                Kind::Cluster(Box::new(builder.build()?), seeds)
             }
             Address::Sentinel { sentinels, primary, sentinel_password } => {
                 let addresses = sentinels.iter().map(|sentinel| sentinel.addr().clone());
@@ -110,15 +111,18 @@ impl Source {
     }
 
     pub fn is_cluster(&self) -> bool {
-        matches!(self.kind, Kind::Cluster(_))
+        matches!(self.kind, Kind::Cluster(..))
     }
 
     /// A new connection, to whichever server is the primary now.
     pub async fn connect(&mut self) -> Result<Connection> {
+        if let Kind::Cluster(_, seeds) = &self.kind {
+            seeds.check_certificates().await?;
+        }
         let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
         let transport = async {
             let client = match &mut self.kind {
-                Kind::Cluster(client) => return client.get_async_connection().await.map(Transport::Cluster),
+                Kind::Cluster(client, _) => return client.get_async_connection().await.map(Transport::Cluster),
                 Kind::Standalone(client) => client.clone(),
                 Kind::Sentinel(sentinels, primary) => {
                     let client = sentinels.async_get_client().await?;

@@ -5,6 +5,7 @@
 mod address;
 mod admission;
 mod cache;
+mod certificates;
 mod connection;
 mod keys;
 mod lane;
@@ -24,6 +25,7 @@ pub use address::Address;
 pub use cache::Cached;
 pub use keys::{Key, Keys};
 pub use protocol::*;
+pub use stream::{Bounds, Entry, EntryId, Relayed};
 use tokio::sync::mpsc;
 pub use upkeep::{OldTicket, ScanPlace};
 

@@ -39,6 +39,7 @@ scripts! {
     RECOUNT = "recount.lua";
     SWAP = "swap.lua";
     INVALIDATE = "invalidate.lua";
+    MEMORY = "memory.lua";
     RELAY = "relay.lua";
     SCAN = "scan.lua";
     THROTTLE = "throttle.lua";

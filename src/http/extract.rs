@@ -1,65 +1,66 @@
 //! Extractors whose every rejection is a problem that names the field.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
-    BoxError,
-    body::{Body, Bytes},
+    body::Bytes,
     extract::{FromRequest, FromRequestParts, MatchedPath, Request, path::ErrorKind, rejection::PathRejection},
-    http::{StatusCode, request::Parts},
+    http::request::Parts,
 };
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Body as _;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Api, Problem};
+use super::{Api, Problem, body, budget::Share, oversized};
 
 /// Room for the largest adjustment with every character of every name escaped.
 const MAX_BODY: usize = 4 << 20;
+pub const BODIES_BUDGET: usize = 96 << 20;
+/// A body up to this size takes no share of the budget.
+const SMALL: usize = 4 << 10;
+/// A body past this size is checked for oversized fields, and parsed off the threads that serve others.
+const LARGE: usize = 32 << 10;
+/// An error may quote what it was sent.
+const LONGEST_QUOTE: usize = 500;
 
-/// A JSON object, whatever the Content-Type says, and this request's place among those in progress. An empty body
-/// reads as `{}`.
-pub struct Json<T>(pub T, pub OwnedSemaphorePermit);
+/// A JSON object, whatever the Content-Type says. An empty body reads as `{}`.
+pub struct Json<T>(pub T, pub Room);
 
-impl<T: DeserializeOwned> FromRequest<Arc<Api>> for Json<T> {
+/// A request's place among those in progress, and its share of memory.
+pub struct Room {
+    _place: OwnedSemaphorePermit,
+    _share: Option<Share>,
+}
+
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Api>> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
-        let bytes = bytes(request.into_body(), MAX_BODY, api.settings.body_timeout).await?;
-        let room = api.room.clone().try_acquire_owned();
-        let room = room.map_err(|_| Problem::unavailable("Too many requests are in progress."))?;
-        Ok(Self(parse(&bytes)?, room))
+        let mut share = None;
+        let make_room = |length| {
+            if length > SMALL {
+                share = None;
+                let granted = api.bodies.take(memory_for(length));
+                share = Some(granted.ok_or_else(|| Problem::unavailable("Too many large requests are in progress."))?);
+            }
+            Ok(())
+        };
+        let bytes = body::receive(request.into_body(), MAX_BODY, api.settings.body_timeout, make_room).await?;
+        let place = api.room.clone().try_acquire_owned();
+        let place = place.map_err(|_| Problem::unavailable("Too many requests are in progress."))?;
+        let value = if bytes.len() > LARGE { Box::pin(parse_aside(api, bytes)).await? } else { parse(&bytes)? };
+        Ok(Self(value, Room { _place: place, _share: share }))
     }
 }
 
-/// A whole body. One that is too large is refused by its declared length, or as soon as it passes `most`.
-pub async fn bytes(body: Body, most: usize, timeout: Duration) -> Result<Bytes, Problem> {
-    let too_large = || {
-        Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "too_large",
-            format!("This body can be at most {} MiB.", most >> 20),
-        )
-    };
-    if body.size_hint().lower() > most as u64 {
-        return Err(too_large());
-    }
-    let mut body = Limited::new(body, most);
-    // A small body comes with its head. Waiting to be told that it has ended would cost a timer and a wake-up.
-    let read = async {
-        let first = body.frame().await.transpose()?.and_then(|frame| frame.into_data().ok()).unwrap_or_default();
-        if body.is_end_stream() {
-            return Ok::<_, BoxError>(first);
-        }
-        Ok([first, body.collect().await?.to_bytes()].concat().into())
-    };
-    match tokio::time::timeout(timeout, read).await {
-        Ok(Ok(body)) => Ok(body),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(_)) => Err(Problem::invalid("body", "was cut short")),
-        Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", "The body came too slowly.")),
-    }
+/// The body, and what its request becomes on the way to the ledger. No valid one becomes more than a megabyte or so.
+fn memory_for(length: usize) -> usize {
+    length + (4 * length).min(1 << 20)
+}
+
+async fn parse_aside<T: DeserializeOwned + Send + 'static>(api: &Api, bytes: Bytes) -> Result<T, Problem> {
+    let _turn = api.parser.acquire().await;
+    let parsed = tokio::task::spawn_blocking(move || parse(&bytes)).await;
+    parsed.map_err(|_| Problem::unavailable("The body could not be parsed."))?
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
@@ -68,6 +69,9 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
         json @ [b'{', ..] => json,
         _ => return Err(Problem::invalid("body", "must be a JSON object")),
     };
+    if json.len() > LARGE {
+        oversized::check(json)?;
+    }
     // Tracking the path is slow, so it is done only once there is an error to explain.
     serde_json::from_slice(json).map_err(|error| {
         let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json));
@@ -79,7 +83,7 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
 }
 
 fn at_path(whole: &str, error: serde_path_to_error::Error<impl std::fmt::Display>) -> Problem {
-    let (path, reason) = (error.path().to_string(), error.inner().to_string());
+    let (path, reason) = (shortened(error.path()), shortened(error.inner()));
     let reason = reason.rsplit_once(" at line ").map_or(reason.as_str(), |(reason, _)| reason);
     let missing = reason.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`'));
     match (path.as_str(), missing) {
@@ -88,6 +92,10 @@ fn at_path(whole: &str, error: serde_path_to_error::Error<impl std::fmt::Display
         (".", None) => Problem::invalid(whole, reason),
         (_, None) => Problem::invalid(path, reason.replace("expected i64", "expected a whole number")),
     }
+}
+
+fn shortened(text: &impl std::fmt::Display) -> String {
+    text.to_string().chars().take(LONGEST_QUOTE).collect()
 }
 
 pub struct Path<T>(pub T);

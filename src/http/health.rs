@@ -36,7 +36,7 @@ struct Readiness {
     redis: &'static str,
     /// `closed`, or `open` while requests go around Redis.
     breaker: &'static str,
-    /// Settings of Redis that weaken the gate.
+    /// Settings that weaken a promise, and a stream that another deployment also writes to.
     warnings: Vec<String>,
 }
 

@@ -16,7 +16,8 @@ use utoipa_axum::routes;
 use super::{
     Problem, Reply, Routes, Shared, answer,
     auth::{Allowed, ToRead, ToStock},
-    extract::{self, Path, Query},
+    body,
+    extract::{Path, Query},
 };
 use crate::{
     domain::{AdjustedLevel, Adjustment, RequestId, Timestamp},
@@ -87,8 +88,9 @@ async fn import_stock(
     body: Body,
 ) -> Reply {
     let charset = charset(&headers)?;
+    // The place is all the room that a file needs.
     let place = api.inventory.place_for_import()?;
-    let bytes = extract::bytes(body, MAX_BYTES, UPLOAD_TIMEOUT).await?;
+    let bytes = body::receive(body, MAX_BYTES, UPLOAD_TIMEOUT, |_| Ok(())).await?;
     let file = ImportFile { id, bytes, charset, as_of: terms.as_of, dry_run: terms.dry_run };
     let Imported { result, replayed } = api.inventory.import_file(place, file, allowed.caller()).await?;
     let response = match result {

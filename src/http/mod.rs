@@ -3,6 +3,8 @@
 mod adjustments;
 mod answer;
 mod auth;
+mod body;
+mod budget;
 mod console;
 mod events;
 mod exports;
@@ -15,11 +17,14 @@ mod locations;
 mod observe;
 mod openapi;
 mod orders;
+mod oversized;
 mod page;
 mod problem;
 mod reservations;
 mod server;
+mod socket;
 mod stock;
+mod unsent;
 mod webhooks;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
@@ -43,7 +48,7 @@ pub struct Settings {
     /// Requests past this many at once are answered 503
     #[arg(long, env = "EARMARK_MAX_REQUESTS", default_value = "2048")]
     pub max_requests: NonZeroU32,
-    /// How long a connection may take to send a request's headers, or stay idle
+    /// How long a connection may take to send a request's headers, stay idle, or leave an answer unread
     #[arg(long, env = "EARMARK_HEADER_TIMEOUT", default_value = "75s", value_parser = crate::duration::timeout)]
     pub header_timeout: Duration,
     /// How long a JSON body may take to arrive
@@ -65,6 +70,9 @@ pub struct Api {
     settings: Settings,
     /// Taken after the body has arrived, so that slow senders cannot use it up.
     room: Arc<Semaphore>,
+    bodies: budget::Budget,
+    /// Large bodies are parsed one at a time, which leaves the other cores to small ones.
+    parser: Semaphore,
     stopping: CancellationToken,
 }
 
@@ -80,7 +88,15 @@ impl Api {
         stopping: CancellationToken,
     ) -> Self {
         let room = Arc::new(Semaphore::new(settings.max_requests.get() as usize));
-        Self { inventory, keyring, settings, room, stopping }
+        Self {
+            inventory,
+            keyring,
+            settings,
+            room,
+            bodies: budget::Budget::new(extract::BODIES_BUDGET),
+            parser: Semaphore::new(1),
+            stopping,
+        }
     }
 
     pub fn site(self, with_metrics: bool) -> Arc<Site> {

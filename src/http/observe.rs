@@ -19,7 +19,7 @@ use opentelemetry::KeyValue;
 use tower::ServiceExt;
 use tracing::{Instrument, field::Empty};
 
-use super::problem::Reported;
+use super::{budget::Budget, problem::Reported, unsent};
 use crate::telemetry::{self, METRICS};
 
 #[derive(Clone)]
@@ -30,6 +30,7 @@ pub struct Traceparent(pub Arc<str>);
 pub struct Site {
     router: Router,
     routes: matchit::Router<&'static str>,
+    unsent: Budget,
 }
 
 impl Site {
@@ -38,11 +39,11 @@ impl Site {
         for path in paths {
             routes.insert(path.clone(), &*path.leak()).expect("the router has taken the same paths");
         }
-        Arc::new(Self { router, routes })
+        Arc::new(Self { router, routes, unsent: Budget::new(unsent::BUDGET) })
     }
 }
 
-pub(super) async fn observe(site: Arc<Site>, mut request: Request<Incoming>) -> Result<Response, Infallible> {
+pub(super) async fn observe(site: &Site, mut request: Request<Incoming>) -> Result<Response, Infallible> {
     let (started, uri, method) = (Instant::now(), request.uri().clone(), method_name(request.method()));
     let route = site.routes.at(uri.path()).map_or("other", |found| *found.value);
     let span = tracing::trace_span!(
@@ -52,6 +53,8 @@ pub(super) async fn observe(site: Arc<Site>, mut request: Request<Incoming>) -> 
         otel.status_code = Empty,
         http.request.method = method,
         http.route = route,
+        url.path = uri.path(),
+        url.scheme = "http",
         http.response.status_code = Empty,
     );
     let headers = request.headers();
@@ -62,7 +65,10 @@ pub(super) async fn observe(site: Arc<Site>, mut request: Request<Incoming>) -> 
         request.extensions_mut().insert(Traceparent(traceparent.clone()));
     }
 
-    let response = site.router.clone().oneshot(request).instrument(span.clone()).await?;
+    let mut response = site.router.clone().oneshot(request).instrument(span.clone()).await?;
+    if let Some(size) = unsent::large_size(&response) {
+        response = Box::pin(unsent::counted(response, size, &site.unsent, method == "GET")).await;
+    }
 
     let (status, problem) = (response.status(), response.extensions().get::<Reported>());
     let code = problem.map_or("ok", |problem| problem.code);

@@ -1,6 +1,6 @@
 use axum::{
     extract::{FromRequestParts, State as With},
-    http::{HeaderMap, HeaderName, StatusCode, request::Parts},
+    http::{HeaderMap, HeaderName, StatusCode, header::LOCATION, request::Parts},
 };
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -63,7 +63,8 @@ async fn reserve(
 
 /// Hold stock, with the ID in a header
 ///
-/// The same as `PUT /v1/reservations/{id}`. The key may be quoted or bare.
+/// The same as `PUT /v1/reservations/{id}`. The key may be quoted or bare, and must not be `.` or `..`. The answer's
+/// `Location` is the reservation's path.
 #[utoipa::path(post, path = "/v1/reservations", tag = "Reservations", request_body = HoldRequest,
     params(("Idempotency-Key" = String, Header, pattern = r#"^("[A-Za-z0-9._:-]{1,128}"|[A-Za-z0-9._:-]{1,128})$"#),
            ("Prefer" = Option<String>, Header, nullable = false, example = "respond-async")),
@@ -80,7 +81,15 @@ async fn reserve_with_key(
     let key = String::from_utf8_lossy(key.as_bytes());
     let bare = key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&key);
     let id = RequestId::parse(bare).map_err(|why| Problem::invalid("Idempotency-Key", why))?;
-    hold(&api, id, request, prefers, allowed.caller()).await
+    if matches!(id.as_str(), "." | "..") {
+        return Err(Problem::invalid("Idempotency-Key", "must not be . or .., which no URL can name"));
+    }
+    let location = format!("/v1/reservations/{id}").try_into().expect("an ID is printable ASCII");
+    let mut response = hold(&api, id, request, prefers, allowed.caller()).await?;
+    if response.status().is_success() {
+        response.headers_mut().insert(LOCATION, location);
+    }
+    Ok(response)
 }
 
 async fn hold(api: &Api, id: RequestId, request: HoldRequest, Prefers(is_async): Prefers, caller: Caller) -> Reply {

@@ -1,28 +1,40 @@
 //! The accept loop. `axum::serve` has no header timeout and no cap on connections, and drops a handler whose caller has
 //! hung up.
 
-use std::{sync::Arc, time::Duration};
-
-use axum::serve::Listener;
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
+use std::{
+    convert::Infallible,
+    pin::Pin,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
 };
+
+use axum::{
+    http::{HeaderValue, header::CONNECTION},
+    serve::Listener,
+};
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
-    io::AsyncWriteExt,
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::Semaphore,
+    time::timeout,
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Problem, Settings, Site, observe::observe};
+use super::{
+    Problem, Settings, Site,
+    budget::Budget,
+    observe::observe,
+    socket::{LONG_HEADS_BUDGET, MAX_HEAD, Phase, Socket},
+};
 use crate::domain::to_json;
 
 /// Longer than any write but an import, and inside Kubernetes's default grace period.
 const LONGEST_DRAIN: Duration = Duration::from_secs(20);
-/// Holds a query with as many SKUs as `/v1/availability` takes.
-const MAX_HEAD: usize = 128 << 10;
+/// How long the rest of a refused request is taken in, so that its sender gets to read the answer.
+const LONGEST_LINGER: Duration = Duration::from_secs(10);
+const LONGEST_SURPLUS: Duration = Duration::from_secs(1);
 const BACKLOG: u32 = 4096;
 
 /// With a backlog for a flash sale: past the default's, a client waits a second to connect.
@@ -33,40 +45,90 @@ pub fn bind(address: std::net::SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
+struct Server {
+    site: Arc<Site>,
+    http: http1::Builder,
+    long_heads: Budget,
+    longest_idle: Duration,
+}
+
 /// Serves until told to stop, and then until the requests in flight are answered.
 pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Settings, stop: CancellationToken) {
-    let (connections, room) =
-        (GracefulShutdown::new(), Arc::new(Semaphore::new(settings.max_connections.get() as usize)));
+    let connections = TaskTracker::new();
+    let room = Arc::new(Semaphore::new(settings.max_connections.get() as usize));
     let mut http = http1::Builder::new();
     // With half-close allowed, a handler runs to its end after a hang-up, and settles the ticket that it took.
     http.half_close(true).timer(TokioTimer::new()).header_read_timeout(settings.header_timeout).max_buf_size(MAX_HEAD);
-    // Most answers are small, and copying one costs less than a vectored write.
-    http.writev(false);
+    let long_heads = Budget::new(LONG_HEADS_BUDGET);
+    let server = Arc::new(Server { site, http, long_heads, longest_idle: settings.header_timeout });
 
-    while let Some((socket, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
+    while let Some((stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let Ok(place) = room.clone().try_acquire_owned() else {
-            tokio::spawn(tokio::time::timeout(Duration::from_secs(1), turn_away(socket)));
+            tokio::spawn(timeout(LONGEST_SURPLUS, turn_away(stream)));
             continue;
         };
-        socket.set_nodelay(true).ok();
-        let site = site.clone();
-        let service = service_fn(move |request| observe(site.clone(), request));
-        let connection = connections.watch(http.serve_connection(TokioIo::new(socket), service));
-        tokio::spawn(async move { (connection.await.ok(), place) });
+        let (server, stop) = (server.clone(), stop.child_token());
+        connections.spawn(async move { (server.converse(stream, &stop).await, place) });
     }
     drop(listener);
-    tokio::time::timeout(LONGEST_DRAIN, connections.shutdown()).await.ok();
+    connections.close();
+    timeout(LONGEST_DRAIN, connections.wait()).await.ok();
 }
 
-async fn turn_away(mut socket: TcpStream) -> std::io::Result<u64> {
+impl Server {
+    async fn converse(&self, mut stream: TcpStream, stop: &CancellationToken) {
+        stream.set_nodelay(true).ok();
+        let phase = &Phase::default();
+        let mut socket = Socket::new(&mut stream, phase, &self.long_heads, self.longest_idle);
+        let service = service_fn(move |request| async move {
+            phase.is_in_request.store(true, Relaxed);
+            let mut response = observe(&self.site, request).await?;
+            phase.is_in_request.store(false, Relaxed);
+            if phase.had_long_head.load(Relaxed) {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            Ok::<_, Infallible>(response)
+        });
+        let mut connection = self.http.serve_connection(TokioIo::new(&mut socket), service);
+        let Some(ended) = stop.run_until_cancelled(&mut connection).await else {
+            Pin::new(&mut connection).graceful_shutdown();
+            connection.await.ok();
+            return;
+        };
+        drop(connection);
+        let farewell = match ended {
+            _ if socket.was_refused() => unavailable("Too many requests with long headers are in progress."),
+            Err(error) if !error.is_parse() => return,
+            _ => String::new(),
+        };
+        drop(socket);
+        stop.run_until_cancelled(timeout(LONGEST_LINGER, close(stream, &farewell))).await;
+    }
+}
+
+/// A process at its cap is still alive, and must not be restarted for it.
+async fn turn_away(mut stream: TcpStream) -> std::io::Result<u64> {
+    const ALIVE: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\nconnection: close\r\ncontent-length: 3\r\n\r\n";
     // A client discards an answer that comes before its request.
-    socket.peek(&mut [0]).await?;
-    let body = to_json(&Problem::unavailable("There are too many connections."));
+    let mut start = [0; "HEAD /healthz ".len()];
+    stream.read_exact(&mut start).await?;
+    let answer = match &start.split(|byte| b" ?".contains(byte)).collect::<Vec<_>>()[..] {
+        [b"GET", b"/healthz", ..] => format!("{ALIVE}ok\n"),
+        [b"HEAD", b"/healthz", ..] => ALIVE.into(),
+        _ => unavailable("There are too many connections."),
+    };
+    close(stream, &answer).await
+}
+
+fn unavailable(why: &str) -> String {
+    let body = to_json(&Problem::unavailable(why));
     let head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/problem+json\r\nretry-after: 1";
-    socket
-        .write_all(format!("{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
-        .await?;
-    socket.shutdown().await?;
+    format!("{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+}
+
+async fn close(mut stream: TcpStream, last_words: &str) -> std::io::Result<u64> {
+    stream.write_all(last_words.as_bytes()).await?;
+    stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and the answer with it.
-    tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
 }

@@ -1,26 +1,7 @@
-//! One bounded step of each consumer of the feed that writes to Redis. Each returns whether more is waiting.
+//! One bounded step of the consumers that keep snapshots and cached items fresh. Each returns whether more is waiting.
 
 use super::{Inventory, Result};
-use crate::{
-    domain::json_bytes,
-    ledger::{Consumer, Cursor, Standing},
-    telemetry::METRICS,
-};
-
-const EVENTS_PER_READ: usize = 4096;
-/// Each call holds up the gate's scripts for about a millisecond.
-const EVENTS_PER_CALL: usize = 256;
-
-#[derive(Debug, Clone, clap::Args)]
-#[group(skip)]
-pub struct StreamSettings {
-    /// The key of the Redis Stream of events
-    #[arg(long, env = "EARMARK_STREAM", default_value = "earmark:events")]
-    pub stream: String,
-    /// About how many events the stream keeps; 0 switches it off
-    #[arg(long, env = "EARMARK_STREAM_LENGTH", default_value_t = 100_000)]
-    pub stream_length: u32,
-}
+use crate::ledger::Consumer;
 
 impl Inventory {
     /// Publishes the current snapshot of each SKU that changed, in case the request that changed it could not.
@@ -58,32 +39,5 @@ impl Inventory {
         }
         turn.finish(position).await?;
         Ok(position < self.ledger.known_head())
-    }
-
-    /// Copies events to the stream, from after its last entry.
-    pub async fn relay(&self, settings: &StreamSettings) -> Result<bool> {
-        if settings.stream_length == 0 {
-            return Ok(self.ledger.skip_to_head(Consumer::Stream).await.map(|()| false)?);
-        }
-        let Some(turn) = self.ledger.take_turn(Consumer::Stream).await? else { return Ok(false) };
-        let mut last = self.gate.last_relayed(&settings.stream).await?;
-        let mut position = match last.parse::<Cursor>() {
-            Ok(cursor) if self.ledger.standing(cursor).await? != Standing::Foreign => cursor.position,
-            // The database was restored, and knows how far it had relayed at the time.
-            Ok(_) => turn.position,
-            // The stream was wiped: fill it again.
-            Err(_) => (turn.position - i64::from(settings.stream_length)).max(0),
-        };
-        let page = self.ledger.events_after(position, EVENTS_PER_READ).await?;
-        for events in page.events.chunks(EVENTS_PER_CALL) {
-            let entries = events.iter().map(|event| (event.id.to_string(), event.kind.name(), json_bytes(event)));
-            let relayed = self.gate.relay(&settings.stream, settings.stream_length.into(), &last, entries).await?;
-            let Some(overruns) = relayed else { return Ok(true) };
-            METRICS.stream_overruns.add(overruns, &[]);
-            let newest = events[events.len() - 1].id;
-            (last, position) = (newest.to_string(), newest.position);
-        }
-        turn.finish(position).await?;
-        Ok(page.events.len() == EVENTS_PER_READ)
     }
 }

@@ -4,22 +4,26 @@ use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, future::ready, stream};
 
-use super::{Inventory, Result};
+use super::{Error, Inventory, Result};
 use crate::{
     domain::Sku,
     stock_csv::{EXPORT_HEADER, write_level},
 };
 
+/// In each process. Each keeps a page in memory for as long as its caller takes to read it.
+pub(super) const AT_ONCE: usize = 16;
 const SKUS_PER_READ: usize = 1000;
 
 impl Inventory {
     /// The first page is read before this returns. A later failure breaks the stream off, so it cannot pass for the end.
     pub async fn export_stock(self: &Arc<Self>) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let place = self.exports.clone().try_acquire_owned();
+        let place = place.map_err(|_| Error::NoRoom("Other exports are in progress."))?;
         let (first, after) = self.export_rows(None).await?;
-        let rest = stream::try_unfold((self.clone(), after), async |(inventory, after)| {
+        let rest = stream::try_unfold((self.clone(), after, place), async |(inventory, after, place)| {
             let Some(after) = after else { return Ok(None) };
             let (rows, after) = inventory.export_rows(Some(&after)).await?;
-            Ok(Some((rows, (inventory, after))))
+            Ok(Some((rows, (inventory, after, place))))
         });
         Ok(stream::once(ready(Ok(format!("{EXPORT_HEADER}{first}")))).chain(rest))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Inventory, Result};
+use super::{Inventory, Result, paging::PAGE_BYTES};
 use crate::{
     domain::Invalid,
     ledger::{CloudEvent, Cursor, Standing},
@@ -37,10 +37,11 @@ impl Inventory {
             Err(bad) => return Ok(Err(bad)),
         };
         let start = after.unwrap_or_default();
-        let mut page = self.ledger.events_after(start.position, limit).await?;
+        let read = || self.in_turn(self.ledger.events_after(start.position, limit, PAGE_BYTES));
+        let mut page = read().await?;
         if page.events.is_empty() && !wait.is_zero() {
             stopping.run_until_cancelled(self.ledger.wait_for_events(start.position, wait)).await;
-            page = self.ledger.events_after(start.position, limit).await?;
+            page = read().await?;
         }
         if after.is_some() && !page.is_whole {
             return Ok(Err(BadCursor::Pruned));

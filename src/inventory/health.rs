@@ -28,7 +28,7 @@ impl Inventory {
             postgres_is_up: self.ledger.is_up(),
             redis_is_up: self.gate.is_up(),
             breaker_is_open: self.gate.breaker_is_open(),
-            warnings: self.gate.warnings(),
+            warnings: self.gate.warnings().into_iter().chain(self.stream_warning.borrow().clone()).collect(),
         }
     }
 

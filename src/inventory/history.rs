@@ -19,7 +19,7 @@ impl Inventory {
                 tokio::time::sleep(HEARTBEAT).await;
             }
         };
-        tokio::join!(heartbeat, self.ledger.watch_head());
+        tokio::join!(heartbeat, self.ledger.watch_head(), self.watch_for_strangers());
     }
 
     pub(super) async fn marks(&self) -> Result<Vec<Cursor>> {

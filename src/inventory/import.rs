@@ -1,6 +1,6 @@
 //! An import is one large adjustment of counts, read from CSV.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use encoding_rs::Encoding;
@@ -10,14 +10,15 @@ use tracing::Instrument;
 use super::{Error, Inventory, LedgerError, Result};
 use crate::{
     domain::{
-        Adjustment, AdjustmentLines, AdjustmentRequest, Caller, Outcome, ReceiptPath, Refusal, RequestId, Resource,
-        Timestamp,
+        Adjustment, AdjustmentLines, AdjustmentRequest, Caller, Fingerprint, Outcome, ReceiptPath, Refusal, RequestId,
+        Resource, Timestamp,
     },
     stock_csv::{self, Catalogue, MAX_ERRORS, Placed, RowError, Skipped},
 };
 
 /// In each process. An import keeps its whole file in memory, and a core busy.
 pub(super) const AT_ONCE: usize = 2;
+const LONGEST_READ_WAIT: Duration = Duration::from_secs(2);
 
 /// The right to have a file in memory.
 pub struct ImportPlace(#[expect(dead_code, reason = "dropping it frees the place")] OwnedSemaphorePermit);
@@ -79,6 +80,14 @@ impl Inventory {
             Err(errors) => return Ok(ImportRefusal::BadRows(errors).into()),
         };
         drop(bytes);
+        if let Some(receipt) = self.ledger.receipt(&ReceiptPath::adjustment(&id, true)).await? {
+            let Some(counts) = self.as_first_placed(&id, &receipt, &sheet, as_of).await? else {
+                return Ok(ImportRefusal::ByLedger(Refusal::RequestIdConflict, None).into());
+            };
+            let first =
+                receipt.adjustment.map(Resource::Adjustment).ok_or(receipt.refusal.unwrap_or(Refusal::NotFound));
+            return Ok(imported(Outcome::replay(first), &counts, sheet.skipped));
+        }
         let skus = self.ledger.skus_ignoring_zeros(&sheet.doubtful_skus()).await?;
         let catalogue = Catalogue { locations: self.ledger.locations().await?, skus };
         let counts = match sheet.place(&catalogue) {
@@ -89,17 +98,23 @@ impl Inventory {
             Ok(request) => request,
             Err(refusal) => return Ok(ImportRefusal::ByLedger(refusal, None).into()),
         };
+        if let Some(labels) = sheet.labels(&catalogue.locations).filter(|_| !dry_run) {
+            self.ledger.keep_import_labels(&id, Fingerprint::of(&request), &labels).await?;
+        }
+        drop((sheet.rows, catalogue));
         let outcome = self.import(id, request, dry_run, caller).await?;
         Ok(imported(outcome, &counts, sheet.skipped))
     }
 
-    /// What an import came to: its refusal, or what it wrote.
+    /// What an import came to: its refusal, or what it wrote. That can be tens of megabytes, so readers take turns.
     pub async fn past_import(&self, id: &RequestId) -> Result<Result<Option<Arc<Adjustment>>, Refusal>> {
+        let turn = tokio::time::timeout(LONGEST_READ_WAIT, self.reading_import.lock()).await;
+        let _turn = turn.map_err(|_| Error::NoRoom("Other imports are being read."))?;
         self.receipt(&ReceiptPath::adjustment(id, true)).await
     }
 }
 
-fn request_for(counts: &[Placed], as_of: Option<Timestamp>) -> Result<AdjustmentRequest, Refusal> {
+pub(super) fn request_for(counts: &[Placed], as_of: Option<Timestamp>) -> Result<AdjustmentRequest, Refusal> {
     let lines = AdjustmentLines::of_any_length(counts.iter().map(Placed::line).collect());
     let lines = lines.map_err(|why| Refusal::invalid("body", why))?;
     Ok(AdjustmentRequest { lines, reason: None, as_of, create: true })

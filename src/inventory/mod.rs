@@ -9,23 +9,28 @@ mod feed;
 mod health;
 mod history;
 mod import;
+mod import_replay;
 mod items;
 mod keys;
 mod lookups;
+mod paging;
 mod reads;
 mod reconcile;
 mod recover;
 mod reserve;
+mod stream;
+mod stream_settings;
+mod stream_tally;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
-pub use consumers::StreamSettings;
 pub use feed::BadCursor;
 pub use import::{ImportFile, ImportRefusal, Imported};
 pub use keys::Keyring;
 pub use reconcile::{Difference, Reconciler};
 pub use reserve::{Answer, Route};
+pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
@@ -86,6 +91,10 @@ pub struct Inventory {
     queues: admit::Queues,
     items: items::Reads,
     imports: Arc<Semaphore>,
+    reading_import: tokio::sync::Mutex<()>,
+    exports: Arc<Semaphore>,
+    pages: Semaphore,
+    stream_warning: tokio::sync::watch::Sender<Option<String>>,
     behind: Arc<Semaphore>,
     releasing: tokio::sync::Mutex<()>,
 }
@@ -100,6 +109,10 @@ impl Inventory {
             queues: admit::Queues::default(),
             items: items::Reads::new(settings.cache_ttl),
             imports: Arc::new(Semaphore::new(import::AT_ONCE)),
+            reading_import: tokio::sync::Mutex::default(),
+            exports: Arc::new(Semaphore::new(export::AT_ONCE)),
+            pages: Semaphore::new(paging::PAGES_AT_ONCE),
+            stream_warning: tokio::sync::watch::Sender::default(),
             behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
             releasing: tokio::sync::Mutex::default(),
             ledger,

@@ -32,16 +32,24 @@ pub struct Turn {
     transaction: Transaction<'static, Postgres>,
     consumer: Consumer,
     pub position: i64,
+    /// What `finish` leaves for the next turn.
+    pub notes: Option<String>,
 }
 
 impl Turn {
+    /// The ledger's ID, and the notes that the last turn left.
+    pub async fn ledger_and_notes(&mut self) -> Result<(String, Option<String>)> {
+        let read = query_as("select (select id from ledger), notes from consumers where name = $1");
+        bounded(read.bind(self.consumer.name()).fetch_one(&mut *self.transaction)).await
+    }
+
     pub async fn finish(mut self, position: i64) -> Result<()> {
         bounded(async {
             // Losing this write only repeats some work, so it need not wait for the disk.
-            let sql = "update consumers set position = $2, seen_at = now()
-                where name = $1 and (position <> $2 or seen_at < now() - interval '1 minute')
+            let sql = "update consumers set position = $2, notes = $3, seen_at = now()
+                where name = $1 and (position <> $2 or notes is distinct from $3 or seen_at < now() - interval '1 minute')
                 returning set_config('synchronous_commit', 'off', true)";
-            query(sql).bind(self.consumer.name()).bind(position).execute(&mut *self.transaction).await?;
+            query(sql).bind(self.consumer.name()).bind(position).bind(&self.notes).execute(&mut *self.transaction).await?;
             self.transaction.commit().await
         })
         .await
@@ -66,7 +74,12 @@ impl Ledger {
         let Some(mut transaction) = self.try_lock(consumer.name()).await? else { return Ok(None) };
         let read = query_scalar("select position from consumers where name = $1").bind(consumer.name());
         let position = bounded(read.fetch_one(&mut *transaction)).await?;
-        Ok(Some(Turn { transaction, consumer, position }))
+        Ok(Some(Turn { transaction, consumer, position, notes: None }))
+    }
+
+    pub async fn notes_of(&self, consumer: Consumer) -> Result<Option<String>> {
+        let read = query_scalar("select notes from consumers where name = $1").bind(consumer.name());
+        bounded(read.fetch_one(&self.pool)).await
     }
 
     /// The SKUs that the next commits after `position` ask a consumer to refresh, and the cursor after those commits.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use secrecy::SecretString;
 use sqlx::{FromRow, Row, postgres::PgRow, query, query_as};
 
-use super::{Ledger, Result, WebhookAttempt, bounded, rows::json};
+use super::{Ledger, Result, WebhookAttempt, WebhookFormat, bounded, rows::json};
 use crate::domain::*;
 
 pub const LEASE: Duration = Duration::from_secs(5);
@@ -21,6 +21,7 @@ pub struct Lease {
     pub url: String,
     pub secret: SecretString,
     pub types: Vec<EventType>,
+    pub format: WebhookFormat,
     pub position: i64,
     /// How many it has had in all.
     pub attempts: i64,
@@ -37,6 +38,7 @@ impl FromRow<'_, PgRow> for Lease {
             url: row.try_get("url")?,
             secret: row.try_get::<&str, _>("secret")?.into(),
             types: json(row, "types")?,
+            format: WebhookFormat::of(row)?,
             position: row.try_get("position")?,
             attempts: row.try_get("attempts")?,
             failures: row.try_get::<i32, _>("failures")?.unsigned_abs(),
@@ -64,7 +66,8 @@ impl Ledger {
                 select id from webhooks
                 where disabled_reason is null and due_at <= now() and position < (select max(position) from outbox)
                 for update skip locked))
-            returning *, greatest(0, extract(epoch from now() - failing_since))::float8 as failing_for";
+            returning *, greatest(0, extract(epoch from now() - failing_since))::float8 as failing_for,
+                id in (select webhook from cloudevents_webhooks) as is_cloudevents";
         bounded(query_as(sql).bind(LEASE.as_secs_f64()).fetch_all(&self.pool)).await
     }
 

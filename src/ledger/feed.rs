@@ -6,9 +6,7 @@
 use std::{fmt, str::FromStr, time::Duration};
 
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
-use sqlx::{Row, query, query_as, query_scalar};
-use utoipa::ToSchema;
+use sqlx::{query, query_as, query_scalar};
 
 use super::{Ledger, Result, bounded};
 use crate::domain::*;
@@ -96,34 +94,6 @@ pub enum Standing {
     Foreign,
 }
 
-/// A CloudEvents 1.0 object.
-#[derive(Debug, Serialize, ToSchema)]
-#[schema(as = Event)]
-pub struct CloudEvent {
-    specversion: &'static str,
-    /// Unique, and also a cursor.
-    #[schema(value_type = String)]
-    pub id: Cursor,
-    source: &'static str,
-    #[serde(rename = "type")]
-    pub kind: EventType,
-    /// The ID of the reservation or order, or the SKU.
-    pub subject: String,
-    pub time: Timestamp,
-    datacontenttype: &'static str,
-    /// The reservation, order, stock or item after the change.
-    #[schema(value_type = Object)]
-    pub data: Box<RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub traceparent: Option<String>,
-}
-
-pub struct FeedPage {
-    pub events: Vec<CloudEvent>,
-    /// False if events right after the position asked for have been pruned.
-    pub is_whole: bool,
-}
-
 impl Ledger {
     /// Gives positions to the rows that have committed since. Returns whether more are waiting.
     pub async fn sequence(&self) -> Result<bool> {
@@ -192,35 +162,5 @@ impl Ledger {
             Some((before, at)) if before == cursor.position || at.micros() == cursor.stamp => Standing::Valid,
             _ => Standing::Foreign,
         })
-    }
-
-    /// Up to `limit` events after `position`, or from the oldest if those are pruned.
-    pub async fn events_after(&self, position: i64, limit: usize) -> Result<FeedPage> {
-        let sql = "with first as (select greatest(position - size, $1) as start from outbox where position > $1
-                order by position limit 1)
-            select position - size, at, events from first, lateral (
-                select * from outbox where position > start and position < start + $2 + $3 order by position) page
-            where position - size < start + $2";
-        let query = query(sql).bind(position).bind(limit as i64).bind(EVENTS_PER_ROW as i64);
-        let mut events = Vec::new();
-        for row in bounded(query.fetch_all(&self.pool)).await? {
-            let (before, time): (i64, Timestamp) = (row.try_get(0)?, row.try_get(1)?);
-            let packed: Vec<_> =
-                serde_json::from_str(row.try_get(2)?).map_err(|why| sqlx::Error::Decode(why.into()))?;
-            let unpacked = (before + 1..).zip(packed).filter(|(place, _)| *place > position);
-            events.extend(unpacked.map(|(position, (kind, subject, data, traceparent))| CloudEvent {
-                specversion: "1.0",
-                id: Cursor { position, stamp: time.micros() },
-                source: "/earmark",
-                kind,
-                subject,
-                time,
-                datacontenttype: "application/json",
-                data,
-                traceparent,
-            }));
-        }
-        events.truncate(limit);
-        Ok(FeedPage { is_whole: events.first().is_none_or(|first| first.id.position == position + 1), events })
     }
 }

@@ -8,8 +8,10 @@ mod consumers;
 mod deliveries;
 mod error;
 mod feed;
+mod feed_page;
 mod group_commit;
 mod identity;
+mod imports;
 pub mod keys;
 mod lists;
 mod load;
@@ -35,7 +37,8 @@ pub use batch::Committed;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
-pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
+pub use feed::{Cursor, Standing};
+pub use feed_page::{CloudEvent, FeedPage};
 pub use identity::Identity;
 pub use lists::{Filter, Place};
 pub use prune::Retention;
@@ -44,7 +47,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use tokio::sync::{mpsc, watch};
-pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
+pub use webhooks::{Webhook, WebhookAttempt, WebhookFormat, WebhookUpdate};
 
 pub type Result<T, E = LedgerError> = std::result::Result<T, E>;
 

@@ -12,12 +12,36 @@ use crate::domain::*;
 /// Each may have a request in flight and a page of events in memory.
 const MAX_WEBHOOKS: i64 = 100;
 
+/// The media type of a delivery. The body is the same in both.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum WebhookFormat {
+    /// `application/json`
+    Json,
+    /// `application/cloudevents+json`, by which a CloudEvents SDK knows an event.
+    CloudEvents,
+}
+
+impl WebhookFormat {
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Json => "application/json",
+            Self::CloudEvents => "application/cloudevents+json",
+        }
+    }
+
+    pub(super) fn of(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(if row.try_get("is_cloudevents")? { Self::CloudEvents } else { Self::Json })
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct Webhook {
     pub id: RequestId,
     pub url: String,
     /// Empty for every type.
     pub types: Vec<EventType>,
+    pub format: WebhookFormat,
     pub enabled: bool,
     pub disabled_reason: Option<String>,
     /// Events in the feed that it has not reached yet, of any type.
@@ -39,6 +63,7 @@ impl FromRow<'_, PgRow> for Webhook {
             id: row.try_get("id")?,
             url: row.try_get("url")?,
             types: json(row, "types")?,
+            format: WebhookFormat::of(row)?,
             enabled: disabled_reason.is_none(),
             disabled_reason,
             lag: (row.try_get::<i64, _>("head")? - row.try_get::<i64, _>("position")?).max(0),
@@ -58,6 +83,8 @@ pub struct WebhookUpdate {
     pub url: Option<String>,
     /// The types to send. Empty, the default, is every type.
     pub types: Option<Vec<EventType>>,
+    /// `json` by default.
+    pub format: Option<WebhookFormat>,
     /// True by default. An endpoint that is enabled again goes on from where it stopped.
     pub enabled: Option<bool>,
 }
@@ -83,7 +110,8 @@ pub struct WebhookAttempt {
 impl Ledger {
     /// One endpoint, or all of them.
     pub async fn webhooks(&self, id: Option<&RequestId>) -> Result<Vec<Webhook>> {
-        let sql = "select *, (select coalesce(max(position), 0) from outbox) as head
+        let sql = "select *, (select coalesce(max(position), 0) from outbox) as head,
+                id in (select webhook from cloudevents_webhooks) as is_cloudevents
             from webhooks where $1::text is null or id = $1 order by id";
         bounded(query_as(sql).bind(id).fetch_all(&self.pool)).await
     }
@@ -103,10 +131,20 @@ impl Ledger {
                 select $1, $2, $3, '[]', (select coalesce(max(position), 0) from outbox)
                 where $2 is not null and (select count(*) from webhooks) < $4 on conflict do nothing";
             query(sql).bind(id).bind(&update.url).bind(secret).bind(MAX_WEBHOOKS).execute(&mut *transaction).await?;
+            if let Some(format) = update.format {
+                let sql = match format {
+                    WebhookFormat::Json => "delete from cloudevents_webhooks where webhook = $1",
+                    WebhookFormat::CloudEvents => {
+                        "insert into cloudevents_webhooks select id from webhooks where id = $1 on conflict do nothing"
+                    }
+                };
+                query(sql).bind(id).execute(&mut *transaction).await?;
+            }
             let sql = "update webhooks set url = coalesce($2, url), types = coalesce($3::json, types),
                     disabled_reason = case when $4 then null when not $4 then 'requested' else disabled_reason end,
                     failures = 0, failing_since = null, due_at = now(), lease = null
-                where id = $1 returning *, (select coalesce(max(position), 0) from outbox) as head";
+                where id = $1 returning *, (select coalesce(max(position), 0) from outbox) as head,
+                    id in (select webhook from cloudevents_webhooks) as is_cloudevents";
             let query = query(sql).bind(id).bind(&update.url).bind(update.types.as_ref().map(to_json));
             let row = query.bind(update.enabled).fetch_optional(&mut *transaction).await?;
             transaction.commit().await?;

@@ -92,6 +92,10 @@ impl Header {
 }
 
 fn closed(record: &Record) -> Result<(), String> {
+    if record.is_too_long {
+        let most = records::MAX_ROW_BYTES >> 20;
+        return Err(format!("the row is over {most} MiB long, or a quote opens here and is never closed"));
+    }
     if record.unclosed_quote { Err("a quote opens here and is never closed".into()) } else { Ok(()) }
 }
 

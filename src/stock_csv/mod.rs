@@ -5,6 +5,7 @@
 //! numbered as a spreadsheet shows them.
 
 mod count;
+mod guess;
 mod header;
 mod place;
 mod records;
@@ -17,6 +18,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::domain::{Count, Sku};
+pub use guess::Evidence;
 use header::Header;
 pub use place::{Catalogue, Placed};
 use records::Record;

@@ -1,6 +1,6 @@
 //! Checks a sheet against what exists, and gives each count its level.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -29,7 +29,29 @@ impl Placed {
     }
 }
 
+impl Row {
+    pub(super) fn label(&self) -> &str {
+        self.location.as_deref().unwrap_or(LocationId::standard().as_str())
+    }
+
+    fn at(&self, location: &LocationId) -> Placed {
+        Placed { row: self.row, sku: self.sku.clone(), location: location.clone(), count: self.count }
+    }
+}
+
 impl Sheet {
+    /// The location that each of the file's labels names. None if one of them names none.
+    pub fn labels(&self, locations: &[Location]) -> Option<BTreeMap<String, LocationId>> {
+        let locations = Locations::new(locations);
+        let labels: HashSet<_> = self.rows.iter().map(Row::label).collect();
+        labels.into_iter().map(|label| Some((label.into(), locations.find(label).ok()?.clone()))).collect()
+    }
+
+    /// Places the rows where these labels say, and checks nothing. None if a label is missing.
+    pub fn place_by(&self, labels: &BTreeMap<String, LocationId>) -> Option<Vec<Placed>> {
+        self.rows.iter().map(|row| Some(row.at(labels.get(row.label())?))).collect()
+    }
+
     /// The SKUs that may be a spreadsheet's work. That matters only if they do not exist, since they would be created.
     pub fn doubtful_skus(&self) -> Vec<&str> {
         let doubtful = |sku: &&str| spreadsheet::digits(sku) || spreadsheet::artefact(sku).is_some();
@@ -48,12 +70,10 @@ impl Sheet {
             if !row.verbatim && !catalogue.skus.contains(sku) {
                 plausible(sku, padded.get(sku).copied()).map_err(error)?;
             }
-            let location = locations.find(row.location.as_deref().unwrap_or(LocationId::standard().as_str()));
+            let location = locations.find(row.label());
             let location = location.map_err(|message| RowError { is_unknown_location: true, ..error(message) })?;
             match *first_rows.entry((sku, location)).or_insert(row.row) {
-                first if first == row.row => {
-                    Ok(Placed { row: row.row, sku: row.sku.clone(), location: location.clone(), count: row.count })
-                }
+                first if first == row.row => Ok(row.at(location)),
                 first => {
                     Err(error(format!("{} at {location} is in both row {first} and row {}", quoted(sku), row.row)))
                 }
@@ -84,13 +104,13 @@ fn plausible(new_sku: &str, padded: Option<&str>) -> Result<(), String> {
 }
 
 /// Finds a location by its exact ID, or else by an ID or name in any letter case.
-struct Locations<'a> {
+pub(super) struct Locations<'a> {
     ids: HashMap<&'a str, &'a LocationId>,
     by_label: HashMap<String, Vec<&'a LocationId>>,
 }
 
 impl<'a> Locations<'a> {
-    fn new(locations: &'a [Location]) -> Self {
+    pub fn new(locations: &'a [Location]) -> Self {
         let mut by_label = HashMap::<_, Vec<_>>::new();
         for Location { location: id, name, .. } in locations {
             for label in
@@ -105,7 +125,7 @@ impl<'a> Locations<'a> {
         }
     }
 
-    fn find(&self, label: &str) -> Result<&'a LocationId, String> {
+    pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
         if let Some(id) = self.ids.get(label) {
             return Ok(id);
         }

@@ -3,6 +3,7 @@
 //! Traces are exported only if an `OTEL_EXPORTER_OTLP_*ENDPOINT` variable is set. Otherwise no span is even created.
 
 mod metrics;
+mod otlp;
 
 use std::{collections::HashMap, io::IsTerminal, sync::Arc};
 
@@ -11,7 +12,7 @@ use opentelemetry::{
     propagation::TextMapPropagator,
     trace::{TraceContextExt, TracerProvider},
 };
-use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
+use opentelemetry_sdk::{propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
@@ -44,7 +45,7 @@ pub fn start(settings: &Settings) -> anyhow::Result<Telemetry> {
         LogFormat::Json => logs.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
         LogFormat::Text => logs.with_ansi(on_terminal).with_target(false).boxed(),
     };
-    let provider = exports_traces().then(tracer_provider).transpose()?;
+    let provider = otlp::is_wanted().then(otlp::tracer_provider).transpose()?;
     let traces = provider.as_ref().map(|provider| {
         let ours = Targets::new().with_target("earmark", Level::TRACE);
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("earmark"));
@@ -52,24 +53,10 @@ pub fn start(settings: &Settings) -> anyhow::Result<Telemetry> {
     });
     // `dev` and the tests start a service in a process that may have a subscriber already.
     tracing_subscriber::registry().with(logs.with_filter(filter)).with(traces).try_init().ok();
-    Ok(Telemetry(provider))
-}
-
-fn exports_traces() -> bool {
-    let setting = |name| std::env::var(name).unwrap_or_default().to_lowercase();
-    let endpoints = [setting("OTEL_EXPORTER_OTLP_ENDPOINT"), setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")];
-    let is_off = setting("OTEL_SDK_DISABLED") == "true" || setting("OTEL_TRACES_EXPORTER") == "none";
-    endpoints.iter().any(|endpoint| !endpoint.is_empty()) && !is_off
-}
-
-fn tracer_provider() -> anyhow::Result<SdkTracerProvider> {
-    let exporter = opentelemetry_otlp::SpanExporter::builder().with_http().build()?;
-    let mut resource = Resource::builder();
-    if std::env::var_os("OTEL_SERVICE_NAME").is_none() {
-        resource = resource.with_service_name("earmark");
+    if provider.is_some() {
+        otlp::unsupported().iter().for_each(|warning| tracing::warn!("{warning}"));
     }
-    // The batch exporter has its own thread and a bounded queue, so a dead collector costs requests nothing.
-    Ok(SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build()).build())
+    Ok(Telemetry(provider))
 }
 
 impl Drop for Telemetry {

@@ -19,6 +19,7 @@ pub struct Sender {
 pub struct Message<'a> {
     /// The same on every attempt, so that the receiver can drop duplicates.
     pub id: &'a str,
+    pub media_type: &'static str,
     pub body: String,
     pub traceparent: Option<&'a str>,
 }
@@ -64,7 +65,7 @@ impl Sender {
         let mut request = self
             .client
             .post(guard::target(url, self.allow_private)?)
-            .header(CONTENT_TYPE, "application/json")
+            .header(CONTENT_TYPE, message.media_type)
             .header(HEADER_WEBHOOK_ID, message.id)
             .header(HEADER_WEBHOOK_TIMESTAMP, timestamp)
             .header(HEADER_WEBHOOK_SIGNATURE, signature);

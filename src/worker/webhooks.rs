@@ -18,21 +18,29 @@ use crate::{
 };
 
 const IDLE: Duration = Duration::from_millis(200);
-const EVENTS_PER_TURN: usize = 1000;
+const EVENTS_PER_READ: usize = 1000;
+/// What an endpoint that hangs keeps in memory.
+const BYTES_PER_READ: usize = 512 << 10;
 /// No new delivery starts after this, which bounds how many a crash makes us repeat.
 const TURN: Duration = Duration::from_secs(1);
 /// However many endpoints there are, most of the pool stays free for the API's reads.
-const QUERIES_AT_ONCE: usize = 2;
+const READS_AT_ONCE: usize = 2;
 
 struct Courier {
     ledger: Ledger,
     sender: Sender,
-    queries: Semaphore,
+    reads: Semaphore,
+    /// Apart from the reads, so that no lease lapses in a queue of slow ones.
+    lease_writes: Semaphore,
 }
 
 pub async fn run(inventory: Arc<Inventory>, sender: Sender) {
-    let courier =
-        Arc::new(Courier { ledger: inventory.ledger.clone(), sender, queries: Semaphore::new(QUERIES_AT_ONCE) });
+    let courier = Arc::new(Courier {
+        ledger: inventory.ledger.clone(),
+        sender,
+        reads: Semaphore::new(READS_AT_ONCE),
+        lease_writes: Semaphore::new(1),
+    });
     let (mut job, mut turns) = (Job::new("webhooks"), JoinSet::new());
     loop {
         let mut step = courier.ledger.lease_webhooks().await.map(|leases| {
@@ -58,32 +66,52 @@ impl Courier {
     async fn keep(&self, lease: &Lease) {
         loop {
             tokio::time::sleep(LEASE / 4).await;
-            if let Ok(false) = self.sparingly(self.ledger.renew(lease)).await {
+            if let Ok(false) = in_turn(&self.lease_writes, self.ledger.renew(lease)).await {
                 return;
             }
         }
     }
 
     async fn take_turn(&self, lease: &Lease) -> Result<()> {
-        let events = self.sparingly(self.ledger.events_after(lease.position, EVENTS_PER_TURN)).await?.events;
-        let position = events.first().map_or(lease.position, |first| first.id.position - 1);
-        let missed = position - lease.position;
-        let mut progress = Progress { position, missed, failures: lease.failures, ..Progress::default() };
+        let mut progress = Progress { position: lease.position, failures: lease.failures, ..Progress::default() };
+        let mut events = self.next_events(&mut progress).await?;
         let started = Instant::now();
-        for event in &events {
-            let is_wanted = lease.types.is_empty() || lease.types.contains(&event.kind);
-            if is_wanted && (started.elapsed() > TURN || !self.deliver(lease, event, &mut progress).await) {
+        'turn: while !events.is_empty() {
+            for event in events {
+                let is_wanted = lease.types.is_empty() || lease.types.contains(&event.kind);
+                if is_wanted && (started.elapsed() > TURN || !self.deliver(lease, &event, &mut progress).await) {
+                    break 'turn;
+                }
+                progress.position = event.id.position;
+            }
+            if started.elapsed() > TURN || progress.position >= self.ledger.known_head() {
                 break;
             }
-            progress.position = event.id.position;
+            // What was delivered is recorded even if this fails. The next turn meets the failure again.
+            events = self.next_events(&mut progress).await.unwrap_or_default();
         }
-        self.sparingly(self.ledger.release(lease, &progress)).await
+        in_turn(&self.lease_writes, self.ledger.release(lease, &progress)).await
+    }
+
+    /// Counts those that were pruned before them as missed.
+    async fn next_events(&self, progress: &mut Progress) -> Result<Vec<CloudEvent>> {
+        let read = self.ledger.events_after(progress.position, EVENTS_PER_READ, BYTES_PER_READ);
+        let events = in_turn(&self.reads, read).await?.events;
+        let pruned = events.first().map_or(0, |first| first.id.position - 1 - progress.position);
+        progress.missed += pruned;
+        progress.position += pruned;
+        Ok(events)
     }
 
     /// Returns whether the endpoint took the event.
     async fn deliver(&self, lease: &Lease, event: &CloudEvent, progress: &mut Progress) -> bool {
         let (id, at) = (event.id.to_string(), Timestamp::EPOCH + std::time::UNIX_EPOCH.elapsed().unwrap_or_default());
-        let message = Message { id: &id, body: to_json(event), traceparent: event.traceparent.as_deref() };
+        let message = Message {
+            id: &id,
+            media_type: lease.format.media_type(),
+            body: to_json(event),
+            traceparent: event.traceparent.as_deref(),
+        };
         let attempt = self.sender.send(&lease.url, &lease.secret, message).await;
         let (succeeded, status, error) = (attempt.succeeded(), attempt.status.clone().ok(), attempt.status.err());
         if succeeded {
@@ -112,9 +140,9 @@ impl Courier {
         });
         succeeded
     }
+}
 
-    async fn sparingly<T>(&self, query: impl Future<Output = T>) -> T {
-        let _permit = self.queries.acquire().await;
-        query.await
-    }
+async fn in_turn<T>(turns: &Semaphore, query: impl Future<Output = T>) -> T {
+    let _turn = turns.acquire().await;
+    query.await
 }

@@ -1,0 +1,19 @@
+//! Pages are bounded in bytes, and only a few are read at once. Decoded, a page is several times its stored size.
+
+use std::time::Duration;
+
+use super::{Error, Inventory, Result};
+
+/// As stored. A page with a single entry may be larger.
+pub(super) const PAGE_BYTES: usize = 4 << 20;
+pub(super) const PAGES_AT_ONCE: usize = 6;
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+
+impl Inventory {
+    /// Runs the read of a page when its turn comes.
+    pub(super) async fn in_turn<T, E: Into<Error>>(&self, read: impl Future<Output = Result<T, E>>) -> Result<T> {
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.pages.acquire()).await;
+        let _turn = turn.map_err(|_| Error::NoRoom("Too many pages are being read."))?;
+        read.await.map_err(Into::into)
+    }
+}
