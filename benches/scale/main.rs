@@ -10,6 +10,7 @@ mod expiry;
 mod fairness;
 mod findings;
 mod history;
+mod memory;
 mod overload;
 mod rig;
 mod seed;
@@ -35,6 +36,24 @@ enum Scenario {
     Soak,
     /// What a reservation costs in Redis, in Postgres and in WAL
     Bytes,
+    /// 400 uploads that stall just short of 4 MiB
+    MemoryUploads,
+    /// 9,900 connections that stall in a long head, or a small body
+    MemoryHeads,
+    /// Sixteen senders of 4 MB of metadata
+    MemoryMetadata,
+    /// Two imports of 200,000 rows at once
+    MemoryImports,
+    /// 300 callers who read none of a large answer
+    MemoryUnread,
+    /// 48 readers of the feed, at 300 locations
+    MemoryEvents,
+    /// 48 readers of stock pages and exports, at 300 locations
+    MemoryLists,
+    /// 100 webhooks that hang on a backlog, at 300 locations
+    MemoryWebhooks,
+    /// 9,000 holds at 300 locations, and the size of the stream
+    MemoryStream,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
@@ -128,6 +147,15 @@ impl Scenario {
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,
             Self::Bytes => bytes::run(args).await,
+            Self::MemoryUploads => memory::uploads().await,
+            Self::MemoryHeads => memory::heads(args).await,
+            Self::MemoryMetadata => memory::metadata(args).await,
+            Self::MemoryImports => memory::imports().await,
+            Self::MemoryUnread => memory::unread(args).await,
+            Self::MemoryEvents => memory::events(args).await,
+            Self::MemoryLists => memory::lists(args).await,
+            Self::MemoryWebhooks => memory::webhooks().await,
+            Self::MemoryStream => memory::stream().await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,

@@ -192,3 +192,11 @@ async fn the_commands_preview_retry_explain_and_export() {
     let (code, shown, said) = earmark(&["export", "--api-key", "wrong"]).await;
     assert!(code == 2 && shown.is_empty() && said.contains("unauthorized"), "{said}");
 }
+
+#[tokio::test]
+async fn a_row_of_millions_of_cells_is_refused_before_its_end() {
+    let stack = stack().await;
+    let answer = import(&stack, "wide", &format!("mug,,1\n{}\ncap,,1", ",".repeat(5 << 20))).await;
+    assert_eq!(rows_at_fault(&answer), (400, "invalid_request".into(), vec![3]));
+    assert!(answer.text().contains("over 4 MiB"), "{answer:?}");
+}

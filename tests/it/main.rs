@@ -7,6 +7,7 @@ mod cache;
 mod dev;
 mod drills;
 mod examples;
+mod import_replays;
 mod imports;
 mod lua;
 mod operation;

@@ -6,7 +6,7 @@ use earmark::client::Reserve;
 use earmark::tools::sandbox::{PATIENCE, Redis, RedisOptions};
 use serde_json::Value;
 
-use crate::support::{Stack, Stores, until};
+use crate::support::{Server, Stack, Stores, until};
 
 const STREAM: &str = "earmark:events";
 const OVERRUNS: &str = "earmark_stream_overruns_total";
@@ -125,4 +125,88 @@ async fn a_stream_that_is_switched_off_has_no_key_and_no_lag() {
     })
     .await;
     assert_eq!(stack.stores.redis.call::<u8>(&["EXISTS", STREAM]).await.unwrap(), 0);
+}
+
+/// Commits events of 41 KB, as a SKU at 300 locations has, and waits until the stream ends in the last of them.
+async fn relay_large_events(stack: &Stack, count: usize) {
+    let insert = format!(
+        "insert into outbox (at, size, events) select now(), 1,
+            json_build_array(json_build_array('stock.changed', 'mug', json_build_object('a', repeat('a', 41000)), null))
+        from generate_series(1, {count})"
+    );
+    stack.stores.sql(&insert).await;
+    stack.stores.until_consumers_are_idle().await;
+}
+
+async fn bytes_in_stream(redis: &Redis) -> u64 {
+    redis.call(&["MEMORY", "USAGE", STREAM, "SAMPLES", "0"]).await.unwrap()
+}
+
+#[tokio::test]
+async fn the_stream_is_bounded_in_bytes_whoever_wrote_its_entries() {
+    let stores = Stores::start().await;
+    // Entries that no tally has counted, as an older release leaves them.
+    for _ in 0..100 {
+        let entry = ["XADD", STREAM, "*", "id", "1-1", "type", "stock.changed", "event", &"a".repeat(41_000)];
+        stores.redis.call::<()>(&entry).await.unwrap();
+    }
+    let flags = ["--stream-bytes=2MB"];
+    let stack = Stack { server: stores.serve(&flags, &[]).await, stores };
+    let _second = stack.stores.serve(&flags, &[]).await;
+    let redis = &stack.stores.redis;
+    let is_near_its_limit = async || (1_400_000..=2_200_000).contains(&bytes_in_stream(redis).await);
+    until("the old entries are trimmed", is_near_its_limit).await;
+
+    relay_large_events(&stack, 90).await;
+    let (stream, feed) = (entries(redis).await, feed(&stack).await);
+    assert!(is_near_its_limit().await && feed.len() == 90 && feed.ends_with(&stream), "{} entries", stream.len());
+
+    redis.wipe().await.unwrap();
+    let (stream, feed) = caught_up(&stack).await;
+    assert!(is_near_its_limit().await && feed.ends_with(&stream), "{} entries", stream.len());
+}
+
+#[tokio::test]
+async fn a_stream_that_fills_redis_gives_way_by_itself() {
+    let stack = Stack::start().await;
+    let redis = &stack.stores.redis;
+    stack.count(&[("mug", 5)]).await;
+    relay_large_events(&stack, 400).await;
+    assert!(bytes_in_stream(redis).await > 16_000_000);
+
+    redis.call::<()>(&["CONFIG", "SET", "maxmemory", "12mb"]).await.unwrap();
+    until("the stream is trimmed", async || bytes_in_stream(redis).await < 11_000_000).await;
+    until("the breaker closes", async || stack.ready().await.unwrap().json()["breaker"] == "closed").await;
+    relay_large_events(&stack, 400).await;
+    assert!(entries(redis).await.last().unwrap()["id"].as_str().unwrap().starts_with("80"));
+}
+
+#[tokio::test]
+async fn two_deployments_on_one_stream_name_their_events_and_warn() {
+    let ours = Stack::start().await;
+    let redis = &ours.stores.redis;
+    let theirs = Stack::with(&[], &[("REDIS_URL", &redis.url())]).await;
+    let api_only = ours.stores.serve(&["--no-worker"], &[]).await;
+    for units in 1..=3 {
+        for stack in [&ours, &theirs] {
+            count_skus(stack, 2, units).await;
+            stack.stores.until_consumers_are_idle().await;
+        }
+    }
+    let (stream, mut ledgers) = (entries(redis).await, Vec::new());
+    for stack in [&ours, &theirs] {
+        let feed = feed(stack).await;
+        let ledger = feed[0]["ledger"].as_str().unwrap().to_owned();
+        assert_eq!(feed[0]["source"], "/earmark");
+        assert_eq!(Vec::from_iter(stream.iter().filter(|event| event["ledger"] == ledger).cloned()), feed);
+        ledgers.push(ledger);
+    }
+    let warnings = async |server: &Server| server.ready().await.unwrap().json()["warnings"].to_string();
+    for (server, other) in [(&ours.server, &ledgers[1]), (&api_only, &ledgers[1]), (&theirs.server, &ledgers[0])] {
+        until("it warns of the other ledger", async || warnings(server).await.contains(other)).await;
+    }
+
+    theirs.process.stop().await.unwrap();
+    redis.call::<()>(&["DEL", STREAM]).await.unwrap();
+    until("the warning ends", async || !warnings(&api_only).await.contains("EARMARK_STREAM")).await;
 }

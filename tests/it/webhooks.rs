@@ -269,3 +269,36 @@ async fn endpoints_are_bounded_upserts_for_admins() {
         assert_eq!(stack.raw(Method::DELETE, "/v1/webhooks/erp").await.unwrap().status, status);
     }
 }
+
+#[tokio::test]
+async fn an_endpoint_may_choose_the_cloudevents_media_type() {
+    let (stack, receiver) = (Stack::with(&[], &[ALLOW]).await, Receiver::answering(204).await);
+    let (plain, cloudevents) = (("json", "application/json"), ("cloudevents", "application/cloudevents+json"));
+    let steps = [
+        (json!({"url": receiver.url}), plain),
+        (json!({"format": "cloudevents"}), cloudevents),
+        (json!({"enabled": true}), cloudevents),
+        (json!({"format": "json"}), plain),
+    ];
+    for (count, (fields, (format, media_type))) in (1..).zip(steps) {
+        let endpoint = put(&stack, "hook", fields).await;
+        assert_eq!([&endpoint["format"], &get(&stack, "/hook").await["format"]], [format, format]);
+        stack.count(&[("mug", count)]).await;
+        caught_up(&stack, "hook").await;
+        let (headers, body) = receiver.requests.lock().unwrap().pop().unwrap();
+        assert_eq!(headers["content-type"], media_type);
+        standardwebhooks::Webhook::new(endpoint["secret"].as_str().unwrap()).unwrap().verify(&body, &headers).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_backlog_larger_than_one_read_is_delivered_whole() {
+    let (stack, receiver) = (Stack::with(&[], &[ALLOW]).await, Receiver::answering(204).await);
+    put(&stack, "hook", json!({"url": receiver.url})).await;
+    let one_large_row = "insert into outbox (at, size, events) select now(), 60,
+        json_agg(json_build_array('stock.changed', 'mug', json_build_object('a', repeat('a', 41000)), null))
+        from generate_series(1, 60)";
+    stack.stores.sql(one_large_row).await;
+    let feed = caught_up(&stack, "hook").await;
+    assert_eq!((feed.len(), receiver.distinct_ids()), (60, feed));
+}

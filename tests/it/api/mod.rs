@@ -8,6 +8,7 @@ mod endings;
 mod events;
 mod guide;
 mod keys;
+mod large_pages;
 mod limits;
 mod lists;
 mod locations;

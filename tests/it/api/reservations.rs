@@ -149,3 +149,19 @@ async fn a_caller_who_hangs_up_and_retries_has_one_hold() {
     assert_eq!(shop.figures("mug").await, [10, 4, 0, 6]);
     shop.until_available("mug", 6).await;
 }
+
+#[tokio::test]
+async fn a_post_says_where_its_reservation_is_and_refuses_a_key_that_no_url_can_name() {
+    let shop = Shop::without_worker().await;
+    shop.count(&[("mug", 2)]).await;
+    let post = |key| shop.request("POST /v1/reservations").header("idempotency-key", key).json(&Reserve::one("mug", 1));
+    for (key, id, is_async) in [("a:1", "a:1", false), ("a:1", "a:1", false), ("\"...\"", "...", true)] {
+        let answer = post(key).respond_async_if(is_async).finally().await;
+        let found = shop.request(&format!("GET {}", answer.header("location").unwrap())).ok().await;
+        assert_eq!(found["id"], id);
+    }
+    assert_eq!(post("sold-out").finally().await.header("location"), None);
+    for key in [".", "..", "\"..\""] {
+        assert_names(post(key), "Idempotency-Key").await;
+    }
+}

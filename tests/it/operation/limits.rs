@@ -89,6 +89,15 @@ async fn a_connection_past_the_cap_is_told_to_come_back() {
     // A client that is held up for a second after it connects meets the same end.
     let surplus = eventually("an answer", || async { Ok(stack.items().await?) }).await.unwrap();
     assert_eq!((outcome(&surplus).as_str(), surplus.header("retry-after")), ("503 unavailable", Some("1")));
+    for probe in ["GET /healthz", "HEAD /healthz"] {
+        let head = eventually("an answer", || async {
+            let mut head = String::new();
+            send_head(&stack, probe, 0, "").await.read_to_string(&mut head).await?;
+            anyhow::ensure!(!head.is_empty());
+            Ok(head)
+        });
+        assert!(head.await.unwrap().starts_with("HTTP/1.1 200"), "a process at its cap is alive");
+    }
     kept[0].write_all(b"HEAD /healthz HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
     assert!(read_head(&mut kept[0]).await.starts_with("HTTP/1.1 200"));
     kept.pop();

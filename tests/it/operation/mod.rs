@@ -1,8 +1,10 @@
 //! Earmark as it is deployed: the files in `deploy/`, telemetry, TLS, limits and start-up.
 
+mod certificates;
 mod limits;
 mod logs;
 mod manual;
+mod memory;
 mod metrics;
 mod redis_files;
 mod startup;

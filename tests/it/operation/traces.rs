@@ -1,4 +1,7 @@
-use std::sync::{Arc, Mutex};
+use std::{
+    io::Read,
+    sync::{Arc, Mutex},
+};
 
 use axum::{Router, body::Bytes, http::HeaderMap, routing::post};
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceRequest, trace::v1::Span};
@@ -18,6 +21,7 @@ fn traceparent() -> String {
 #[derive(Default)]
 struct Received {
     exports: Vec<ExportTraceServiceRequest>,
+    compressed_exports: usize,
     webhook_traceparents: Vec<String>,
 }
 
@@ -33,7 +37,16 @@ impl Collector {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (url, received) = (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<Received>>::default());
         let (for_spans, for_hooks) = (received.clone(), received.clone());
-        let export = async move |body: Bytes| for_spans.lock().unwrap().exports.push(Message::decode(body).unwrap());
+        let export = async move |headers: HeaderMap, mut body: Bytes| {
+            let mut received = for_spans.lock().unwrap();
+            if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
+                let mut plain = Vec::new();
+                flate2::read::GzDecoder::new(&body[..]).read_to_end(&mut plain).unwrap();
+                body = plain.into();
+                received.compressed_exports += 1;
+            }
+            received.exports.push(Message::decode(body).unwrap());
+        };
         let hook = async move |headers: HeaderMap| {
             let traceparent = headers.get("traceparent").map(|value| value.to_str().unwrap().to_owned());
             for_hooks.lock().unwrap().webhook_traceparents.extend(traceparent);
@@ -143,4 +156,24 @@ async fn a_collector_that_is_dead_or_hung_holds_up_nothing() {
         assert_eq!(stack.stock("mug").ok().await.held, 200);
         assert!(stack.process.stop().await.unwrap().success());
     }
+}
+
+#[tokio::test]
+async fn the_standard_variables_name_the_service_and_compress_or_are_called_unsupported() {
+    let collector = Collector::start().await;
+    let env = [
+        ("OTEL_RESOURCE_ATTRIBUTES", "service.name=stock-eu"),
+        ("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip"),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"),
+    ];
+    let stack = exporting_to(&collector.url, &env).await;
+    stack.reservations().query("customer", "zebra").ok().await;
+    let span = collector.span("GET /v1/reservations", |_| true).await;
+    let attribute = |key| format!("{:?}", span.attributes.iter().find(|pair| pair.key == key).unwrap().value);
+    assert!(attribute("url.path").contains(r#""/v1/reservations""#) && attribute("url.scheme").contains(r#""http""#));
+    let received = collector.received.lock().unwrap();
+    let exported = format!("{:?}", received.exports);
+    assert!(exported.contains("stock-eu") && !exported.contains("zebra"));
+    assert_eq!(received.compressed_exports, received.exports.len());
+    assert!(stack.process.process().output().contains("OTEL_EXPORTER_OTLP_PROTOCOL=grpc is not supported"));
 }

@@ -1,0 +1,108 @@
+//! Loads that are within the stated limits and want a great deal of memory. Each runs beside a shopper, on a process
+//! that is killed if it passes the cap, as a container's would be.
+
+mod loads;
+mod wide;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use earmark::client::Reserve;
+use earmark::tools::bench::Stores;
+pub use loads::{heads, imports, metadata, unread, uploads};
+pub use wide::{events, lists, stream, webhooks};
+
+use crate::Findings;
+use crate::rig::{EARMARK, Rig};
+
+/// The limit in deploy/kubernetes.yaml.
+const CAP_MIB: f64 = 1024.0;
+
+/// Default settings, but for letting webhooks reach this machine.
+async fn start() -> anyhow::Result<Rig> {
+    let stores = Stores::start().await?;
+    Ok(Rig { server: stores.serve(EARMARK, &["serve", "--webhook-allow-private"]).await?, stores })
+}
+
+/// Runs a load, and adds to its findings what it cost the process and the shopper.
+async fn under_cap(rig: &Rig, load: impl Future<Output = anyhow::Result<Findings>>) -> anyhow::Result<Findings> {
+    let sku = format!("shopper-{}", rand::random::<u32>());
+    rig.client().import(&sku, format!("sku,on_hand\n{sku},1000000\n")).await?.check()?;
+    let (mut reserves, mut failures) = (0, 0);
+    let shopper = async {
+        loop {
+            let answer = rig.client().reserve(&format!("{sku}-{reserves}"), &Reserve::one(&sku, 1)).await;
+            reserves += 1;
+            failures += u32::from(!answer.is_ok_and(|answer| answer.status == 201));
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    let findings = tokio::select! {
+        findings = load => findings?,
+        error = enforce_cap(rig) => return Err(error),
+        never = shopper => never,
+    };
+    Ok(findings
+        .at_most("most memory, MiB", peak_mib(rig)?, CAP_MIB)
+        .note("the shopper's reserves", reserves.into())
+        .at_most("those that failed", failures.into(), 0.0))
+}
+
+async fn enforce_cap(rig: &Rig) -> anyhow::Error {
+    loop {
+        match peak_mib(rig) {
+            Ok(peak) if peak <= CAP_MIB => tokio::time::sleep(Duration::from_millis(20)).await,
+            Ok(peak) => {
+                rig.server.serve.process().kill();
+                return anyhow::anyhow!("the process was killed at {peak:.0} MiB");
+            }
+            Err(error) => return error,
+        }
+    }
+}
+
+/// The kernel's high-water mark, so that no peak falls between two looks.
+fn peak_mib(rig: &Rig) -> anyhow::Result<f64> {
+    let pid = rig.server.serve.process().pid().context("the service has stopped")?;
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).context("this scenario needs Linux")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("the service has stopped")?;
+    Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
+}
+
+/// How often each status came back.
+#[derive(Default)]
+struct Statuses(Vec<u16>);
+
+impl Statuses {
+    fn count(&self, status: u16) -> f64 {
+        self.0.iter().filter(|seen| **seen == status).count() as f64
+    }
+
+    /// Some must be `wanted`, and the rest 503.
+    fn findings(&self, wanted: u16) -> Findings {
+        let others = self.0.len() as f64 - self.count(wanted) - self.count(503);
+        Findings::new()
+            .at_least(&format!("answered {wanted}"), self.count(wanted), 1.0)
+            .note("answered 503", self.count(503))
+            .at_most("answered otherwise", others, 0.0)
+    }
+}
+
+/// Each of `callers` sends its call again and again, and reads each answer to its end without keeping it.
+async fn repeat<T>(
+    callers: usize,
+    length: Duration,
+    call: impl Fn(usize) -> earmark::client::Call<T>,
+) -> anyhow::Result<Statuses> {
+    let end = std::time::Instant::now() + length;
+    let caller = async |number| {
+        let mut statuses = Vec::new();
+        while std::time::Instant::now() < end {
+            let mut response = call(number).timeout(Duration::from_mins(5)).open().await?;
+            while response.chunk().await?.is_some() {}
+            statuses.push(response.status().as_u16());
+        }
+        anyhow::Ok(statuses)
+    };
+    Ok(Statuses(futures_util::future::try_join_all((0..callers).map(caller)).await?.concat()))
+}

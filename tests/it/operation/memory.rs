@@ -1,0 +1,132 @@
+//! What a request meets when a budget of memory is spent. `make scale` measures the memory itself.
+
+use tokio::{io::AsyncWriteExt, net::TcpStream};
+
+use super::*;
+
+const MIB: usize = 1 << 20;
+
+#[tokio::test]
+async fn stalled_uploads_are_turned_away_at_once_and_leave_room_for_a_full_cart() {
+    let stack = Stack::with(&["--body-timeout=1h"], &[]).await;
+    let mut stalled = Vec::new();
+    let refusal = loop {
+        let mut socket = send_head(&stack, "PUT /v1/adjustments/big", 4 * MIB, "expect: 100-continue\r\n").await;
+        let head = read_head(&mut socket).await;
+        if !head.starts_with("HTTP/1.1 100") {
+            break head;
+        }
+        stalled.push(socket);
+        assert!(stalled.len() <= 24, "more than the budget was let in");
+    };
+    assert!(refusal.starts_with("HTTP/1.1 503") && refusal.contains("retry-after: 1"), "{refusal}");
+
+    // A sender who reads nothing until it has sent everything still gets its answer.
+    let mut socket = send_head(&stack, "PUT /v1/adjustments/big", 4 * MIB, "").await;
+    socket.write_all(&vec![b' '; 4 * MIB]).await.unwrap();
+    assert!(read_head(&mut socket).await.starts_with("HTTP/1.1 503"));
+    let mut chunked = TcpStream::connect(stack.process.address()).await.unwrap();
+    let head =
+        format!("host: test\r\nauthorization: Bearer {ADMIN_KEY}\r\ntransfer-encoding: chunked\r\n\r\n3fffff\r\n");
+    chunked
+        .write_all(format!("PUT /v1/adjustments/big HTTP/1.1\r\n{head}{}", " ".repeat(3 * MIB)).as_bytes())
+        .await
+        .unwrap();
+    assert!(read_head(&mut chunked).await.starts_with("HTTP/1.1 503"));
+
+    let skus: Vec<_> = (0..250).map(|n| format!("sku-{n}")).collect();
+    stack.count(&Vec::from_iter(skus.iter().map(|sku| (sku.as_str(), 1)))).await;
+    let lines = Vec::from_iter(skus.iter().map(|sku| json!({"sku": sku, "quantity": 1})));
+    assert_eq!(request(&stack, "PUT /v1/reservations/cart").json(&json!({"lines": lines})).await.unwrap().status, 201);
+
+    drop(stalled);
+    let padded = format!(r#"{{"lines": [{{"sku": "mug", "count": 1}}]{}}}"#, " ".repeat(4 * MIB - 100));
+    assert_eq!(request(&stack, "PUT /v1/adjustments/big").bytes("application/json", padded).outcome().await, "201");
+}
+
+#[tokio::test]
+async fn an_oversized_field_is_refused_before_it_is_parsed() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    stack.count(&[("mug", 5)]).await;
+    let reserve = |fields: String| {
+        request(&stack, "PUT /v1/reservations/cart").bytes("application/json", format!("{{{fields}}}"))
+    };
+    let lines = r#""lines": [{"sku": "mug", "quantity": 1}]"#;
+    // Had either been parsed, the refusal would be of its first entry: a number out of range, or no line.
+    let many = format!("[1e999{}]", ",{}".repeat(100_000));
+    for (fields, field, why) in [
+        (format!(r#"{lines}, "metadata": {{"a": {many}}}"#), "metadata", "at most 4096 bytes"),
+        (format!(r#""lines": {many}"#), "lines", "100001 entries"),
+        (format!(r#"{lines}, "{}": 1"#, "x".repeat(100_000)), "xxx", "unknown field"),
+    ] {
+        let answer = reserve(fields).finally().await;
+        let problem = answer.problem().unwrap();
+        assert!(problem.field.unwrap().starts_with(field) && problem.detail.contains(why), "{answer:?}");
+        assert!(answer.text().len() < 2000);
+    }
+    let escaped = format!(r#"{{"a": {}"{}"}}"#, " ".repeat(100_000), r"\u0061".repeat(4088));
+    assert_eq!(reserve(format!(r#"{lines}, "metadata": {escaped}"#)).outcome().await, "201");
+}
+
+#[tokio::test]
+async fn long_heads_are_bounded_and_close_their_connections() {
+    let stack = Stack::with(&["--no-worker", "--header-timeout=1h"], &[]).await;
+    let long = format!("x-long: {}\r\n", "a".repeat(20_000));
+    let mut stalled = Vec::new();
+    for _ in 0..130 {
+        let mut socket = TcpStream::connect(stack.process.address()).await.unwrap();
+        socket.write_all(format!("GET /healthz HTTP/1.1\r\n{long}").as_bytes()).await.unwrap();
+        stalled.push(socket);
+    }
+    let answer = async || read_head(&mut send_head(&stack, "GET /healthz", 0, &long).await).await;
+    until("a long head is refused", async || answer().await.starts_with("HTTP/1.1 503")).await;
+    assert_eq!(stack.items().await.unwrap().status, 200);
+    drop(stalled);
+    until("a long head is served", async || answer().await.starts_with("HTTP/1.1 200")).await;
+    assert!(answer().await.contains("connection: close"));
+}
+
+/// The feed has four events of a megabyte each.
+async fn with_large_events(flag: &str) -> Stack {
+    let stack = Stack::with(&["--no-worker", flag], &[]).await;
+    let events = "insert into outbox (at, size, events) select now(), 1,
+            json_build_array(json_build_array('stock.changed', 'mug', json_build_object('a', repeat('a', 1000000)), null))
+        from generate_series(1, 4)";
+    stack.stores.sql(events).await;
+    stack
+}
+
+/// Asks for more than the kernel's buffers hold, and reads none of it.
+async fn ask_and_never_read(stack: &Stack) -> TcpStream {
+    let mut socket = TcpStream::connect(stack.process.address()).await.unwrap();
+    let ask = format!("GET /v1/events HTTP/1.1\r\nhost: test\r\nauthorization: Bearer {ADMIN_KEY}\r\n\r\n");
+    socket.write_all(ask.repeat(20).as_bytes()).await.unwrap();
+    socket
+}
+
+#[tokio::test]
+async fn answers_that_nobody_reads_are_bounded_and_smaller_ones_go_on() {
+    let stack = with_large_events("--header-timeout=1h").await;
+    let mut unread = Vec::new();
+    let refusal = loop {
+        let answer = stack.events().await.unwrap();
+        if answer.problem().is_some_and(|problem| problem.detail.contains("large answers")) {
+            break answer;
+        }
+        assert!(unread.len() < 100, "more than the budget is waiting");
+        for _ in 0..5 {
+            unread.push(ask_and_never_read(&stack).await);
+        }
+    };
+    assert_eq!(outcome(&refusal), "503 unavailable");
+    assert_eq!(stack.events().query("limit", 1).outcome().await, "200");
+    drop(unread);
+    assert_eq!(stack.events().outcome().await, "200");
+}
+
+#[tokio::test]
+async fn a_caller_who_reads_nothing_is_cut_off() {
+    let stack = with_large_events("--header-timeout=1s").await;
+    let mut socket = ask_and_never_read(&stack).await;
+    until("the connection is closed", async || socket.write_all(b"\r\n").await.is_err()).await;
+}
