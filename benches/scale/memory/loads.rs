@@ -74,7 +74,7 @@ pub async fn imports() -> anyhow::Result<Findings> {
     };
     let import = |name, count| {
         let call = rig.client().import(&format!("{name}-{count}"), file(name, count)).timeout(Duration::from_mins(10));
-        async move { anyhow::Ok(call.await?.status.into()) }
+        async move { anyhow::Ok(call.await?.status) }
     };
     // New SKUs, then new counts, then replays.
     let rounds = [1, 2, 2].map(|count| [import("a", count), import("b", count)]);
