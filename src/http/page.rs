@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Problem, answer};
-use crate::domain::to_json;
+use crate::{domain::to_json, inventory::Listed};
 
 #[derive(Serialize, ToSchema)]
 pub struct Page<T> {
     pub data: Vec<T>,
-    /// Pass as `after` for the next page. Null on the last.
+    /// Pass as `after` for the next page. Null on the last. A page of large entries can be short and still have one.
     #[schema(required)]
     pub next: Option<String>,
 }
@@ -45,8 +45,13 @@ impl PageSize {
     }
 
     /// Cuts what was fetched down to a page, whose cursor is `place` of its last row.
-    pub fn answer<T: Serialize, P: Serialize>(self, mut data: Vec<T>, place: impl Fn(&T) -> P) -> Response {
-        let has_more = data.len() > self.get();
+    pub fn answer<T: Serialize, P: Serialize>(
+        self,
+        fetched: impl Into<Listed<T>>,
+        place: impl Fn(&T) -> P,
+    ) -> Response {
+        let Listed { rows: mut data, is_cut } = fetched.into();
+        let has_more = is_cut || data.len() > self.get();
         data.truncate(self.get());
         let next = data.last().filter(|_| has_more).map(|last| cursor(&place(last)));
         answer::ok(&Page { data, next })

@@ -15,6 +15,7 @@ use super::{
 use crate::domain::{
     Command, LocationId, MAX_CART_LINES, Movement, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text,
 };
+use crate::inventory::Listed;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -56,7 +57,8 @@ async fn list_stock(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Query
     let prefix = prefix.map_err(|why| Problem::invalid("prefix", why))?;
     let (prefix, after) = (prefix.as_ref().map_or("", Text::as_str), page::place(wanted.after.as_deref())?);
     let stock = api.inventory.stock_page(prefix, after.as_ref(), wanted.limit.to_fetch()).await?;
-    Ok(wanted.limit.answer(stock.iter().map(Stock::view).collect(), |last| last.sku.clone()))
+    let views = Listed { rows: stock.rows.into_iter().map(|stock| stock.view()).collect(), is_cut: stock.is_cut };
+    Ok(wanted.limit.answer(views, |last| last.sku.clone()))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Inventory, Result, paging::PAGE_BYTES};
+use super::{Inventory, Result};
 use crate::{
     domain::Invalid,
-    ledger::{CloudEvent, Cursor, Standing},
+    ledger::{CloudEvent, Cursor, PAGE_BYTES, Standing},
 };
 
 const LONGEST_SEQUENCING: Duration = Duration::from_millis(500);

@@ -3,7 +3,7 @@
 use super::{Inventory, Result};
 use crate::{
     domain::{Item, Limit, Location, LocationId, Order, RequestId, Sku},
-    ledger::Filter,
+    ledger::{Filter, Listed},
 };
 
 impl Inventory {
@@ -11,20 +11,20 @@ impl Inventory {
         Ok(self.ledger.order(id).await?)
     }
 
-    pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Vec<Order>> {
-        Ok(self.ledger.order_page(filter, open).await?)
+    pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Listed<Order>> {
+        self.in_turn(self.ledger.order_page(filter, open)).await
     }
 
-    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Vec<Item>> {
-        Ok(self.ledger.item_page(after, limit).await?)
+    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Listed<Item>> {
+        self.in_turn(self.ledger.item_page(after, limit)).await
     }
 
     pub async fn limit(&self, id: &RequestId) -> Result<Option<Limit>> {
         Ok(self.ledger.limit(id).await?)
     }
 
-    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Vec<Limit>> {
-        Ok(self.ledger.limit_page(after, limit).await?)
+    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Listed<Limit>> {
+        self.in_turn(self.ledger.limit_page(after, limit)).await
     }
 
     pub async fn location(&self, id: &LocationId) -> Result<Option<Location>> {

@@ -34,7 +34,7 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, Filter, LedgerError, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{

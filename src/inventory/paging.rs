@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use super::{Error, Inventory, Result};
 
-/// As stored. A page with a single entry may be larger.
-pub(super) const PAGE_BYTES: usize = 4 << 20;
 pub(super) const PAGES_AT_ONCE: usize = 6;
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 

@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{Inventory, Result};
-use crate::{domain::*, ledger::Filter};
+use crate::{
+    domain::*,
+    ledger::{Filter, Listed},
+};
 
 /// The most overdue holds that one read releases. The worker is there for the rest.
 const MAX_EXPIRED: usize = 1000;
@@ -23,9 +26,13 @@ impl Inventory {
     }
 
     /// A hold that falls due between the two steps is listed as expired, whatever `state` was asked for.
-    pub async fn reservations(&self, filter: &Filter, state: Option<State>) -> Result<Vec<Arc<Reservation>>> {
+    pub async fn reservations(&self, filter: &Filter, state: Option<State>) -> Result<Listed<Arc<Reservation>>> {
         self.release_overdue(filter.sku.as_ref()).await?;
-        self.brought_up_to_date(self.ledger.reservation_page(filter, state).await?).await
+        self.in_turn(async {
+            let Listed { rows, is_cut } = self.ledger.reservation_page(filter, state).await?;
+            self.brought_up_to_date(rows).await.map(|rows| Listed { rows, is_cut })
+        })
+        .await
     }
 
     async fn brought_up_to_date(&self, stored: Vec<Reservation>) -> Result<Vec<Arc<Reservation>>> {
@@ -64,9 +71,9 @@ impl Inventory {
         Ok(self.ledger.stock(std::slice::from_ref(sku)).await?.pop())
     }
 
-    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
+    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Listed<Stock>> {
         self.release_overdue(None).await?;
-        Ok(self.ledger.stock_page(prefix, after, limit).await?)
+        self.in_turn(self.ledger.stock_page(prefix, after, limit)).await
     }
 
     /// Movements below version `before`, and the `before` of the next page. None if there is no such SKU.
@@ -80,7 +87,7 @@ impl Inventory {
         if self.stock(sku).await?.is_none() {
             return Ok(None);
         }
-        Ok(Some(self.ledger.movements(sku, reference, before, limit).await?))
+        Ok(Some(self.in_turn(self.ledger.movements(sku, reference, before, limit)).await?))
     }
 
     /// What a named write came to: its refusal, or what it wrote as that now stands.

@@ -6,7 +6,7 @@
 use sqlx::{FromRow, Postgres, QueryBuilder, postgres::PgRow};
 
 use super::{
-    Ledger, Result, bounded,
+    Ledger, Listed, Result,
     rows::{STATES, state_name},
 };
 use crate::domain::*;
@@ -31,24 +31,24 @@ struct Table {
 }
 
 impl Ledger {
-    pub async fn reservation_page(&self, filter: &Filter, state: Option<State>) -> Result<Vec<Reservation>> {
+    pub async fn reservation_page(&self, filter: &Filter, state: Option<State>) -> Result<Listed<Reservation>> {
         let states = STATES.into_iter().filter(|stored| state.is_none_or(|state| state == *stored));
         let states = states.map(|state| format!("state = '{}'", state_name(state))).collect();
         self.page(Table { name: "reservations", other_skus: "reservation_skus" }, states, filter).await
     }
 
-    pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Vec<Order>> {
+    pub async fn order_page(&self, filter: &Filter, open: Option<bool>) -> Result<Listed<Order>> {
         let states = [true, false].into_iter().filter(|stored| open.is_none_or(|open| open == *stored));
         let states = states.map(|open| format!("open = {open}")).collect();
         self.page(Table { name: "orders", other_skus: "order_skus" }, states, filter).await
     }
 
-    async fn page<T>(&self, table: Table, states: Vec<String>, filter: &Filter) -> Result<Vec<T>>
+    async fn page<T>(&self, table: Table, states: Vec<String>, filter: &Filter) -> Result<Listed<T>>
     where
         T: for<'r> FromRow<'r, PgRow> + Send + Unpin,
     {
         if states.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Vec::new().into());
         }
         let by_sku_alone = filter.sku.is_some() && filter.customer.is_none() && filter.reference.is_none();
         let sources: &[_] = if by_sku_alone { &[table.name, table.other_skus] } else { &[table.name] };
@@ -84,6 +84,6 @@ impl Ledger {
         }
         let (limit, name) = (filter.limit, table.name);
         sql.push(format_args!(") pages {newest} {limit}) page join {name} found using (id) {newest} {limit}"));
-        bounded(sql.build_query_as().fetch_all(&self.pool)).await
+        self.list(sql.build()).await
     }
 }

@@ -13,6 +13,7 @@ mod group_commit;
 mod identity;
 mod imports;
 pub mod keys;
+mod listed;
 mod lists;
 mod load;
 mod locations;
@@ -40,6 +41,7 @@ pub use error::LedgerError;
 pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};
 pub use identity::Identity;
+pub use listed::{Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};
 pub use prune::Retention;
 use sqlx::{

@@ -1,8 +1,8 @@
 //! The journal: one row per SKU and commit, with its movements packed as arrays. The `movements` view unpacks the same.
 
-use sqlx::{PgConnection, query_as, types::Json};
+use sqlx::{PgConnection, query, query_as, types::Json};
 
-use super::{Ledger, Result, bounded};
+use super::{Ledger, Listed, Result};
 use crate::domain::*;
 
 /// How many journal rows one page may search for a `ref`.
@@ -61,9 +61,10 @@ impl Ledger {
         let (mut page, mut from) = (Vec::<Movement>::new(), before.saturating_sub(1));
         let mut below = before;
         loop {
-            let query = query_as(sql).bind(sku).bind(from).bind(rows_per_read).bind(reference.map(to_json));
-            let rows: Vec<(i64, Timestamp, Option<_>)> = bounded(query.fetch_all(&self.pool)).await?;
-            let (is_last, oldest) = ((rows.len() as i64) < rows_per_read, rows.last().map_or(0, |row| row.0));
+            let query = query(sql).bind(sku).bind(from).bind(rows_per_read).bind(reference.map(to_json));
+            let Listed { rows, is_cut } = self.list::<(i64, Timestamp, Option<_>)>(query).await?;
+            let is_last = !is_cut && (rows.len() as i64) < rows_per_read;
+            let oldest = rows.last().map_or(0, |row| row.0);
             for movement in rows.into_iter().filter_map(|(_, at, packed)| Some(unpack(at, packed?).rev())).flatten() {
                 if movement.version < below && reference.is_none_or(|id| movement.reference.as_ref() == Some(id)) {
                     if page.len() == limit {

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use sqlx::{PgExecutor, query_as, query_scalar};
+use sqlx::{PgExecutor, query, query_as, query_scalar};
 
-use super::{Ledger, Result, bounded};
+use super::{Ledger, Listed, Result, bounded};
 use crate::domain::*;
 
 pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Result<Vec<Item>> {
@@ -44,12 +44,12 @@ impl Ledger {
         Ok(skus.iter().map(|sku| book.snapshot(sku)).collect())
     }
 
-    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Vec<Stock>> {
+    pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Listed<Stock>> {
         // A range rather than LIKE, so that the caller's text has no wildcards and any plan can use the index.
         let sql = "select * from stock where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
         let query =
-            query_as(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
-        bounded(query.bind(limit).fetch_all(&self.pool)).await
+            query(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
+        self.list(query.bind(limit)).await
     }
 
     /// The SKUs that are one of these, as they stand or less their leading zeros.
@@ -64,19 +64,19 @@ impl Ledger {
         bounded(items(&self.pool, skus)).await
     }
 
-    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Vec<Item>> {
+    pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Listed<Item>> {
         let sql = "select sku, low_stock_threshold, name, metadata, items.version
             from (select * from stock where sku > $1 order by sku limit $2) page left join items using (sku) order by sku";
-        bounded(query_as(sql).bind(after.map_or("", Sku::as_str)).bind(limit).fetch_all(&self.pool)).await
+        self.list(query(sql).bind(after.map_or("", Sku::as_str)).bind(limit)).await
     }
 
     pub async fn limit(&self, id: &RequestId) -> Result<Option<Limit>> {
         bounded(query_as("select * from limits where id = $1").bind(id).fetch_optional(&self.pool)).await
     }
 
-    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Vec<Limit>> {
-        let query = query_as("select * from limits where id > $1 order by id limit $2");
-        bounded(query.bind(after.map_or("", RequestId::as_str)).bind(limit).fetch_all(&self.pool)).await
+    pub async fn limit_page(&self, after: Option<&RequestId>, limit: i64) -> Result<Listed<Limit>> {
+        let query = query("select * from limits where id > $1 order by id limit $2");
+        self.list(query.bind(after.map_or("", RequestId::as_str)).bind(limit)).await
     }
 
     /// As stored: a hold among them may be overdue.

@@ -44,3 +44,50 @@ async fn the_feed_is_cut_between_rows_and_within_one_that_is_too_large() {
     let two = stack.events().query("after", events[9]["id"].as_str().unwrap()).query("limit", 2).ok().await;
     assert_eq!(Vec::from_iter(two.data.iter().map(|event| event.subject.as_str())), ["2.9", "2.10"]);
 }
+
+#[tokio::test]
+async fn lists_of_large_entries_come_in_short_pages_that_miss_nothing() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    // The longest names make each entry 35 to 55 KB.
+    let long = |n: usize| format!("{n:03}{}", "x".repeat(125));
+    let skus = Vec::from_iter((0..250).map(long));
+    stack.count(&Vec::from_iter(skus.iter().map(|sku| (sku.as_str(), 1)))).await;
+    let cart = json!({"lines": Vec::from_iter(skus.iter().map(|sku| json!({"sku": sku, "quantity": 1})))});
+    request(&stack, "PUT /v1/reservations/r-000").json(&cart).ok().await;
+    stack.confirm("r-000").ok().await;
+    stack.put_limit("r-000", &json!({"skus": skus, "max_per_customer": 1})).ok().await;
+    let copies =
+        "create temporary view ids as select 'r-' || to_char(n, 'FM000') as copy from generate_series(1, 139) n;
+        insert into reservations (id, created_at, ended_at, version, state, sku, lines)
+            select copy, created_at, ended_at, version, state, sku, lines from reservations, ids;
+        insert into orders (id, created_at, version, open, sku, lines)
+            select copy, created_at, version, open, sku, lines from orders, ids;
+        insert into limits select copy, skus, max_per_customer, since from limits, ids";
+    stack.stores.sql(copies).await;
+    for path in ["/v1/reservations", "/v1/orders", "/v1/limits"] {
+        let pages = pages(&stack, path).await;
+        let mut ids = Vec::from_iter(pages.iter().flatten().map(|entry| entry["id"].as_str().unwrap()));
+        ids.sort();
+        assert_eq!(ids, Vec::from_iter((0..140).map(|n| format!("r-{n:03}"))), "{path}");
+        assert_eq!(pages.len(), 2, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn stock_at_many_locations_comes_in_short_pages_and_exports_whole() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    stack.stores.sql("insert into locations select n || repeat('x', 125) from generate_series(100, 399) n").await;
+    let levels = |sku| (100..400).map(move |at| format!("sku-{sku},{at}{},7\n", "x".repeat(125)));
+    let file =
+        |skus: std::ops::Range<u8>| format!("sku,location,on_hand\n{}", String::from_iter(skus.flat_map(levels)));
+    stack.import("stock", file(10..11)).ok().await;
+    let copies = "insert into stock (sku, version, on_hand, held, committed, limited, levels)
+        select 'sku-' || n, version, on_hand, held, committed, limited, levels from stock, generate_series(11, 99) n";
+    stack.stores.sql(copies).await;
+
+    let pages = pages(&stack, "/v1/stock").await;
+    let skus = Vec::from_iter(pages.iter().flatten().map(|entry| entry["sku"].as_str().unwrap()));
+    assert_eq!(skus, Vec::from_iter((10..100).map(|n| format!("sku-{n}"))));
+    assert_eq!(pages.len(), 2);
+    assert!(stack.export().finally().await.text() == file(10..100));
+}
