@@ -5,11 +5,8 @@ use serde_json::value::RawValue;
 use sqlx::{Row, query, query_scalar};
 use utoipa::ToSchema;
 
-use super::{Cursor, Ledger, Result, bounded};
+use super::{Cursor, Ledger, Result, bounded, writer::EVENTS_PER_ROW};
 use crate::domain::{EventType, Timestamp};
-
-/// No release has packed more into one row of the outbox.
-const MOST_EVENTS_IN_A_ROW: i64 = 512;
 
 /// A CloudEvents 1.0 object.
 #[derive(Debug, Serialize, ToSchema)]
@@ -54,7 +51,7 @@ impl Ledger {
                 select position, size, at, events, sum(octet_length(events)) over (order by position) as bytes_so_far
                 from outbox where position > start and position < start + $2 + $3) page
             where position - size < start + $2 and (bytes_so_far <= $4 or position - size <= start) order by position";
-        let query = query(sql).bind(position).bind(limit as i64).bind(MOST_EVENTS_IN_A_ROW).bind(bytes as i64);
+        let query = query(sql).bind(position).bind(limit as i64).bind(EVENTS_PER_ROW as i64).bind(bytes as i64);
         let mut events = Vec::new();
         for row in bounded(query.fetch_all(&self.pool)).await? {
             let (before, start): (i64, i64) = (row.try_get("before")?, row.try_get("start")?);

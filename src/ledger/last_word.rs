@@ -1,7 +1,7 @@
 //! All that selling needs of the ledger. It is a trait so that the search of interleavings can run the real use cases on
 //! a ledger in memory, whose every step it schedules.
 
-use std::{collections::HashMap, sync::atomic::Ordering};
+use std::sync::atomic::Ordering;
 
 use super::{Committed, Ledger, Result};
 use crate::domain::{Command, Request, Sku, Snapshot};
@@ -25,9 +25,8 @@ impl LastWord for Ledger {
     }
 
     async fn snapshots(&self, skus: &[Sku]) -> Result<Vec<Snapshot>> {
-        let stock = self.stock(skus).await?;
-        let found: HashMap<_, _> = stock.iter().map(|stock| (&stock.sku, stock)).collect();
-        Ok(skus.iter().map(|sku| found.get(sku).map_or_else(|| Snapshot::unknown(sku), |it| it.snapshot())).collect())
+        let found = self.stored_snapshots(skus).await?;
+        Ok(skus.iter().map(|sku| found.get(sku).cloned().unwrap_or_else(|| Snapshot::unknown(sku))).collect())
     }
 
     fn is_up(&self) -> bool {

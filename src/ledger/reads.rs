@@ -1,11 +1,14 @@
 //! Reads by key, and in key order.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use futures_util::TryStreamExt;
 use sqlx::{PgExecutor, query, query_as, query_scalar};
 
 use super::{Ledger, Listed, Result, bounded, stored::BYTES_PER_LINE};
-use crate::domain::{Item, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp};
+use crate::domain::{
+    Item, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Snapshot, Stock, Timestamp,
+};
 
 pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Result<Vec<Item>> {
     let sql = "select sku, low_stock_threshold, name, metadata, items.version
@@ -28,6 +31,12 @@ impl Ledger {
 
     pub async fn stock(&self, skus: &[Sku]) -> Result<Vec<Stock>> {
         bounded(query_as("select * from stock_row where sku = any($1)").bind(skus).fetch_all(&self.pool)).await
+    }
+
+    /// Of the SKUs that exist. Each row's levels are dropped as it comes, since thousands of SKUs can be asked for.
+    pub(super) async fn stored_snapshots(&self, skus: &[Sku]) -> Result<HashMap<Sku, Snapshot>> {
+        let rows = query_as("select * from stock_row where sku = any($1)").bind(skus).fetch(&self.pool);
+        bounded(rows.map_ok(|stock: Stock| (stock.sku.clone(), stock.snapshot())).try_collect()).await
     }
 
     pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Listed<Stock>> {

@@ -156,3 +156,21 @@ async fn old_holds_and_orders_can_be_taken_to_their_end() {
     }
     stores.assert_audit_is_clean().await;
 }
+
+#[tokio::test]
+async fn an_old_import_replays_after_its_locations_swap_names() {
+    let (_stores, server) = serve_the_fixture(&["--no-worker"]).await;
+    let import = async |east: &str, west: &str, count: u8| {
+        let file = format!("sku,location,on_hand\nkettle,{east},{count}\nkettle,{west},3\nspoon,east,\n");
+        server.import("by-name", file).await.unwrap()
+    };
+    let first = import("East Depot", "west store", 7).await.json();
+    assert_eq!(import("west store", "East Depot", 7).await.code(), "request_id_conflict");
+    for (east, west) in [("Leeds", "York"), ("West Store", "East Depot")] {
+        server.put_location("east", &json!({"name": east})).await.unwrap().check().unwrap();
+        server.put_location("west", &json!({"name": west})).await.unwrap().check().unwrap();
+        let again = import("East Depot", "west store", 7).await;
+        assert_eq!((again.status, again.replayed(), &again.json()), (201, true, &first));
+        assert_eq!(import("East Depot", "west store", 8).await.code(), "request_id_conflict");
+    }
+}
