@@ -5,6 +5,7 @@
 mod address;
 mod admission;
 mod cache;
+mod certificates;
 mod connection;
 mod group;
 mod keys;
@@ -31,6 +32,7 @@ pub use keys::{Key, Keys};
 pub use lane::{MAX_BATCH, MAX_BATCH_SKUS};
 pub use protocol::*;
 use secrecy::ExposeSecret;
+pub use stream::{Bounds, Entry, EntryId, Relayed};
 use tokio::sync::mpsc;
 pub use upkeep::{OldTicket, ScanPlace};
 

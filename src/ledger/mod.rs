@@ -8,9 +8,12 @@ mod consumers;
 mod deliveries;
 mod error;
 mod feed;
+mod feed_page;
 mod identity;
+mod imports;
 pub mod keys;
 mod last_word;
+mod listed;
 mod lists;
 mod locations;
 mod movements;
@@ -32,9 +35,11 @@ use anyhow::Context;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
-pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
+pub use feed::{Cursor, Standing};
+pub use feed_page::{CloudEvent, FeedPage};
 pub use identity::Identity;
 pub use last_word::LastWord;
+pub use listed::{Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};
 pub use prune::Retention;
 pub use reads::Overdue;
@@ -43,7 +48,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use tokio::sync::watch;
-pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
+pub use webhooks::{Webhook, WebhookAttempt, WebhookFormat, WebhookUpdate};
 pub use writer::Committed;
 
 use crate::domain::EventLevels;
