@@ -5,15 +5,15 @@ use std::time::Duration;
 use anyhow::Context;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Need};
 
 #[derive(Clone, clap::Args)]
 #[group(skip)]
 pub struct Settings {
-    /// postgres://USER:PASSWORD@HOST:PORT/DATABASE, with libpq's sslmode and sslrootcert as parameters
+    /// postgres://USER:PASSWORD@HOST:PORT/DATABASE, with several hosts and TLS parameters as in libpq
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: SecretString,
-    /// Connections for reads and the worker's jobs. Writes have one more
+    /// Connections for reads and the worker's jobs. A process has three more
     #[arg(long, env = "EARMARK_POOL_SIZE", default_value_t = 12, value_parser = clap::value_parser!(u32).range(8..=1000))]
     pub pool_size: u32,
     /// How long to keep trying a Postgres that is not up yet
@@ -22,20 +22,20 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub async fn open(&self) -> anyhow::Result<Ledger> {
-        let ledger = Ledger::open(self.database_url.expose_secret(), self.pool_size)?;
+    async fn open(&self, need: Need) -> anyhow::Result<Ledger> {
+        let ledger = Ledger::open_for(need, self.database_url.expose_secret(), self.pool_size)?;
         ledger.wait_until_up(self.startup_wait).await.context("cannot connect to Postgres")?;
         Ok(ledger)
     }
 
     pub async fn open_and_migrate(&self) -> anyhow::Result<Ledger> {
-        let ledger = self.open().await?;
+        let ledger = self.open(Need::Writing).await?;
         ledger.migrate().await.context("cannot migrate the database")?;
         Ok(ledger)
     }
 
-    pub async fn open_migrated(&self) -> anyhow::Result<Ledger> {
-        let ledger = self.open().await?;
+    pub async fn open_migrated(&self, need: Need) -> anyhow::Result<Ledger> {
+        let ledger = self.open(need).await?;
         ledger.identity().await.context("this database has no ledger; run `earmark migrate` first")?;
         Ok(ledger)
     }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 
 use super::database;
-use crate::{domain::Text, ledger::keys::Scope};
+use crate::{domain::Text, ledger::{Need, keys::Scope}};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Action::List(database) => {
             let mut table = comfy_table::Table::new();
             table.set_header(["ID", "Name", "Scopes", "Created", "Revoked"]);
-            for key in database.open_migrated().await?.keys().await? {
+            for key in database.open_migrated(Need::Reading).await?.keys().await? {
                 let scopes = Vec::from_iter(key.scopes.iter().map(|scope| scope.name())).join(",");
                 let [created, revoked] = [key.created_at, key.revoked_at].map(|at| at.map(|at| at.to_string()));
                 table.add_row([
@@ -59,7 +59,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             println!("{table}");
         }
         Action::Revoke { key: wanted, database } => {
-            let ledger = database.open_migrated().await?;
+            let ledger = database.open_migrated(Need::Writing).await?;
             let mut keys = ledger.keys().await?;
             keys.retain(|key| key.id == wanted || (key.name.as_str() == wanted && key.revoked_at.is_none()));
             match &keys[..] {

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::database;
-use crate::inventory::{self, Inventory};
+use crate::{inventory::{self, Inventory}, ledger::Need};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,12 +20,13 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let inventory = Inventory::open(args.database.open_migrated().await?, &args.inventory).await?;
+    let repair = args.repair || args.rebuild;
+    let need = if repair { Need::Writing } else { Need::Reading };
+    let inventory = Inventory::open(args.database.open_migrated(need).await?, &args.inventory).await?;
     ensure!(inventory.gate.is_up(), "cannot connect to Redis");
     if args.rebuild {
         println!("Started generation {}.", inventory.leave_generation(inventory.gate.keys().generation).await?);
     }
-    let repair = args.repair || args.rebuild;
     let differences = inventory.reconciler(repair).whole_pass().await?;
     inventory.drain().await;
     for found in &differences {

@@ -67,6 +67,7 @@ pub struct Running {
 
 impl Running {
     pub(super) async fn start(settings: &Process, ledger: Ledger, telemetry: Telemetry) -> anyhow::Result<Self> {
+        ledger.check_health().await;
         let inventory = Inventory::open(ledger, &settings.inventory).await?;
         // Before any request is served. If Redis is down, the worker looks again when it is back.
         inventory.start_over_if_restored().await.ok();

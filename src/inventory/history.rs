@@ -19,7 +19,7 @@ impl Inventory {
                 tokio::time::sleep(HEARTBEAT).await;
             }
         };
-        tokio::join!(heartbeat, self.ledger.watch_head());
+        tokio::join!(heartbeat, self.ledger.watch_head(), self.ledger.watch_health());
     }
 
     pub(super) async fn marks(&self) -> Result<Vec<Cursor>> {

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::{ConnectOptions, PgConnection, postgres::PgConnectOptions, raw_sql};
+use sqlx::{PgConnection, raw_sql};
 
 use super::{
     Ledger, LedgerError, Result,
@@ -53,8 +53,8 @@ pub(super) struct Run {
 }
 
 impl Session {
-    pub async fn open(options: &PgConnectOptions, timeouts: &'static str) -> sqlx::Result<Self> {
-        let mut connection = options.connect().await?;
+    pub async fn open(options: &super::Connector, timeouts: &'static str) -> sqlx::Result<Self> {
+        let mut connection = options.connect().await?.raw;
         // Every statement here looks rows up by key. Say so, and plan once rather than for each batch.
         let planning = "set plan_cache_mode = force_generic_plan; set jit = off; set enable_seqscan = off;
             set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off;
@@ -271,7 +271,7 @@ impl Ledger {
     pub async fn commit_alone(&self, request: Request, dry: bool) -> Result<Committed> {
         const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
         let timeouts = "set lock_timeout = '20s'; set idle_in_transaction_session_timeout = '30s'";
-        let options = self.pool.connect_options();
+        let options = self.pool.connector().clone();
         let work = async move {
             let mut session = super::bounded(Session::open(&options, timeouts)).await?;
             let mut run = Run { dry, ..Run::default() };

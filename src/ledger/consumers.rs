@@ -1,8 +1,8 @@
 //! The positions of the worker's own consumers. Workers take turns at each, so any number may run.
 
-use sqlx::{Postgres, Transaction, query, query_as, query_scalar, types::Json};
+use sqlx::{query, query_as, query_scalar, types::Json};
 
-use super::{Cursor, Ledger, Result, bounded};
+use super::{Cursor, Ledger, Result, bounded, postgres::Transaction};
 use crate::domain::{Sku, Timestamp};
 
 const ROWS_PER_STEP: i64 = 500;
@@ -29,7 +29,7 @@ impl Consumer {
 
 /// The sole right to move a consumer forward. Dropping it leaves the position as it was.
 pub struct Turn {
-    transaction: Transaction<'static, Postgres>,
+    transaction: Transaction,
     consumer: Consumer,
     pub position: i64,
 }
@@ -50,7 +50,7 @@ impl Turn {
 
 impl Ledger {
     /// A lock that lasts as long as the transaction, or None while another worker has it.
-    pub async fn try_lock(&self, job: &str) -> Result<Option<Transaction<'static, Postgres>>> {
+    pub async fn try_lock(&self, job: &str) -> Result<Option<Transaction>> {
         bounded(async {
             let mut transaction = self.pool.begin().await?;
             // An advisory lock writes nothing, where a row lock would cost an idle worker a flush.

@@ -8,7 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::postgres::PgConnectOptions;
 use tokio::{
     sync::{mpsc, oneshot},
     time::timeout,
@@ -75,14 +74,14 @@ impl Ledger {
     }
 }
 
-pub(super) fn start(options: PgConnectOptions) -> mpsc::Sender<Job> {
+pub(super) fn start(options: std::sync::Arc<super::Connector>) -> mpsc::Sender<Job> {
     let (jobs, queue) = mpsc::channel(MAX_QUEUE);
     tokio::spawn(Writer { options, session: None, set_aside: Vec::new(), skip_until: Instant::now() }.run(queue));
     jobs
 }
 
 struct Writer {
-    options: PgConnectOptions,
+    options: std::sync::Arc<super::Connector>,
     session: Option<Session>,
     set_aside: Vec<Job>,
     skip_until: Instant,

@@ -1,5 +1,3 @@
-use std::sync::atomic::Ordering;
-
 use sqlx::{query, query_as};
 
 use super::{Ledger, Result, bounded};
@@ -12,11 +10,8 @@ pub struct Identity {
 }
 
 impl Ledger {
-    /// Also the heartbeat behind [`Ledger::is_up`].
     pub async fn identity(&self) -> Result<Identity> {
-        let identity = bounded(query_as("select id, generation from ledger").fetch_one(&self.pool)).await;
-        self.is_up.store(identity.is_ok(), Ordering::Relaxed);
-        identity
+        bounded(query_as("select id, generation from ledger").fetch_one(&self.pool)).await
     }
 
     /// Leaves generation `from`, unless another process has done so already.

@@ -9,12 +9,15 @@ mod deliveries;
 mod error;
 mod feed;
 mod group_commit;
+mod health;
 mod identity;
 pub mod keys;
 mod lists;
 mod load;
 mod locations;
+mod migrate;
 mod movements;
+mod postgres;
 mod prune;
 mod reads;
 mod rows;
@@ -23,14 +26,11 @@ mod webhooks;
 mod write;
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering},
-    },
+    sync::{Arc, atomic::AtomicUsize},
     time::Duration,
 };
 
-use anyhow::Context;
+use anyhow::anyhow;
 pub use batch::Committed;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
@@ -39,70 +39,52 @@ pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
 pub use identity::Identity;
 pub use lists::{Filter, Place};
 pub use prune::Retention;
-use sqlx::{
-    ConnectOptions, Connection, PgPool,
-    postgres::{PgConnectOptions, PgPoolOptions},
-};
+use health::Health;
+pub use postgres::Need;
+use postgres::{Address, Connector, Pool, check_pooler, may_pass};
 use tokio::sync::{mpsc, watch};
 pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
 
 pub type Result<T, E = LedgerError> = std::result::Result<T, E>;
 
-const POOL_WAIT: Duration = Duration::from_secs(2);
+const STANDBY_IS_GONE: &str = "Postgres's synchronous standby is not answering, so nothing can commit";
+/// For one try at the start, which makes up to two connections.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(30);
 /// Covers the pool and the query, so that a frozen Postgres is answered for within five seconds.
 const READ_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
 pub struct Ledger {
-    pool: PgPool,
+    pool: Pool,
     jobs: mpsc::Sender<group_commit::Job>,
-    is_up: Arc<AtomicBool>,
+    health: Arc<Health>,
     feed_head: watch::Sender<i64>,
     live_writes: Arc<AtomicUsize>,
 }
 
 impl Ledger {
-    /// Connects on first use.
+    /// Connects on first use, to the host that can write.
     pub fn open(url: &str, pool_size: u32) -> anyhow::Result<Self> {
-        anyhow::ensure!(url.starts_with("postgres"), "DATABASE_URL must begin with postgres://");
-        let options: PgConnectOptions = url.parse().context("DATABASE_URL is not a Postgres URL")?;
-        let options = options.application_name("earmark").disable_statement_logging();
-        let pool = PgPoolOptions::new()
-            .max_connections(pool_size)
-            .acquire_timeout(POOL_WAIT)
-            // Only a connection that has sat idle is worth a round trip to test.
-            .test_before_acquire(false)
-            .before_acquire(|connection, age| {
-                Box::pin(
-                    async move { Ok(age.idle_for < Duration::from_millis(200) || connection.ping().await.is_ok()) },
-                )
-            })
-            .after_connect(|connection, _| {
-                // Timeouts keep a frozen process from blocking the others. A kept plan would outlive the size of
-                // table that it was made for.
-                let settings = "set statement_timeout = '4s'; set lock_timeout = '2s'; set jit = off;
-                    set idle_in_transaction_session_timeout = '2s'; set plan_cache_mode = force_custom_plan";
-                Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
-            })
-            .connect_lazy_with(options.clone());
-        let jobs = group_commit::start(options);
-        Ok(Self {
-            pool,
-            jobs,
-            is_up: Arc::new(true.into()),
-            feed_head: watch::Sender::new(0),
-            live_writes: Arc::default(),
-        })
+        Self::open_for(Need::Writing, url, pool_size)
     }
 
-    /// Tries again for as long as Postgres looks as if it is starting. A wrong password or certificate fails at once.
+    pub fn open_for(need: Need, url: &str, pool_size: u32) -> anyhow::Result<Self> {
+        let address = Address::parse(url).map_err(|why| anyhow!("DATABASE_URL is not a Postgres URL: {why}"))?;
+        let pool = Pool::new(Arc::new(Connector::new(address, need)), pool_size as usize);
+        let health = Arc::<Health>::default();
+        let jobs = group_commit::start(pool.connector().clone());
+        Ok(Self { pool, jobs, health, feed_head: watch::Sender::new(0), live_writes: Arc::default() })
+    }
+
+    /// Tries again for as long as Postgres looks as if it is starting, or failing over. A wrong password, certificate or
+    /// pooler fails at once.
     pub async fn wait_until_up(&self, longest: Duration) -> anyhow::Result<()> {
         let (started, mut has_said) = (std::time::Instant::now(), false);
         loop {
-            let error = match tokio::time::timeout(READ_TIMEOUT, self.pool.connect_options().connect()).await {
-                Ok(Ok(connection)) => return Ok(connection.close().await?),
-                Ok(Err(sqlx::Error::Io(error))) if error.kind() != std::io::ErrorKind::InvalidData => error.to_string(),
-                Ok(Err(sqlx::Error::Database(error))) if error.code().as_deref() == Some("57P03") => error.to_string(),
+            let error = match tokio::time::timeout(CHECK_TIMEOUT, check_pooler(self.pool.connector())).await {
+                Ok(Ok(None)) => return Ok(()),
+                Ok(Ok(Some(refusal))) => anyhow::bail!(refusal),
+                Ok(Err(error)) if may_pass(&error) => error.to_string(),
                 Ok(Err(error)) => anyhow::bail!("{error}"),
                 Err(_) => "it did not answer in time".into(),
             };
@@ -114,33 +96,19 @@ impl Ledger {
         }
     }
 
-    /// Safe to run from several processes at once, and from a release older than the schema.
-    pub async fn migrate(&self) -> anyhow::Result<()> {
-        // Its own connection, because the migrator keeps its advisory lock after an error.
-        let mut connection = self.connect().await?;
-        let mut migrator = sqlx::migrate!();
-        migrator.set_ignore_missing(true).run(&mut connection).await?;
-        Ok(connection.close().await?)
-    }
-
     /// A connection outside the pool and its timeouts.
     pub async fn connect(&self) -> Result<sqlx::PgConnection> {
-        bounded(self.pool.connect_options().connect()).await
-    }
-
-    /// Whether Postgres answered when last asked for its identity.
-    pub fn is_up(&self) -> bool {
-        self.is_up.load(Ordering::Relaxed)
+        Ok(self.pool.connector().connect().await?.raw)
     }
 
     pub fn record_gauges(&self) {
         use opentelemetry::KeyValue;
         let metrics = &crate::telemetry::METRICS;
-        let (open, idle) = (u64::from(self.pool.size()), self.pool.num_idle() as u64);
-        metrics.pool_connections.record(idle, &[KeyValue::new("state", "idle")]);
-        metrics.pool_connections.record(open.saturating_sub(idle), &[KeyValue::new("state", "busy")]);
+        let (idle, busy) = self.pool.idle_and_busy();
+        metrics.pool_connections.record(idle as u64, &[KeyValue::new("state", "idle")]);
+        metrics.pool_connections.record(busy as u64, &[KeyValue::new("state", "busy")]);
         metrics.ledger_queue.record((self.jobs.max_capacity() - self.jobs.capacity()) as u64, &[]);
-        metrics.ledger_up.record(self.is_up().into(), &[]);
+        metrics.ledger_up.record(self.can_commit().into(), &[]);
     }
 }
 

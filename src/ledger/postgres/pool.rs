@@ -1,0 +1,166 @@
+//! The connections for reads and the worker's jobs.
+//!
+//! sqlx's pool knows one host, and waits without limit for a connection that is handed back, so a silent server empties it.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use sqlx::{Connection as _, raw_sql};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
+
+use super::{Connection, Connector, Transaction, unavailable};
+
+/// Timeouts keep a frozen process from blocking the others. A kept plan would outlive the size of table that it was made for.
+pub(super) const SETTINGS: [(&str, &str); 5] = [
+    ("statement_timeout", "4s"),
+    ("lock_timeout", "2s"),
+    ("idle_in_transaction_session_timeout", "2s"),
+    ("jit", "off"),
+    ("plan_cache_mode", "force_custom_plan"),
+];
+const POOL_WAIT: Duration = Duration::from_secs(2);
+/// Only a connection that has sat idle is worth a round trip to test.
+const TEST_AFTER: Duration = Duration::from_millis(200);
+const TEST_TIMEOUT: Duration = Duration::from_secs(1);
+const CLOSE_AFTER: Duration = Duration::from_secs(300);
+/// As long as a statement may run, so that callers who hang up cannot start more of them than the pool has places.
+const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(4);
+
+#[derive(Clone)]
+pub struct Pool(Arc<Shared>);
+
+struct Shared {
+    connector: Arc<Connector>,
+    size: usize,
+    places: Arc<Semaphore>,
+    /// The most recently used is last.
+    idle: Mutex<VecDeque<(Connection, Instant)>>,
+    is_stalled: AtomicBool,
+}
+
+/// What a borrower left a connection in the middle of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unfinished {
+    Nothing,
+    Statement,
+    Transaction,
+}
+
+pub(super) struct Borrowed {
+    connection: Option<Connection>,
+    pub unfinished: Unfinished,
+    place: Option<OwnedSemaphorePermit>,
+    pool: Pool,
+}
+
+impl Pool {
+    pub fn new(connector: Arc<Connector>, size: usize) -> Self {
+        let places = Arc::new(Semaphore::new(size));
+        Self(Arc::new(Shared { connector, size, places, idle: Mutex::default(), is_stalled: false.into() }))
+    }
+
+    pub fn connector(&self) -> &Arc<Connector> {
+        &self.0.connector
+    }
+
+    pub async fn begin(&self) -> sqlx::Result<Transaction> {
+        Transaction::begin(self.borrow().await?, self.is_stalled()).await
+    }
+
+    /// Does not wait for a place, so that a busy pool is not taken for a broken server.
+    pub async fn begin_out_of_turn(&self) -> sqlx::Result<Transaction> {
+        Transaction::begin(self.lend(None).await?, self.is_stalled()).await
+    }
+
+    /// While commits wait for a standby that is gone, each one more would keep a backend for as long.
+    pub fn is_stalled(&self) -> bool {
+        self.0.is_stalled.load(Relaxed)
+    }
+
+    pub fn set_stalled(&self, is_stalled: bool) {
+        self.0.is_stalled.store(is_stalled, Relaxed);
+    }
+
+    pub fn idle_and_busy(&self) -> (usize, usize) {
+        (self.idle().len(), self.0.size - self.0.places.available_permits())
+    }
+
+    pub(super) async fn borrow(&self) -> sqlx::Result<Borrowed> {
+        let place = timeout(POOL_WAIT, self.0.places.clone().acquire_owned()).await;
+        self.lend(place.map_err(|_| sqlx::Error::PoolTimedOut)?.ok()).await
+    }
+
+    async fn lend(&self, place: Option<OwnedSemaphorePermit>) -> sqlx::Result<Borrowed> {
+        let connection = match self.take_idle().await {
+            Some(connection) => connection,
+            None => self.0.connector.connect_with(&SETTINGS).await?,
+        };
+        Ok(Borrowed { connection: Some(connection), unfinished: Unfinished::Nothing, place, pool: self.clone() })
+    }
+
+    async fn take_idle(&self) -> Option<Connection> {
+        let (mut connection, since) = {
+            let mut idle = self.idle();
+            idle.retain(|(connection, since)| !connection.tie.is_cut() && since.elapsed() < CLOSE_AFTER);
+            idle.pop_back()?
+        };
+        if since.elapsed() > TEST_AFTER {
+            timeout(TEST_TIMEOUT, connection.tie.unless_cut(connection.raw.ping())).await.ok()?.ok()?;
+        }
+        Some(connection)
+    }
+
+    fn put_back(&self, connection: Connection) {
+        self.idle().push_back((connection, Instant::now()));
+    }
+
+    fn idle(&self) -> MutexGuard<'_, VecDeque<(Connection, Instant)>> {
+        self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Borrowed {
+    pub fn get(&self) -> &Connection {
+        self.connection.as_ref().expect("it is only taken on drop")
+    }
+
+    pub fn get_mut(&mut self) -> &mut Connection {
+        self.connection.as_mut().expect("it is only taken on drop")
+    }
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        let Some(mut connection) = self.connection.take() else { return };
+        if self.unfinished == Unfinished::Nothing {
+            return self.pool.put_back(connection);
+        }
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+        let (pool, place, unfinished) = (self.pool.clone(), self.place.take(), self.unfinished);
+        runtime.spawn(async move {
+            if clean_up(&mut connection, unfinished).await.is_ok() {
+                pool.put_back(connection);
+            }
+            drop(place);
+        });
+    }
+}
+
+async fn clean_up(connection: &mut Connection, unfinished: Unfinished) -> sqlx::Result<()> {
+    let finish = connection.tie.unless_cut(async {
+        match unfinished {
+            Unfinished::Transaction => raw_sql("ROLLBACK").execute(&mut connection.raw).await.map(drop),
+            _ => connection.raw.ping().await,
+        }
+    });
+    timeout(CLEAN_UP_TIMEOUT, finish).await.map_err(|_| unavailable("it did not answer in time"))?
+}
