@@ -24,6 +24,9 @@ pub struct Args {
     /// How to lay out Redis
     #[arg(long, env = "EARMARK_DEV_REDIS", value_name = "LAYOUT", default_value = "standalone")]
     redis: RedisChoice,
+    /// How to lay out Postgres
+    #[arg(long, env = "EARMARK_DEV_POSTGRES", value_name = "LAYOUT", default_value = "standalone")]
+    postgres: PostgresChoice,
     /// Where the API listens
     #[arg(long, env = "EARMARK_LISTEN", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
@@ -59,15 +62,31 @@ impl RedisChoice {
     }
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PostgresChoice {
+    /// One server
+    Standalone,
+    /// A primary, and a synchronous standby that is copied from it at each start
+    Replicated,
+}
+
+impl PostgresChoice {
+    async fn start(self, folder: PathBuf) -> anyhow::Result<(Postgres, Option<Postgres>)> {
+        let options = PostgresOptions { folder: Some(folder), ..Default::default() };
+        let Self::Replicated = self else { return Ok((Postgres::start_with(options).await?, None)) };
+        let primary = Postgres::start_with(options.waiting_for_a_standby()).await?;
+        let standby = primary.start_standby(primary.address()).await?;
+        Ok((primary, Some(standby)))
+    }
+}
+
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = &args.data_dir;
     let _lock = lock(folder)?;
     let key = args.admin_key.map_or_else(|| kept_key(folder), Ok)?;
-    let (postgres, redis) = tokio::try_join!(
-        Postgres::start_with(PostgresOptions { folder: Some(folder.join("postgres")), ..Default::default() }),
-        args.redis.start(folder.join("redis")),
-    )?;
-    let database_url = postgres.url();
+    let ((postgres, standby), redis) =
+        tokio::try_join!(args.postgres.start(folder.join("postgres")), args.redis.start(folder.join("redis")),)?;
+    let database_url = standby.as_ref().map_or_else(|| postgres.url(), |standby| postgres.url_with(standby));
     let redis_url = redis.as_ref().map_or_else(|| "none".to_owned(), |redis| redis.url());
     let service = serve::start(serve::Args::try_parse_from([
         "serve".to_owned(),

@@ -3,7 +3,10 @@ use std::process::ExitCode;
 use anyhow::bail;
 
 use super::database;
-use crate::{domain::Text, ledger::{Need, keys::Scope}};
+use crate::{
+    domain::Text,
+    ledger::{Need, keys::Scope},
+};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,7 +3,10 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::database;
-use crate::{inventory::{self, Inventory}, ledger::Need};
+use crate::{
+    inventory::{self, Inventory},
+    ledger::Need,
+};
 
 #[derive(clap::Args)]
 pub struct Args {

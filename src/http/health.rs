@@ -36,7 +36,7 @@ struct Readiness {
     redis: &'static str,
     /// `closed`, or `open` while requests go around Redis.
     breaker: &'static str,
-    /// Settings of Redis that weaken the gate.
+    /// Weak settings of Redis and Postgres, ignored parameters of `DATABASE_URL`, and why a Postgres that is up cannot commit.
     warnings: Vec<String>,
 }
 
@@ -54,7 +54,7 @@ fn readiness(api: &Api) -> Readiness {
 
 /// Whether durable reservations can be taken
 ///
-/// They can with Redis down, and cannot with Postgres down.
+/// They can with Redis down, and cannot while Postgres cannot commit a write.
 #[utoipa::path(get, path = "/readyz", tag = "Operation",
     responses((status = 200, description = "They can", body = Readiness), (status = 503, description = "They cannot", body = Readiness)))]
 async fn readyz(State(api): Shared) -> Response {

@@ -24,11 +24,11 @@ pub struct Backlog {
 impl Inventory {
     pub fn health(&self) -> Health {
         Health {
-            is_ready: self.ledger.is_up(),
+            is_ready: self.ledger.can_commit(),
             postgres_is_up: self.ledger.is_up(),
             redis_is_up: self.gate.is_up(),
             breaker_is_open: self.gate.breaker_is_open(),
-            warnings: self.gate.warnings(),
+            warnings: [self.gate.warnings(), self.ledger.warnings()].concat(),
         }
     }
 

@@ -28,7 +28,9 @@ impl Ledger {
             let mut connection = self.connect().await?;
             match migrator.run(&mut connection).await {
                 Ok(()) => break connection.close().await?,
-                Err(MigrateError::ExecuteMigration(error, _)) if is_worth_retrying(&error) && Instant::now() < deadline => {
+                Err(MigrateError::ExecuteMigration(error, _))
+                    if is_worth_retrying(&error) && Instant::now() < deadline =>
+                {
                     tracing::warn!(%error, "a migration is waiting for a table that is in use");
                 }
                 Err(error) => return Err(error.into()),

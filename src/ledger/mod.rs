@@ -36,12 +36,12 @@ pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
 pub use feed::{CloudEvent, Cursor, FeedPage, Standing};
+use health::Health;
 pub use identity::Identity;
 pub use lists::{Filter, Place};
-pub use prune::Retention;
-use health::Health;
 pub use postgres::Need;
 use postgres::{Address, Connector, Pool, check_pooler, may_pass};
+pub use prune::Retention;
 use tokio::sync::{mpsc, watch};
 pub use webhooks::{Webhook, WebhookAttempt, WebhookUpdate};
 

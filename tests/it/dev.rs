@@ -109,6 +109,21 @@ async fn it_sells_on_postgres_alone_and_takes_redis_on_with_a_restart() -> Resul
 }
 
 #[tokio::test]
+async fn it_sells_on_a_replicated_postgres_whose_standby_has_each_hold() -> Result<()> {
+    let folder = Folder::temporary()?;
+    let dev = spawn(folder.path(), &["--postgres", "replicated"])?;
+    assert_eq!(client(&dev).await?.reserve("cart", &Reserve::one("mug", 1)).await?.status, 201);
+    let url = printed(&dev, "Postgres").await?;
+    let (primary, _) = url.split_once(',').context("one host")?;
+    let mut primary = <sqlx::PgConnection as sqlx::Connection>::connect(&format!("{primary}/postgres")).await?;
+    let state: String =
+        sqlx::query_scalar("select sync_state from pg_stat_replication").fetch_one(&mut primary).await?;
+    assert_eq!(state, "sync");
+    assert!(dev.stop().await?.success());
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_data_folder_that_is_a_file_is_named_in_the_error() -> Result<()> {
     let file = tempfile::NamedTempFile::new()?;
     let dev = spawn(file.path(), &[])?;

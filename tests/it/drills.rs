@@ -26,7 +26,7 @@ fn drill(name: &str, flags: &[&str]) -> Value {
 
 macro_rules! drills {
     ($($name:ident)*) => {
-        const TESTED: &[&str] = &["redis_wipe", "backup_restore", $(stringify!($name)),*];
+        const TESTED: &[&str] = &["redis_wipe", "backup_restore", "postgres_lagging_replica", $(stringify!($name)),*];
         $(#[test] fn $name() { drill(&stringify!($name).replace('_', "-"), &[]); })*
     };
 }
@@ -35,6 +35,7 @@ drills! {
     redis_kill redis_reply_dropped redis_freeze redis_stale_rdb redis_truncated_aof redis_full redis_evicting
     redis_scripts_flushed redis_nonsense sentinel_failover sentinel_switch cluster_primary_killed cluster_reshard
     postgres_crash postgres_commit_cut postgres_freeze
+    postgres_failover postgres_silent postgres_switchover postgres_standby_killed
     kill_before_ledger kill_before_settle freeze_with_locks worker_killed rolling_restart mix
 }
 
@@ -48,6 +49,11 @@ fn redis_wipe_loses_the_naive_reservations_holds_and_none_of_ours() {
 #[test]
 fn backup_restore_says_what_the_backup_lacked() {
     assert!(drill("backup-restore", &[])["lost_to_restore"].as_i64().unwrap() > 0);
+}
+
+#[test]
+fn postgres_lagging_replica_says_what_the_replica_lacked() {
+    assert!(drill("postgres-lagging-replica", &[])["lost_to_restore"].as_i64().unwrap() > 0);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod examples;
 mod imports;
 mod lua;
 mod operation;
+mod postgres;
 mod races;
 mod reconcile;
 mod released;

@@ -166,8 +166,8 @@ async fn weak_settings_are_warned_of_where_redis_lets_us_ask() {
         let server = stores.serve(&["--no-worker"], &[]).await;
         let (ready, log) = (server.ready().await.unwrap().value().unwrap(), server.process.process().output());
         assert_eq!([&ready["redis"], &ready["breaker"]], ["up", "closed"], "{config:?}");
-        let warnings = ready["warnings"].as_array().unwrap().iter().map(|warning| warning.as_str().unwrap());
-        assert_eq!(Vec::from_iter(warnings.map(|warning| warning.rsplit_once("; set ").unwrap().1)), advice);
+        let warnings = server.warnings_about("Redis").await;
+        assert_eq!(Vec::from_iter(warnings.iter().map(|warning| warning.rsplit_once("; set ").unwrap().1)), advice);
         assert_eq!(Vec::from_iter(both.into_iter().filter(|advice| log.contains(advice))), advice, "{log}");
     }
 }

@@ -106,6 +106,13 @@ impl Server {
         assert_eq!(answer.status, 201, "{answer:?}");
     }
 
+    /// Those in `/readyz` that have this word. The shared Postgres always earns one, for its `fsync`.
+    pub async fn warnings_about(&self, word: &str) -> Vec<String> {
+        let warnings = self.ready().await.unwrap().json()["warnings"].take();
+        let warnings: Vec<String> = serde_json::from_value(warnings).unwrap();
+        warnings.into_iter().filter(|warning| warning.contains(word)).collect()
+    }
+
     /// The sum of the samples whose line in `/metrics` begins with this.
     pub async fn metric(&self, prefix: &str) -> f64 {
         let text = reqwest::Client::builder().no_proxy().build().unwrap().get(format!("{}/metrics", self.url()));

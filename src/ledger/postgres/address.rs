@@ -40,7 +40,8 @@ pub(super) struct Host {
 impl Address {
     /// An error never quotes the URL, which may hold a password.
     pub fn parse(url: &str) -> anyhow::Result<Self> {
-        let (_, rest) = url.split_once("://").filter(|_| url.starts_with("postgres")).context("it must begin with postgres://")?;
+        let (_, rest) =
+            url.split_once("://").filter(|_| url.starts_with("postgres")).context("it must begin with postgres://")?;
         let (authority, path_and_query) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
         let (login, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
         let (path, query) = path_and_query.split_once('?').unwrap_or((path_and_query, ""));

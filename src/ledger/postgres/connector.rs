@@ -9,12 +9,7 @@ use std::{
 use sqlx::{PgConnection, Row, raw_sql};
 
 use super::{
-    Address, Connection,
-    address::Host,
-    connection::CurrentServer,
-    dial::dial,
-    race::first_success,
-    unavailable,
+    Address, Connection, address::Host, connection::CurrentServer, dial::dial, race::first_success, unavailable,
 };
 
 /// Shows whether the settings that were sent with it arrived.
@@ -64,7 +59,8 @@ impl Connector {
         let mut order = Vec::from_iter(0..hosts.len());
         order.rotate_left(self.favourite.load(Relaxed));
         let attempts = order.into_iter().map(|index| async move {
-            let attempt = tokio::time::timeout(self.address.connect_timeout, self.try_host(&hosts[index], settings, need));
+            let attempt =
+                tokio::time::timeout(self.address.connect_timeout, self.try_host(&hosts[index], settings, need));
             let outcome = attempt.await.unwrap_or_else(|_| Err(unavailable("it did not answer in time")));
             outcome.map(|found| (index, found)).map_err(|error| (name_of(&hosts[index]), error))
         });
@@ -99,7 +95,12 @@ impl Connector {
         Ok(Found { raw, started_at: row.try_get("started_at")?, has_settings: row.try_get("has_settings")? })
     }
 
-    async fn open(&self, host: &Host, address: Option<SocketAddr>, settings: Settings<'_>) -> sqlx::Result<PgConnection> {
+    async fn open(
+        &self,
+        host: &Host,
+        address: Option<SocketAddr>,
+        settings: Settings<'_>,
+    ) -> sqlx::Result<PgConnection> {
         let (options, tls) = (host.options.clone(), &self.address.tls);
         if settings.is_empty() || self.refuses_settings.load(Relaxed) {
             return dial(options, address, tls).await;

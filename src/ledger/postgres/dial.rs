@@ -10,7 +10,11 @@ use sqlx::{
 use super::{tls::Tls, tunnel, verifier};
 
 /// With no address, `options` name a Unix socket, which libpq never encrypts.
-pub(super) async fn dial(options: PgConnectOptions, address: Option<SocketAddr>, tls: &Tls) -> sqlx::Result<PgConnection> {
+pub(super) async fn dial(
+    options: PgConnectOptions,
+    address: Option<SocketAddr>,
+    tls: &Tls,
+) -> sqlx::Result<PgConnection> {
     let Some(address) = address else { return options.ssl_mode(PgSslMode::Disable).connect().await };
     if let Some(roots) = &tls.roots {
         let config = verifier::client_config(tls, roots).await.map_err(sqlx::Error::Tls)?;

@@ -5,11 +5,7 @@
 use std::fmt;
 
 use async_fn_stream::try_fn_stream;
-use futures_util::{
-    FutureExt, StreamExt, TryStreamExt,
-    future::BoxFuture,
-    stream::BoxStream,
-};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 use sqlx::{
     Describe, Either, Execute, Executor, Postgres, SqlStr,
     postgres::{PgQueryResult, PgRow, PgStatement, PgTypeInfo},
@@ -62,12 +58,18 @@ impl<'p> Executor<'p> for &Pool {
         self.fetch_many(query).try_fold(None, |first, step| async { Ok(first.or(step.right())) }).boxed()
     }
 
-    fn prepare_with<'e>(self, sql: SqlStr, parameters: &'e [PgTypeInfo]) -> BoxFuture<'e, sqlx::Result<PgStatement>> where 'p: 'e {
+    fn prepare_with<'e>(self, sql: SqlStr, parameters: &'e [PgTypeInfo]) -> BoxFuture<'e, sqlx::Result<PgStatement>>
+    where
+        'p: 'e,
+    {
         let pool = self.clone();
         async move { pool.begin().await?.prepare_with(sql, parameters).await }.boxed()
     }
 
-    fn describe<'e>(self, sql: SqlStr) -> BoxFuture<'e, sqlx::Result<Describe<Postgres>>> where 'p: 'e {
+    fn describe<'e>(self, sql: SqlStr) -> BoxFuture<'e, sqlx::Result<Describe<Postgres>>>
+    where
+        'p: 'e,
+    {
         let pool = self.clone();
         async move { pool.begin().await?.describe(sql).await }.boxed()
     }

@@ -22,7 +22,8 @@ pub(super) struct Pem(String);
 impl Tls {
     pub fn new(parameters: &HashMap<String, String>, warnings: &mut Vec<String>) -> anyhow::Result<Self> {
         let setting = |name: &str| {
-            let value = parameters.get(name).cloned().or_else(|| std::env::var(format!("PG{}", name.to_uppercase())).ok());
+            let value =
+                parameters.get(name).cloned().or_else(|| std::env::var(format!("PG{}", name.to_uppercase())).ok());
             value.filter(|value| !value.is_empty())
         };
         let mode = setting("sslmode").map(|mode| mode.parse()).transpose()?;
@@ -34,7 +35,9 @@ impl Tls {
         match mode {
             PgSslMode::Disable => roots = None,
             PgSslMode::Allow | PgSslMode::Prefer if roots.take().is_some() => {
-                warnings.push("DATABASE_URL's sslrootcert protects nothing under this sslmode; set sslmode=verify-full".into());
+                warnings.push(
+                    "DATABASE_URL's sslrootcert protects nothing under this sslmode; set sslmode=verify-full".into(),
+                );
             }
             PgSslMode::Require if roots.take_if(|roots| !roots.exists()).is_some() => {
                 warnings.push("DATABASE_URL's sslrootcert does not exist, so the server is not verified".into());

@@ -31,8 +31,10 @@ pub(super) async fn client_config(tls: &Tls, roots: &Pem) -> Result<ClientConfig
     if roots.is_empty() {
         return Err("sslrootcert holds no certificate".into());
     }
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is the provider that sqlx brings")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let (checks_name, algorithms) = (matches!(tls.mode, PgSslMode::VerifyFull), provider.signature_verification_algorithms);
+    let (checks_name, algorithms) =
+        (matches!(tls.mode, PgSslMode::VerifyFull), provider.signature_verification_algorithms);
     let verifier = Arc::new(Verifier { certificates, roots, checks_name, algorithms });
     let config = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let config = config.dangerous().with_custom_certificate_verifier(verifier);

@@ -30,7 +30,7 @@ pub use faults::Fault;
 pub use score::Verdict;
 
 use crowd::Crowd;
-use history::{History, Strike};
+use history::{History, Strike, now};
 use rig::{PROCESSES, Rig};
 
 /// A fault of the mix lasts for some time in this range, in seconds, and so does the calm before it.
@@ -58,7 +58,7 @@ pub struct Evidence {
 pub async fn run(fault: Fault, settings: &Settings, progress: &ProgressBar) -> anyhow::Result<(Verdict, Evidence)> {
     progress.set_message("starting servers");
     let older = settings.from.as_deref().filter(|_| fault == Fault::Upgrade);
-    let rig = Arc::new(Rig::start_with_earmark(fault.layout(), older).await?);
+    let rig = Arc::new(Rig::start_with_earmark(fault.layout(), fault.standby(), older).await?);
     let history = play(&rig, fault, settings, progress).await?;
     let logs = rig.deployment()?.processes.iter().map(|serve| serve.process().output()).collect();
     drop(rig);
@@ -122,7 +122,8 @@ async fn strike(
         let mut strike = next.strike(crowd, process, length).await?;
         progress.set_message("healing");
         if let Some(earmark) = &crowd.rig.earmark {
-            strike.healed = observe::healed(&earmark.clients, settings.heal_within).await;
+            let left = settings.heal_within.saturating_sub(Duration::from_secs_f64((now() - strike.until).max(0.0)));
+            strike.healed = observe::healed(&earmark.clients, left).await;
         }
         strikes.push(strike);
         let is_over = match fault {

@@ -43,7 +43,7 @@ pub async fn healed(clients: &[Client], within: Duration) -> Option<f64> {
 
 async fn is_well(client: &Client) -> bool {
     let state = client.ready().await.map(|answer| answer.json()).unwrap_or_default();
-    state["postgres"] == "up" && state["redis"] == "up" && state["breaker"] == "closed"
+    state["ready"] == true && state["redis"] == "up" && state["breaker"] == "closed"
 }
 
 /// Fills in the reservations and the books once the shoppers have left. Whatever should come right by itself gets

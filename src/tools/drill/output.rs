@@ -95,7 +95,11 @@ fn circumstances(verdict: &Verdict) -> String {
     let mut text =
         format!("Faults: {}, for {length:.1} s. Requests in flight when struck: {hit}.", verdict.faults.len());
     if verdict.lost_to_restore > 0 {
-        let _ = write!(text, " IDs written after the backup, and lost with it: {}.", verdict.lost_to_restore);
+        let _ = write!(
+            text,
+            " IDs written after the backup or the replica's last record, and lost: {}.",
+            verdict.lost_to_restore
+        );
     }
     text
 }

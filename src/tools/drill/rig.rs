@@ -13,9 +13,18 @@ use redis::AsyncCommands;
 use super::history::STREAM_LENGTH;
 use super::receiver::Receiver;
 use crate::client::Client;
-use crate::tools::sandbox::{Layout, Postgres, Proxy, Redis, RedisOptions, Serve, Topology};
+use crate::tools::sandbox::{Layout, Postgres, PostgresOptions, Proxy, Redis, RedisOptions, Serve, Topology};
 
 pub const PROCESSES: usize = 2;
+
+/// What follows the primary Postgres.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standby {
+    /// `DATABASE_URL` lists it as a second host.
+    Synchronous,
+    /// It follows through a proxy, and `DATABASE_URL` does not list it.
+    Asynchronous,
+}
 
 pub struct Rig {
     /// `None` when the drill runs against the Redis-only reservation.
@@ -30,6 +39,8 @@ pub struct Deployment {
     pub clients: Vec<Client>,
     pub postgres_links: Vec<Proxy>,
     pub postgres: Postgres,
+    pub standby: Option<Postgres>,
+    pub replication_link: Option<Proxy>,
     /// The server that a backup was restored into.
     pub replacement: OnceLock<Postgres>,
     pub receiver: Receiver,
@@ -48,14 +59,21 @@ impl Rig {
     }
 
     /// The processes run this binary, or else the `older` one.
-    pub async fn start_with_earmark(layout: Layout, older: Option<&Path>) -> anyhow::Result<Rig> {
-        let (mut rig, postgres) = tokio::try_join!(Rig::start(layout), Postgres::start())?;
+    pub async fn start_with_earmark(
+        layout: Layout,
+        kind: Option<Standby>,
+        older: Option<&Path>,
+    ) -> anyhow::Result<Rig> {
+        let (mut rig, (postgres, standby, replication_link)) =
+            tokio::try_join!(Rig::start(layout), start_postgres(kind))?;
+        let listed = standby.as_ref().filter(|_| kind == Some(Standby::Synchronous));
+        let database_url = listed.map_or_else(|| postgres.url(), |standby| postgres.url_with(standby));
         let (binary, key) = (std::env::current_exe()?, hex::encode(rand::random::<[u8; 16]>()));
         let postgres_links = links_to(postgres.address())?;
         let mut processes = Vec::new();
         for (n, link) in postgres_links.iter().enumerate() {
             let env = [
-                ("DATABASE_URL", &*link.reroute(&postgres.url())),
+                ("DATABASE_URL", &*link.reroute(&database_url)),
                 ("REDIS_URL", &rig.redis_url(n)),
                 ("EARMARK_ADMIN_KEY", &key),
                 ("EARMARK_STREAM_LENGTH", &STREAM_LENGTH.to_string()),
@@ -66,7 +84,17 @@ impl Rig {
         try_join_all(processes.iter().map(Serve::listening)).await?;
         let clients = processes.iter().map(|process| Client::new(&process.url(), &key)).collect::<Result<_, _>>()?;
         let (receiver, replacement) = (Receiver::start().await?, OnceLock::new());
-        rig.earmark = Some(Deployment { processes, clients, postgres_links, postgres, replacement, receiver, binary });
+        rig.earmark = Some(Deployment {
+            processes,
+            clients,
+            postgres_links,
+            postgres,
+            standby,
+            replication_link,
+            replacement,
+            receiver,
+            binary,
+        });
         Ok(rig)
     }
 
@@ -104,10 +132,32 @@ impl Rig {
     /// Runs `earmark COMMAND` on the drill's stores, and gives its output if it fails.
     pub async fn complaint(&self, command: &str) -> anyhow::Result<Option<String>> {
         let earmark = self.deployment()?;
-        let database = earmark.replacement.get().unwrap_or(&earmark.postgres).url();
+        let database = match (earmark.replacement.get(), &earmark.standby) {
+            (Some(replacement), _) => replacement.url(),
+            (None, Some(standby)) => standby.url_with(&earmark.postgres),
+            (None, None) => earmark.postgres.url(),
+        };
         let env = [("DATABASE_URL", &*database), ("REDIS_URL", &self.redis.url())];
         let run = Serve::spawn(&earmark.binary, &[command], &env)?;
         Ok((!run.process().exited().await?.success()).then(|| run.process().output().trim().to_owned()))
+    }
+}
+
+/// The primary, its standby, and the proxy between them.
+async fn start_postgres(kind: Option<Standby>) -> anyhow::Result<(Postgres, Option<Postgres>, Option<Proxy>)> {
+    match kind {
+        None => Ok((Postgres::start().await?, None, None)),
+        Some(Standby::Synchronous) => {
+            let primary = Postgres::start_with(PostgresOptions::default().waiting_for_a_standby()).await?;
+            let standby = primary.start_standby(primary.address()).await?;
+            Ok((primary, Some(standby), None))
+        }
+        Some(Standby::Asynchronous) => {
+            let primary = Postgres::start().await?;
+            let link = Proxy::start(primary.address())?;
+            let replica = primary.start_standby(link.address()).await?;
+            Ok((primary, Some(replica), Some(link)))
+        }
     }
 }
 

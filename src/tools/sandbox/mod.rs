@@ -13,6 +13,7 @@ mod proxy;
 mod redis;
 mod sentinel;
 mod serve;
+mod standby;
 mod topology;
 
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ use std::time::{Duration, Instant};
 pub use cluster::Cluster;
 pub use folder::Folder;
 pub use port::Port;
+pub use postgres::unprivileged_user;
 pub use postgres::{Postgres, PostgresOptions};
 pub use process::Process;
 pub use programs::find as find_program;

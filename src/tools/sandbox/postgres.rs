@@ -5,6 +5,7 @@
 
 use std::fs::{self, File};
 use std::net::SocketAddr;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -63,9 +64,20 @@ impl Postgres {
     }
 
     pub async fn start_with(options: PostgresOptions) -> anyhow::Result<Postgres> {
+        let postgres = Postgres::new(options)?;
+        if !postgres.data().exists() {
+            let mut flags = vec!["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"];
+            flags.extend(postgres.is_quick().then_some("--no-sync"));
+            postgres.create_data("initdb", &flags).await?;
+        }
+        postgres.restart().await?;
+        Ok(postgres)
+    }
+
+    pub(super) fn new(options: PostgresOptions) -> anyhow::Result<Postgres> {
         let folder = Folder::kept_or_temporary(options.folder.as_deref())?;
         let initdb = programs::find(&["initdb"])?.canonicalize()?;
-        let postgres = Postgres {
+        Ok(Postgres {
             process: Process::new(&folder.path().join("postgres.log"), Signal::SIGQUIT),
             options,
             programs: initdb.parent().context("initdb is in no folder")?.to_owned(),
@@ -73,12 +85,11 @@ impl Postgres {
             databases: AtomicU32::new(0),
             port: Port::claim()?,
             folder,
-        };
-        if !postgres.data().exists() {
-            postgres.initialise().await?;
-        }
-        postgres.restart().await?;
-        Ok(postgres)
+        })
+    }
+
+    pub(super) fn is_quick(&self) -> bool {
+        self.options.quick
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -131,7 +142,7 @@ impl Postgres {
                 command.args(["-c", setting]);
             }
             self.process.spawn("Postgres", command)?;
-            let started = self.process.announced("ready to accept connections").await;
+            let started = self.process.announced("ready to accept").await;
             let in_use = ["still in use", "already exists"].iter().any(|text| self.process.output().contains(text));
             if started.is_ok() || !in_use || Instant::now() > deadline {
                 return started.map(drop);
@@ -141,21 +152,20 @@ impl Postgres {
     }
 
     /// Works under another name, so that an interrupted run leaves no half-made data folder.
-    async fn initialise(&self) -> anyhow::Result<()> {
+    pub(super) async fn create_data(&self, program: &str, flags: &[&str]) -> anyhow::Result<()> {
         let draft = self.folder.path().join("data.new");
         if draft.exists() {
             fs::remove_dir_all(&draft)?;
         }
-        fs::create_dir(&draft)?;
+        fs::DirBuilder::new().mode(0o700).create(&draft)?;
         if let Some(owner) = &self.owner {
             nix::unistd::chown(&draft, Some(owner.uid), Some(owner.gid))
                 .with_context(|| format!("giving {} to the user {}", draft.display(), owner.name))?;
         }
-        let mut command = self.command("initdb", &draft)?;
-        command.args(["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]);
-        command.args(self.options.quick.then_some("--no-sync"));
-        self.process.spawn("initdb", command)?;
-        ensure!(self.process.exited().await?.success(), "initdb failed:\n{}", self.process.output().trim_end());
+        let mut command = self.command(program, &draft)?;
+        command.args(flags);
+        self.process.spawn(program, command)?;
+        ensure!(self.process.exited().await?.success(), "{program} failed:\n{}", self.process.output().trim_end());
         Ok(fs::rename(draft, self.data())?)
     }
 
@@ -173,7 +183,7 @@ impl Postgres {
 }
 
 /// Who runs Postgres, if we cannot.
-fn unprivileged_user() -> anyhow::Result<Option<User>> {
+pub fn unprivileged_user() -> anyhow::Result<Option<User>> {
     if !Uid::effective().is_root() {
         return Ok(None);
     }

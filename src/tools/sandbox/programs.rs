@@ -14,18 +14,21 @@ const POSTGRES_HOMES: [(&str, &str); 5] = [
     ("/home/linuxbrew/.linuxbrew/opt", "postgresql@"),
 ];
 
+const SETUP_FOLDERS: [&str; 2] = ["earmark/bin", "earmark-pgbouncer/bin"];
+
 /// The first of `names` in the first folder that has one: `$EARMARK_TOOLS/bin`, the micromamba prefix of
 /// `scripts/setup` (which exists only if the system's servers would not do), `PATH`, then where installers put Postgres.
 pub fn find(names: &[&str]) -> anyhow::Result<PathBuf> {
     let chosen = env::var_os("EARMARK_TOOLS").map(|prefix| PathBuf::from(prefix).join("bin"));
     let path = env::var_os("PATH").unwrap_or_default();
-    let from_setup =
-        [env::home_dir().map(|home| home.join(".local/share/earmark/bin")), Some("/opt/earmark/bin".into())];
+    let homes = [env::home_dir().map(|home| home.join(".local/share")), Some("/opt".into())];
+    let from_setup = homes.into_iter().flatten().flat_map(|home| SETUP_FOLDERS.map(|folder| home.join(folder)));
     chosen
         .into_iter()
-        .chain(from_setup.into_iter().flatten())
+        .chain(from_setup)
         .chain(env::split_paths(&path))
         .chain(postgres_folders())
+        .chain(["/usr/sbin".into()])
         .find_map(|folder| names.iter().find_map(|name| which::which(folder.join(name)).ok()))
         .with_context(|| {
             format!(

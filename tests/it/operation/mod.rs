@@ -4,6 +4,7 @@ mod limits;
 mod logs;
 mod manual;
 mod metrics;
+mod postgres_tls;
 mod redis_files;
 mod startup;
 mod tls;
@@ -40,7 +41,7 @@ fn spawn(stores: &Stores, arguments: &[&str], env: &[(&str, &str)]) -> Serve {
 }
 
 /// All that `earmark serve` says when it refuses to start.
-async fn refusal(stores: &Stores, env: &[(&str, &str)]) -> String {
+pub async fn refusal(stores: &Stores, env: &[(&str, &str)]) -> String {
     let serve = spawn(stores, &["serve"], env);
     tokio::select! {
         status = serve.process().exited() => assert_eq!(status.unwrap().code(), Some(2), "{env:?}"),

@@ -47,7 +47,7 @@ async fn every_script_and_job_runs_under_the_acl() {
     let stores = Stores { database_url: postgres().await.create_database().await.unwrap(), redis };
     let flags = ["--rate-limit=100000", "--stream-length=10"];
     let (server, redis) = (stores.serve(&flags, &[("REDIS_URL", &url)]).await, &stores.redis);
-    assert_eq!(server.ready().ok().await["warnings"], json!([]));
+    assert_eq!(server.warnings_about("Redis").await, [""; 0]);
 
     as_admin::<()>(redis, "XGROUP CREATE earmark:events idle $ MKSTREAM").await;
     server.count(&[("mug", 1000)]).await;

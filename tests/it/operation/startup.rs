@@ -58,7 +58,7 @@ async fn a_bad_setting_is_named_in_one_line_without_its_password() {
 
 #[tokio::test]
 async fn it_waits_for_postgres_and_starts_without_redis() {
-    let postgres = Postgres::start_with(PostgresOptions::quick()).await.unwrap();
+    let postgres = Postgres::start().await.unwrap();
     let stores = Stores { database_url: postgres.url(), redis: Redis::start().await.unwrap() };
     postgres.stop().await.unwrap();
     stores.redis.stop().await.unwrap();

@@ -6,7 +6,10 @@ use crate::tools::drill::history::{Books, History, Level, Units};
 pub(super) fn check(history: &History, books: &Books) -> Vec<Finding> {
     let mut details = Vec::new();
     for strike in history.strikes.iter().filter(|strike| strike.healed.is_none()) {
-        details.push(format!("after {}, Redis did not agree with the ledger in time", strike.fault));
+        details.push(format!(
+            "after {}, Earmark was not ready, with Redis and the ledger in agreement, in time",
+            strike.fault
+        ));
     }
     for (id, kept) in &history.reservations {
         if kept.state == "pending" || (kept.state == "held" && kept.expires.is_some_and(|at| at < books.read_at)) {

@@ -4,6 +4,7 @@
 //! and acts while they wait. The pinned request is recorded and judged like any other.
 
 mod earmark;
+mod failover;
 mod postgres;
 mod redis;
 mod replicated;
@@ -17,7 +18,7 @@ use tokio::time::sleep;
 
 use super::crowd::{Caller, Crowd};
 use super::history::{Action, Mode, Strike, now, units};
-use super::rig::Rig;
+use super::rig::{Rig, Standby};
 use super::shopper::LONG_TTL;
 use super::staff::{PLENTY, SCARCE};
 use crate::tools::sandbox::{Layout, PATIENCE, Trap, eventually};
@@ -61,6 +62,16 @@ pub enum Fault {
     PostgresCommitCut,
     /// Postgres gets SIGSTOP
     PostgresFreeze,
+    /// The primary Postgres gets SIGKILL with a reply on its way, and its synchronous standby is promoted
+    PostgresFailover,
+    /// The primary Postgres goes silent with its connections open, and its synchronous standby is promoted
+    PostgresSilent,
+    /// The primary Postgres is made read-only, and its synchronous standby is promoted
+    PostgresSwitchover,
+    /// The synchronous standby gets SIGKILL, and later comes back
+    PostgresStandbyKilled,
+    /// The primary Postgres gets SIGKILL, and an asynchronous replica that lags is promoted
+    PostgresLaggingReplica,
     /// Postgres is lost, and a dump taken under load is restored into a new one beside the old Redis
     BackupRestore,
     /// Earmark gets SIGKILL after the gate admitted requests and before the ledger saw them
@@ -75,7 +86,7 @@ pub enum Fault {
     RollingRestart,
     /// The processes start as the older binary --from, and each in turn is replaced with this one
     Upgrade,
-    /// A seeded sequence of the faults that a standalone Redis allows, but for the restore and the upgrade
+    /// A seeded sequence of the faults that a standalone Redis and Postgres allow, but for the restore and the upgrade
     Mix,
 }
 
@@ -96,6 +107,17 @@ impl Fault {
         }
     }
 
+    pub fn standby(self) -> Option<Standby> {
+        match self {
+            Fault::PostgresFailover
+            | Fault::PostgresSilent
+            | Fault::PostgresSwitchover
+            | Fault::PostgresStandbyKilled => Some(Standby::Synchronous),
+            Fault::PostgresLaggingReplica => Some(Standby::Asynchronous),
+            _ => None,
+        }
+    }
+
     fn is_only_redis(self) -> bool {
         self.name().starts_with("redis-") || self.layout() != Layout::Standalone
     }
@@ -107,14 +129,15 @@ impl Fault {
 
     pub fn in_the_mix() -> Vec<Fault> {
         let fits = |fault: &Fault| {
-            fault.layout() == Layout::Standalone && !matches!(fault, Fault::Mix | Fault::BackupRestore | Fault::Upgrade)
+            let is_standalone = fault.layout() == Layout::Standalone && fault.standby().is_none();
+            is_standalone && !matches!(fault, Fault::Mix | Fault::BackupRestore | Fault::Upgrade)
         };
         Fault::value_variants().iter().copied().filter(fits).collect()
     }
 
     /// Injects the fault for about `length`, near `process` if it concerns one, and ends it.
     pub async fn strike(self, crowd: &Arc<Crowd>, process: usize, length: Duration) -> anyhow::Result<Strike> {
-        let stage = &mut Stage { crowd, rig: &crowd.rig, process, length, began: None, backup: None };
+        let stage = &mut Stage { crowd, rig: &crowd.rig, process, length, began: None, ended: None, backup: None };
         match self {
             Fault::RedisKill => redis::kill(stage).await,
             Fault::RedisReplyDropped => redis::drop_replies(stage).await,
@@ -133,6 +156,11 @@ impl Fault {
             Fault::PostgresCrash => postgres::crash(stage).await,
             Fault::PostgresCommitCut => postgres::cut_commits(stage).await,
             Fault::PostgresFreeze => postgres::freeze(stage).await,
+            Fault::PostgresFailover => failover::kill_primary(stage).await,
+            Fault::PostgresSilent => failover::silence_primary(stage).await,
+            Fault::PostgresSwitchover => failover::switch_over(stage).await,
+            Fault::PostgresStandbyKilled => failover::kill_standby(stage).await,
+            Fault::PostgresLaggingReplica => failover::promote_lagging_replica(stage).await,
             Fault::BackupRestore => postgres::restore(stage).await,
             Fault::KillBeforeLedger => earmark::kill_before_ledger(stage).await,
             Fault::KillBeforeSettle => earmark::kill_before_settle(stage).await,
@@ -144,7 +172,11 @@ impl Fault {
         }
         .with_context(|| format!("injecting {}", self.name()))?;
         let (from, backup) = (stage.began.context("the fault never began")?, stage.backup);
-        Ok(Strike { fault: self.name(), only_redis: self.is_only_redis(), from, until: now(), healed: None, backup })
+        let until = stage.ended.unwrap_or_else(now);
+        if self.standby().is_some() {
+            failover::wait_until_selling(stage).await;
+        }
+        Ok(Strike { fault: self.name(), only_redis: self.is_only_redis(), from, until, healed: None, backup })
     }
 }
 
@@ -154,6 +186,8 @@ struct Stage<'a> {
     process: usize,
     length: Duration,
     began: Option<f64>,
+    /// Set by a fault that goes on to watch its own aftermath.
+    ended: Option<f64>,
     backup: Option<f64>,
 }
 

@@ -16,7 +16,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Kills Postgres when it has committed a delivery that no one has heard of yet.
-    async fn crash_postgres(&mut self) -> Result<()> {
+    pub(super) async fn crash_postgres(&mut self) -> Result<()> {
         let link = self.postgres_link()?;
         self.pin_delivery(|id| link.on_commit_of(id, true, Fate::Hold)).await?;
         self.rig.deployment()?.postgres.process().kill();
