@@ -36,7 +36,8 @@ struct Readiness {
     redis: &'static str,
     /// `closed`, or `open` while requests go around Redis.
     breaker: &'static str,
-    /// Weak settings of Redis and Postgres, ignored parameters of `DATABASE_URL`, and why a Postgres that is up cannot commit.
+    /// Settings that weaken a promise, parameters of `DATABASE_URL` that are ignored, a lost standby or a full disk, and
+    /// a stream that another deployment also writes to.
     warnings: Vec<String>,
 }
 
