@@ -84,6 +84,7 @@ impl Inventory {
             let Some(counts) = self.as_first_placed(&id, &receipt, &sheet, as_of).await? else {
                 return Ok(ImportRefusal::ByLedger(Refusal::RequestIdConflict, None).into());
             };
+            self.ledger.wait_for_standby().await?;
             let first =
                 receipt.adjustment.map(Resource::Adjustment).ok_or(receipt.refusal.unwrap_or(Refusal::NotFound));
             return Ok(imported(Outcome::replay(first), &counts, sheet.skipped));

@@ -104,6 +104,11 @@ impl Ledger {
         Ok(self.pool.connector().connect().await?.raw)
     }
 
+    /// For an answer that reports an earlier commit as done: that commit may not have reached the synchronous standby.
+    pub async fn wait_for_standby(&self) -> Result<()> {
+        bounded(self.pool.wait_for_standby()).await.map_err(LedgerError::after_sending)
+    }
+
     pub fn record_gauges(&self) {
         use opentelemetry::KeyValue;
         let metrics = &crate::telemetry::METRICS;

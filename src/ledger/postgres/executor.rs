@@ -11,7 +11,7 @@ use sqlx::{
     postgres::{PgQueryResult, PgRow, PgStatement, PgTypeInfo},
 };
 
-use super::{Pool, Transaction, pool::Unfinished};
+use super::{Pool, Transaction, borrowed::Unfinished};
 
 impl<'p> Executor<'p> for &Pool {
     type Database = Postgres;

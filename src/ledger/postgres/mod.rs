@@ -3,6 +3,7 @@
 //! Nothing is ever set on a session with `SET`, because a pooler may hand that session to another client.
 
 mod address;
+mod borrowed;
 mod connection;
 mod connector;
 mod dial;

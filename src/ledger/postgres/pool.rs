@@ -11,13 +11,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::{Connection as _, raw_sql};
+use sqlx::Connection as _;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::timeout,
 };
 
-use super::{Connection, Connector, Transaction, unavailable};
+use super::{
+    Connection, Connector, Transaction,
+    borrowed::{Borrowed, Unfinished},
+    unavailable, wait_for_standby,
+};
 
 /// Timeouts keep a frozen process from blocking the others. A kept plan would outlive the size of table that it was made for.
 pub(super) const SETTINGS: [(&str, &str); 5] = [
@@ -32,8 +36,6 @@ const POOL_WAIT: Duration = Duration::from_secs(2);
 const TEST_AFTER: Duration = Duration::from_millis(200);
 const TEST_TIMEOUT: Duration = Duration::from_secs(1);
 const CLOSE_AFTER: Duration = Duration::from_secs(300);
-/// As long as a statement may run, so that callers who hang up cannot start more of them than the pool has places.
-const CLEAN_UP_TIMEOUT: Duration = Duration::from_secs(4);
 
 #[derive(Clone)]
 pub struct Pool(Arc<Shared>);
@@ -45,21 +47,6 @@ struct Shared {
     /// The most recently used is last.
     idle: Mutex<VecDeque<(Connection, Instant)>>,
     is_stalled: AtomicBool,
-}
-
-/// What a borrower left a connection in the middle of.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Unfinished {
-    Nothing,
-    Statement,
-    Transaction,
-}
-
-pub(super) struct Borrowed {
-    connection: Option<Connection>,
-    pub unfinished: Unfinished,
-    place: Option<OwnedSemaphorePermit>,
-    pool: Pool,
 }
 
 impl Pool {
@@ -79,6 +66,20 @@ impl Pool {
     /// Does not wait for a place, so that a busy pool is not taken for a broken server.
     pub async fn begin_out_of_turn(&self) -> sqlx::Result<Transaction> {
         Transaction::begin(self.lend(None).await?, self.is_stalled()).await
+    }
+
+    pub async fn wait_for_standby(&self) -> sqlx::Result<()> {
+        self.ensure_not_stalled()?;
+        let mut borrowed = self.borrow().await?;
+        borrowed.unfinished = Unfinished::Statement;
+        let connection = borrowed.get_mut();
+        connection.tie.unless_cut(wait_for_standby(&mut connection.raw)).await?;
+        borrowed.unfinished = Unfinished::Nothing;
+        Ok(())
+    }
+
+    pub fn ensure_not_stalled(&self) -> sqlx::Result<()> {
+        if self.is_stalled() { Err(unavailable("its synchronous standby is not answering")) } else { Ok(()) }
     }
 
     /// While commits wait for a standby that is gone, each one more would keep a backend for as long.
@@ -104,7 +105,7 @@ impl Pool {
             Some(connection) => connection,
             None => self.0.connector.connect_with(&SETTINGS).await?,
         };
-        Ok(Borrowed { connection: Some(connection), unfinished: Unfinished::Nothing, place, pool: self.clone() })
+        Ok(Borrowed::new(connection, place, self.clone()))
     }
 
     async fn take_idle(&self) -> Option<Connection> {
@@ -119,48 +120,11 @@ impl Pool {
         Some(connection)
     }
 
-    fn put_back(&self, connection: Connection) {
+    pub(super) fn put_back(&self, connection: Connection) {
         self.idle().push_back((connection, Instant::now()));
     }
 
     fn idle(&self) -> MutexGuard<'_, VecDeque<(Connection, Instant)>> {
         self.0.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-impl Borrowed {
-    pub fn get(&self) -> &Connection {
-        self.connection.as_ref().expect("it is only taken on drop")
-    }
-
-    pub fn get_mut(&mut self) -> &mut Connection {
-        self.connection.as_mut().expect("it is only taken on drop")
-    }
-}
-
-impl Drop for Borrowed {
-    fn drop(&mut self) {
-        let Some(mut connection) = self.connection.take() else { return };
-        if self.unfinished == Unfinished::Nothing {
-            return self.pool.put_back(connection);
-        }
-        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
-        let (pool, place, unfinished) = (self.pool.clone(), self.place.take(), self.unfinished);
-        runtime.spawn(async move {
-            if clean_up(&mut connection, unfinished).await.is_ok() {
-                pool.put_back(connection);
-            }
-            drop(place);
-        });
-    }
-}
-
-async fn clean_up(connection: &mut Connection, unfinished: Unfinished) -> sqlx::Result<()> {
-    let finish = connection.tie.unless_cut(async {
-        match unfinished {
-            Unfinished::Transaction => raw_sql("ROLLBACK").execute(&mut connection.raw).await.map(drop),
-            _ => connection.raw.ping().await,
-        }
-    });
-    timeout(CLEAN_UP_TIMEOUT, finish).await.map_err(|_| unavailable("it did not answer in time"))?
 }

@@ -5,8 +5,10 @@ use std::ops::{Deref, DerefMut};
 use sqlx::{AssertSqlSafe, PgConnection, raw_sql};
 
 use super::{
-    Tie, noting_warnings,
-    pool::{Borrowed, SETTINGS, Unfinished},
+    Tie,
+    borrowed::{Borrowed, Unfinished},
+    noting_warnings,
+    pool::SETTINGS,
     wait_for_standby,
 };
 

@@ -37,6 +37,8 @@ use rig::{PROCESSES, Rig};
 const MIX_LENGTHS: std::ops::Range<f64> = 0.3..2.5;
 /// However slow the machine, this many requests come before the first fault and after the last.
 const FEWEST_IN_A_CALM: usize = 150;
+/// For what no promise times, such as a webhook whose lease a killed process had.
+const SETTLE_WITHIN: Duration = Duration::from_secs(30);
 
 pub struct Settings {
     pub seed: u64,
@@ -87,7 +89,7 @@ async fn play(rig: &Arc<Rig>, fault: Fault, settings: &Settings, progress: &Prog
     let mut history = History { calls: crowd.close().await, strikes, limits, ..History::default() };
     match &crowd.naive {
         Some(naive) => history.reservations = naive.reservations(&history.calls).await?,
-        None => observe::afterwards(rig, &mut history, settings.heal_within).await?,
+        None => observe::afterwards(rig, &mut history, settings.heal_within.max(SETTLE_WITHIN)).await?,
     }
     Ok(history)
 }

@@ -24,13 +24,17 @@ async fn a_release_starts_on_a_newer_schema_but_not_on_an_edited_migration() {
 
 #[tokio::test]
 async fn a_bad_setting_is_named_in_one_line_without_its_password() {
-    let stores = Stores::start().await;
-    let (postgres, redis) = (postgres().await.address(), stores.redis.address());
+    // The shared one would earn a warning.
+    let postgres = Postgres::start().await.unwrap();
+    let stores = Stores { database_url: postgres.url(), redis: Redis::start().await.unwrap() };
+    let (postgres, redis) = (postgres.address(), stores.redis.address());
     for (name, value, expected) in [
         ("DATABASE_URL", format!("mysql://me:zebra@{postgres}/x"), "DATABASE_URL"),
         ("DATABASE_URL", format!("postgres://me:zebra@{postgres}x/x"), "DATABASE_URL"),
         ("DATABASE_URL", format!("postgres://me:zebra@{postgres}/x?sslmode=perhaps"), "DATABASE_URL"),
         ("DATABASE_URL", format!("postgres://postgres:zebra@{postgres}/absent"), r#""absent" does not exist"#),
+        ("DATABASE_URL", format!("postgres://me:zebra@{postgres},{postgres}/x?port=1,2,3"), "differ in length"),
+        ("DATABASE_URL", format!("postgres://me:zebra@{postgres}/x?connect_timeout=soon"), "connect_timeout"),
         ("REDIS_URL", format!(":zebra@{redis}"), "REDIS_URL"),
         ("REDIS_URL", format!("redis://:zebra@{redis}/one"), "REDIS_URL"),
         ("REDIS_URL", format!("redis+sentinel://:zebra@{redis}"), "the primary's name"),

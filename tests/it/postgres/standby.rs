@@ -4,6 +4,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::*;
+use crate::api::checks::request;
 
 const WAITING: &str = "from pg_stat_activity where wait_event = 'SyncRep'";
 
@@ -33,6 +34,18 @@ async fn without_the_standby_it_is_not_ready_and_leaves_no_more_backends_waiting
     standby.restart().await.unwrap();
     until_readyz_is(200, &shop).await;
     sell(&shop, "after").await;
+}
+
+#[tokio::test]
+async fn a_replay_that_does_not_pass_the_writer_waits_for_the_standby_too() {
+    let (primary, standby) = primary_and_synchronous_standby().await;
+    let shop = shop_on(&primary, &primary.url()).await;
+    let import = || shop.import("file", "sku,quantity\ncap,1\n");
+    import().ok().await;
+
+    standby.process().kill();
+    let (import, delete) = tokio::join!(import(), request(&shop, "DELETE /v1/webhooks/gone"));
+    assert_eq!([import.unwrap().status, delete.unwrap().status], [503, 503]);
 }
 
 #[derive(Clone, Copy, Debug)]
