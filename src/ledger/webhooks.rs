@@ -158,8 +158,7 @@ impl Ledger {
 
     pub async fn delete_webhook(&self, id: &RequestId) -> Result<()> {
         let delete = query("delete from webhooks where id = $1").bind(id).execute(&self.pool);
-        let deleted = bounded(delete).await.map_err(LedgerError::after_sending)?;
-        if deleted.rows_affected() == 0 { self.wait_for_standby().await } else { Ok(()) }
+        bounded(delete).await.map(drop).map_err(LedgerError::after_sending)
     }
 
     /// Moves an endpoint to `position`, back or forward; with None, to before the oldest event.

@@ -4,7 +4,6 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::*;
-use crate::api::checks::request;
 
 const WAITING: &str = "from pg_stat_activity where wait_event = 'SyncRep'";
 
@@ -44,8 +43,7 @@ async fn a_replay_that_does_not_pass_the_writer_waits_for_the_standby_too() {
     import().ok().await;
 
     standby.process().kill();
-    let (import, delete) = tokio::join!(import(), request(&shop, "DELETE /v1/webhooks/gone"));
-    assert_eq!([import.unwrap().status, delete.unwrap().status], [503, 503]);
+    assert_eq!(import().await.unwrap().status, 503);
 }
 
 #[derive(Clone, Copy, Debug)]
