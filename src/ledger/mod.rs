@@ -1,31 +1,29 @@
 //! Postgres, which has the last word.
 //!
-//! Writes go through [`Ledger::submit`] into group commit. Reads and the worker's jobs share a small pool.
+//! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
 mod audit;
-mod batch;
+mod columns;
 mod consumers;
 mod deliveries;
 mod error;
 mod feed;
 mod feed_page;
-mod group_commit;
 mod health;
 mod identity;
 mod imports;
 pub mod keys;
+mod last_word;
 mod lists;
-mod load;
 mod locations;
 mod migrate;
 mod movements;
 mod postgres;
 mod prune;
 mod reads;
-mod rows;
-mod shortcut;
+mod stored;
 mod webhooks;
-mod write;
+mod writer;
 
 use std::{
     sync::{Arc, atomic::AtomicUsize},
@@ -33,7 +31,6 @@ use std::{
 };
 
 use anyhow::anyhow;
-pub use batch::Committed;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
@@ -41,12 +38,17 @@ pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};
 use health::Health;
 pub use identity::Identity;
+pub use last_word::LastWord;
 pub use lists::{Filter, Place};
 pub use postgres::Need;
 use postgres::{Address, Connector, Pool, check_pooler, may_pass};
 pub use prune::Retention;
-use tokio::sync::{mpsc, watch};
+pub use reads::Overdue;
+use tokio::sync::watch;
 pub use webhooks::{Webhook, WebhookAttempt, WebhookFormat, WebhookUpdate};
+pub use writer::Committed;
+
+use crate::domain::EventLevels;
 
 pub type Result<T, E = LedgerError> = std::result::Result<T, E>;
 
@@ -59,7 +61,8 @@ const READ_TIMEOUT: Duration = Duration::from_secs(4);
 #[derive(Clone)]
 pub struct Ledger {
     pool: Pool,
-    jobs: mpsc::Sender<group_commit::Job>,
+    writers: writer::Writers,
+    listed: EventLevels,
     health: Arc<Health>,
     feed_head: watch::Sender<i64>,
     live_writes: Arc<AtomicUsize>,
@@ -67,16 +70,16 @@ pub struct Ledger {
 
 impl Ledger {
     /// Connects on first use, to the host that can write.
-    pub fn open(url: &str, pool_size: u32) -> anyhow::Result<Self> {
-        Self::open_for(Need::Writing, url, pool_size)
+    pub fn open(url: &str, pool_size: u32, listed: EventLevels) -> anyhow::Result<Self> {
+        Self::open_for(Need::Writing, url, pool_size, listed)
     }
 
-    pub fn open_for(need: Need, url: &str, pool_size: u32) -> anyhow::Result<Self> {
+    pub fn open_for(need: Need, url: &str, pool_size: u32, listed: EventLevels) -> anyhow::Result<Self> {
         let address = Address::parse(url).map_err(|why| anyhow!("DATABASE_URL is not a Postgres URL: {why}"))?;
         let pool = Pool::new(Arc::new(Connector::new(address, need)), pool_size as usize);
         let health = Arc::<Health>::default();
-        let jobs = group_commit::start(pool.connector().clone());
-        Ok(Self { pool, jobs, health, feed_head: watch::Sender::new(0), live_writes: Arc::default() })
+        let writers = writer::Writers::start(&pool, &health, listed);
+        Ok(Self { pool, writers, listed, health, feed_head: watch::Sender::new(0), live_writes: Arc::default() })
     }
 
     /// Tries again for as long as Postgres looks as if it is starting, or failing over. A wrong password, certificate or
@@ -115,7 +118,7 @@ impl Ledger {
         let (idle, busy) = self.pool.idle_and_busy();
         metrics.pool_connections.record(idle as u64, &[KeyValue::new("state", "idle")]);
         metrics.pool_connections.record(busy as u64, &[KeyValue::new("state", "busy")]);
-        metrics.ledger_queue.record((self.jobs.max_capacity() - self.jobs.capacity()) as u64, &[]);
+        metrics.ledger_queue.record(self.writers.waiting() as u64, &[]);
         metrics.ledger_up.record(self.can_commit().into(), &[]);
     }
 }

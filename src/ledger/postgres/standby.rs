@@ -25,7 +25,8 @@ tokio::task_local! {
 pub async fn wait_for_standby(connection: &mut PgConnection) -> sqlx::Result<()> {
     let sql = "select commit_heartbeat() where current_setting('synchronous_standby_names') <> ''";
     let (outcome, was_warned) = noting_warnings(raw_sql(sql).execute(connection)).await;
-    outcome?;
+    // Whatever the cause, the caller must not take it for a fault of its own transaction, and decide again.
+    outcome.map_err(|why| unavailable(format!("cannot wait for the synchronous standby: {why}")))?;
     if was_warned { Err(unavailable("the wait for the synchronous standby was cancelled")) } else { Ok(()) }
 }
 
