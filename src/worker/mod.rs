@@ -23,6 +23,8 @@ use crate::{
 const RETRY: Duration = Duration::from_millis(500);
 /// A consumer also looks when nothing is new, to notice a Redis that has forgotten.
 const CONSUMER_IDLE: Duration = Duration::from_secs(1);
+/// For the consumers that only repeat what a request has done itself, unless it failed to.
+const SAFETY_NET_REST: Duration = Duration::from_millis(150);
 
 #[derive(Clone, clap::Args)]
 #[group(skip)]
@@ -48,9 +50,9 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(recover::run(inventory.clone()));
     jobs.spawn(reconcile::run(inventory.clone()));
     let (a, b, c, stream) = (inventory.clone(), inventory.clone(), inventory.clone(), settings.stream.clone());
-    jobs.spawn(async move { consume("snapshots", &a, || a.republish()).await });
-    jobs.spawn(async move { consume("cache", &b, || b.invalidate()).await });
-    jobs.spawn(async move { consume("stream", &c, || c.relay(&stream)).await });
+    jobs.spawn(async move { consume("snapshots", &a, SAFETY_NET_REST, || a.republish()).await });
+    jobs.spawn(async move { consume("cache", &b, SAFETY_NET_REST, || b.invalidate()).await });
+    jobs.spawn(async move { consume("stream", &c, Duration::ZERO, || c.relay(&stream)).await });
     jobs
 }
 
@@ -61,8 +63,8 @@ async fn skip_consumers(inventory: Arc<Inventory>) {
     }
 }
 
-/// Runs a step of a consumer whenever the feed has grown.
-async fn consume<F>(name: &'static str, inventory: &Inventory, run_once: impl Fn() -> F)
+/// Runs a step of a consumer whenever the feed has grown, and it has had its rest.
+async fn consume<F>(name: &'static str, inventory: &Inventory, rest: Duration, run_once: impl Fn() -> F)
 where
     F: Future<Output = inventory::Result<bool>>,
 {
@@ -70,6 +72,7 @@ where
     loop {
         let head = inventory.ledger.known_head();
         if !job.has_more(run_once().await).await {
+            tokio::time::sleep(rest).await;
             inventory.ledger.wait_for_events(head, CONSUMER_IDLE).await;
         }
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use super::{
     Committed, IMPORT,
-    memory::Memory,
+    memory::{Memory, SharedMemory},
     plan::Plan,
     read::{Loaded, Locks},
     session::{MAX_RACES, Session},
@@ -33,7 +33,8 @@ impl Ledger {
         dry: bool,
         caller: Caller,
     ) -> Result<Committed> {
-        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed)).await?;
+        let session =
+            bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed, SharedMemory::default())).await?;
         let mut import = Import { session, id, request: Arc::new(request), dry, caller, listed: self.listed };
         let failure = match tokio::time::timeout(TIMEOUT, import.session.tie().unless_cut(import.run())).await {
             Ok(Ok(committed)) => return Ok(committed),

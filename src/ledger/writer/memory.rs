@@ -1,8 +1,9 @@
-//! The SKUs and live holds that a writer last read or wrote. Nothing rests on them unless the write finds them current.
+//! The SKUs and live holds that this process last read or wrote. Nothing rests on them unless the write finds them current.
 
 use std::{
+    collections::BTreeSet,
     hash::Hash,
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
@@ -22,11 +23,21 @@ const BYTES_PER_LINE: usize = 80;
 /// Postgres's clock is carried forward on ours for this long at most, so the two cannot drift far.
 const KEEP_CLOCK: Duration = Duration::from_secs(10);
 
+/// A process's writers share one memory, so that neither takes the other's work for a stranger's.
+#[derive(Clone, Default)]
+pub(super) struct SharedMemory(Arc<Mutex<Memory>>);
+
+impl SharedMemory {
+    pub fn lock(&self) -> MutexGuard<'_, Memory> {
+        self.0.lock().expect("never held across a panic")
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memory {
     /// What all the rest is valid for: the ledger's generation, its server, and the version of its locations.
-    pub basis: String,
-    pub locations: Arc<[Location]>,
+    basis: String,
+    locations: Arc<[Location]>,
     stock: Newest<Sku, (Stock, StockSource)>,
     holds: Newest<RequestId, (Arc<Reservation>, i64)>,
     clock: Option<(Timestamp, Instant)>,
@@ -37,7 +48,7 @@ impl Memory {
         Self { basis, locations, ..Self::default() }
     }
 
-    pub fn stock(&self, sku: &Sku) -> Option<&(Stock, StockSource)> {
+    fn stock(&self, sku: &Sku) -> Option<&(Stock, StockSource)> {
         self.stock.get(sku)
     }
 
@@ -46,14 +57,24 @@ impl Memory {
         self.holds.get(id)
     }
 
+    pub fn lacking(&self, skus: &BTreeSet<Sku>) -> BTreeSet<Sku> {
+        skus.iter().filter(|sku| self.stock(sku).is_none()).cloned().collect()
+    }
+
+    /// Those of these SKUs that are here.
+    pub fn stock_of(&self, skus: &BTreeSet<Sku>) -> Loaded {
+        let mut loaded = Loaded::new(Book::new(Timestamp::EPOCH, self.locations.clone()), self.basis.clone());
+        for (stock, source) in skus.iter().filter_map(|sku| self.stock(sku)) {
+            loaded.add_stock(stock.clone(), *source);
+        }
+        loaded
+    }
+
     /// None unless every SKU is here. An ID that is not here is taken to be new, and its insert fails if it was not.
     pub fn recall(&self, plan: &Plan) -> Option<Loaded> {
         let (clock, read_at) = self.clock.filter(|(_, read_at)| read_at.elapsed() < KEEP_CLOCK)?;
-        let mut loaded = Loaded::new(Book::new(clock + read_at.elapsed(), self.locations.clone()));
-        for sku in &plan.skus {
-            let (stock, source) = self.stock(sku)?.clone();
-            loaded.add_stock(stock, source);
-        }
+        let mut loaded = Some(self.stock_of(&plan.skus)).filter(|loaded| loaded.book.stock.len() == plan.skus.len())?;
+        loaded.book.now = clock + read_at.elapsed();
         for (hold, revision) in plan.reservations.iter().filter_map(|id| self.hold(id)) {
             loaded.add_reservation(hold.clone(), *revision);
         }
@@ -62,6 +83,9 @@ impl Memory {
 
     /// Keeps a batch's rows as it left them.
     pub fn remember(&mut self, loaded: Loaded, clock: Timestamp) {
+        if loaded.basis != self.basis {
+            return;
+        }
         let Loaded { mut book, stock_sources, revisions, .. } = loaded;
         for (sku, source) in stock_sources {
             let stock = book.stock.remove(&sku).expect("a source comes with its SKU");

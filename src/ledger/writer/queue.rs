@@ -16,7 +16,7 @@ use tokio::{
 };
 use tracing::{Instrument, Span};
 
-use super::{Committed, LARGE, Role, SMALL, Turn, session::Session};
+use super::{Committed, LARGE, Role, SMALL, Turn, memory::SharedMemory, session::Session};
 use crate::{
     domain::{Command, EventLevels, Request},
     ledger::{LedgerError, Result, error::Fault, health::Health, postgres::Pool},
@@ -78,12 +78,14 @@ impl Writers {
     pub fn start(pool: &Pool, health: &Arc<Health>, listed: EventLevels) -> Self {
         let (small, small_queue) = mpsc::channel(MAX_QUEUE);
         let (large, large_queue) = mpsc::channel(MAX_QUEUE);
+        let memory = SharedMemory::default();
         for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue)] {
             let writer = Writer {
                 pool: pool.clone(),
                 health: health.clone(),
                 role,
                 listed,
+                memory: memory.clone(),
                 session: None,
                 queue,
                 large: large.downgrade(),
@@ -121,6 +123,7 @@ struct Writer {
     health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
+    memory: SharedMemory,
     session: Option<Session>,
     queue: mpsc::Receiver<Job>,
     large: mpsc::WeakSender<Job>,
@@ -221,11 +224,10 @@ impl Writer {
                 done => return done,
             }
         }
-        let session = Session::open(&self.pool, &self.health, self.role, self.listed).await?;
+        let session = Session::open(&self.pool, &self.health, self.role, self.listed, self.memory.clone()).await?;
         self.session.insert(session).commit(&requests(jobs), skip_busy).await
     }
 
-    /// What the session remembered goes with it, since the next may reach another server.
     fn disconnect(&mut self, jobs: &mut [Job]) {
         if self.session.take().is_some_and(|session| session.in_doubt) {
             jobs.iter_mut().for_each(|job| job.in_doubt = true);

@@ -7,7 +7,11 @@ use std::{
 
 use sqlx::{PgConnection, query_as};
 
-use super::{Role, memory::Memory, plan::Plan};
+use super::{
+    Role,
+    memory::{Memory, SharedMemory},
+    plan::Plan,
+};
 use crate::{
     domain::{Book, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
     ledger::stored::{BYTES_PER_LINE, OrderRow, ReceiptRow, ReservationRow, StockRow},
@@ -28,6 +32,8 @@ pub(super) struct StockSource {
 #[derive(Default)]
 pub(super) struct Loaded {
     pub book: Book,
+    /// What its rows are valid for, as in [`Memory`].
+    pub basis: String,
     pub stock_sources: HashMap<Sku, StockSource>,
     /// Of the reservations that the batch may change.
     pub revisions: HashMap<RequestId, i64>,
@@ -43,8 +49,8 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(book: Book) -> Self {
-        Self { book, ..Self::default() }
+    pub fn new(book: Book, basis: String) -> Self {
+        Self { book, basis, ..Self::default() }
     }
 
     pub fn add_stock(&mut self, stock: Stock, source: StockSource) {
@@ -109,14 +115,16 @@ struct BatchRows {
 pub(super) async fn rows(
     connection: &mut PgConnection,
     plan: &Plan<'_>,
-    memory: &mut Memory,
+    memory: &SharedMemory,
     role: &Role,
     locks: Locks,
 ) -> sqlx::Result<Loaded> {
-    let known = |sku: &Sku| KnownStock { sku: sku.clone(), revision: memory.stock(sku).map(|(_, it)| it.revision) };
+    // A copy, since the other writer may change the memory meanwhile.
+    let mut known = memory.lock().stock_of(&plan.skus);
+    let revision = |sku| known.stock_sources.get(sku).map(|source| source.revision);
     let wanted = BatchPlan {
-        basis: memory.basis.clone(),
-        stock: plan.skus.iter().map(known).collect(),
+        basis: known.basis.clone(),
+        stock: plan.skus.iter().map(|sku| KnownStock { sku: sku.clone(), revision: revision(sku) }).collect(),
         reservations: plan.reservations.iter().copied().cloned().collect(),
         most_bytes: (role.request_lines * BYTES_PER_LINE) as i32,
         receipts: plan.receipts.iter().map(|path| path.0.clone()).collect(),
@@ -135,21 +143,23 @@ pub(super) async fn rows(
         }
     };
     let rows: BatchRows = query.fetch_one(&mut *connection).await?;
-    if rows.basis != memory.basis {
+    if rows.basis != known.basis {
         // Should they change again before this, the write will find another basis.
         let sql = "select * from locations order by priority, location";
         let locations: Vec<Location> = query_as(sql).fetch_all(connection).await?;
-        *memory = Memory::new(rows.basis.clone(), locations.into());
+        let afresh = Memory::new(rows.basis.clone(), locations.into());
+        known = afresh.stock_of(&plan.skus);
+        *memory.lock() = afresh;
     }
-    load(rows, plan, memory)
+    load(rows, plan, known)
 }
 
-fn load(rows: BatchRows, plan: &Plan, memory: &Memory) -> sqlx::Result<Loaded> {
-    let mut loaded = Loaded::new(Book::new(rows.now, memory.locations.clone()));
+fn load(rows: BatchRows, plan: &Plan, mut known: Loaded) -> sqlx::Result<Loaded> {
+    let mut loaded = Loaded::new(Book::new(rows.now, known.book.locations.clone()), rows.basis);
     for row in rows.stock.into_iter().flatten() {
         let source = StockSource { revision: row.revision.unwrap_or_default(), is_split: row.is_split };
-        let stock = match memory.stock(&row.sku) {
-            Some((stock, known)) if known.revision == source.revision => stock.clone(),
+        let stock = match known.book.stock.remove(&row.sku).zip(known.stock_sources.get(&row.sku)) {
+            Some((stock, known)) if known.revision == source.revision => stock,
             known => {
                 loaded.found_stale |= known.is_some();
                 row.try_into()?

@@ -14,7 +14,7 @@ use super::{
     Role, Turn, Way,
     decide::{self, Decisions},
     locked,
-    memory::Memory,
+    memory::SharedMemory,
     plan::Plan,
     read::{self, Loaded, Locks},
     write::{self, Terms},
@@ -45,7 +45,7 @@ pub(super) struct Session {
     health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
-    memory: Memory,
+    memory: SharedMemory,
     /// The SKUs that were short in the last batch.
     short: BTreeSet<Sku>,
     read_until: Instant,
@@ -67,6 +67,7 @@ impl Session {
         health: &Arc<Health>,
         role: &'static Role,
         listed: EventLevels,
+        memory: SharedMemory,
     ) -> sqlx::Result<Self> {
         pool.ensure_not_stalled()?;
         let now = Instant::now();
@@ -76,7 +77,7 @@ impl Session {
             health: health.clone(),
             role,
             listed,
-            memory: Memory::default(),
+            memory,
             short: BTreeSet::new(),
             read_until: now,
             lock_until: now,
@@ -99,7 +100,7 @@ impl Session {
         let mut way = if skip_busy { Way::Locked } else { self.usual_way() };
         let mut races = 0;
         loop {
-            let mut plan = Plan::new(requests, &self.memory, &self.short);
+            let mut plan = Plan::new(requests, &self.memory.lock(), &self.short);
             way = way.max(plan.least_way);
             match self.attempt(&mut plan, way, skip_busy).await {
                 Ok(Attempt::Done(turns)) => {
@@ -165,23 +166,23 @@ impl Session {
         }
 
         let clock = self.write_and_commit(&mut loaded, &decisions, way).await?;
-        self.memory.remember(loaded, clock);
+        self.memory.lock().remember(loaded, clock);
         Ok(Attempt::Done(decisions.turns))
     }
 
     /// The batch's rows from memory, once any SKUs that it lacks have been read.
     async fn recall(&mut self, plan: &Plan<'_>) -> sqlx::Result<Option<Loaded>> {
-        let lacking = Plan::of_skus(plan.skus.iter().filter(|sku| self.memory.stock(sku).is_none()).cloned().collect());
+        let lacking = Plan::of_skus(self.memory.lock().lacking(&plan.skus));
         if !lacking.skus.is_empty() {
             let loaded = self.read(&lacking, Locks::None).await?;
             let now = loaded.book.now;
-            self.memory.remember(loaded, now);
+            self.memory.lock().remember(loaded, now);
         }
-        Ok(self.memory.recall(plan))
+        Ok(self.memory.lock().recall(plan))
     }
 
     pub async fn read(&mut self, plan: &Plan<'_>, locks: Locks) -> sqlx::Result<Loaded> {
-        let mut loaded = read::rows(&mut self.connection.raw, plan, &mut self.memory, self.role, locks).await?;
+        let mut loaded = read::rows(&mut self.connection.raw, plan, &self.memory, self.role, locks).await?;
         if loaded.found_stale {
             self.read_until = Instant::now() + READ_FOR;
         }
@@ -258,8 +259,7 @@ impl Session {
         if replan {
             self.planned_at = Instant::now();
         }
-        let (basis, lock_wait) = (self.memory.basis.as_str(), self.role.lock_wait);
-        let terms = Terms { basis, used, valid_until, lock_wait, replan, listed: self.listed };
+        let terms = Terms { used, valid_until, lock_wait: self.role.lock_wait, replan, listed: self.listed };
         write::changes(&mut self.connection.raw, loaded, &terms).await.inspect_err(|error| self.health.saw(error))
     }
 

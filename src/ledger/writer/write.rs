@@ -90,7 +90,6 @@ struct Changes {
 
 /// The conditions of a write.
 pub(super) struct Terms<'a> {
-    pub basis: &'a str,
     /// The SKUs that must be unchanged even if the batch does not change them.
     pub used: &'a BTreeSet<Sku>,
     pub valid_until: Timestamp,
@@ -118,7 +117,7 @@ pub(super) async fn changes(
     let mut changes = Changes {
         at: book.now,
         valid_until: terms.valid_until,
-        basis: terms.basis.into(),
+        basis: loaded.basis.clone(),
         copies_locations: book.copies_locations,
         lock_wait: terms.lock_wait.into(),
         replan: terms.replan,

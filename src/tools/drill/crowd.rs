@@ -135,7 +135,9 @@ async fn attempt(client: &Client, caller: &Caller, action: &Action) -> Reply {
         Action::Return(units) => reply(client.return_units(id, "1", &OrderUnits::lines(lines(units)))).await,
         Action::Deliver(units) => {
             let lines: Vec<_> = units.iter().map(|(sku, delta)| AdjustLine::delta(sku, *delta)).collect();
-            reply(client.adjust(id, &Adjust::new(lines))).await
+            // It means nothing to a delta, but has the ledger lock first and commit apart, where a fault can be placed.
+            let as_of = Some("2020-01-01T00:00:00Z".into());
+            reply(client.adjust(id, &Adjust { as_of, ..Adjust::new(lines) })).await
         }
         Action::Count { sku, count, expected } => {
             reply(client.adjust(id, &Adjust::new([AdjustLine::count(sku, *count).expecting(*expected)]))).await

@@ -130,6 +130,11 @@ impl Proxy {
         self.arm(Some(pattern.as_ref()), b"COMMIT", on_reply, Box::new(move || fate))
     }
 
+    /// Seals the fate of `pattern` on the connection that next sends `earlier`.
+    pub fn on_request_after(&self, earlier: impl AsRef<[u8]>, pattern: &str, fate: Fate) -> Trap {
+        self.arm(Some(earlier.as_ref()), pattern.as_bytes(), false, Box::new(move || fate))
+    }
+
     /// Counts how often clients send `pattern` from now on.
     pub fn count(&self, pattern: impl AsRef<[u8]>) -> Counter {
         let count = Arc::new(AtomicUsize::new(0));

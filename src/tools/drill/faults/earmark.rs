@@ -34,13 +34,7 @@ pub(super) async fn kill_before_ledger(stage: &mut Stage<'_>) -> Result<()> {
 
 pub(super) async fn kill_before_settle(stage: &mut Stage<'_>) -> Result<()> {
     let link = &stage.rig.redis_links[stage.process];
-    // Redis first hears of an ID in its reserve, and next in its settle.
-    stage
-        .pin_reserve(|id| {
-            link.on_request(id, || Fate::Pass);
-            link.on_request(id, || Fate::Hold)
-        })
-        .await?;
+    stage.pin_reserve(|id| link.on_request_after(id, "settle", Fate::Hold)).await?;
     stage.kill_and_restart(link).await
 }
 
@@ -54,13 +48,14 @@ pub(super) async fn freeze_with_locks(stage: &mut Stage<'_>) -> Result<()> {
     Ok(())
 }
 
-/// No one but a worker will name an abandoned hold to Postgres again, and either process's worker may be the one.
+/// No one but a worker will expire an abandoned hold, and either process's worker may be the one.
 pub(super) async fn kill_worker(stage: &mut Stage<'_>) -> Result<()> {
     let links = &stage.rig.deployment()?.postgres_links;
     let caller = stage.caller(Mode::Waiting);
     // Longer than the shoppers' short holds, so that the traps are set well before it is due.
     ensure!(stage.crowd.send(&caller, reserve(2 * SHORT_TTL)).await.is_done(), "the hold to abandon was refused");
-    let traps: Vec<_> = links.iter().map(|link| link.on_commit_of(&caller.id, false, Fate::Hold)).collect();
+    let expiry = format!(r#""reservation.expired","{}""#, caller.id);
+    let traps: Vec<_> = links.iter().map(|link| link.on_request(&expiry, || Fate::Hold)).collect();
     let (sprung, process, _) = select_all(traps.iter().map(|trap| Box::pin(trap.sprung()))).await;
     sprung?;
     links.iter().enumerate().filter(|(n, _)| *n != process).for_each(|(_, link)| link.heal());
