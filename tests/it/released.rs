@@ -46,6 +46,8 @@ async fn serve_the_fixture(flags: &[&str]) -> (Stores, Server) {
     commands.exec_async(&mut stores.redis.connect().await.unwrap()).await.unwrap();
     let server = stores.serve(flags, &KEEP_EVERYTHING).await;
     until("the gate is up", async || server.ready().await.unwrap().json()["redis"] == "up").await;
+    // This Redis is new. A script that it has yet to load can be overtaken by the next, so have it load those of a read.
+    server.availability(&["bowl"]).await.unwrap().check().unwrap();
     (stores, server)
 }
 
