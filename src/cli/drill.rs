@@ -64,7 +64,7 @@ fn program(text: &str) -> anyhow::Result<PathBuf> {
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.list {
-        let lines = Fault::value_variants().iter().map(|fault| format!("{:24}{}\n", fault.name(), fault.description()));
+        let lines = Fault::value_variants().iter().map(|fault| format!("{:25} {}\n", fault.name(), fault.description()));
         std::io::stdout().write_all(lines.collect::<String>().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }

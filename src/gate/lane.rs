@@ -41,10 +41,12 @@ impl Gate {
     }
 }
 
+type Group = (Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>);
+
 #[derive(Default)]
 struct Batch {
     asks: Vec<(Ask, Span, Reply<Verdict>)>,
-    groups: Vec<(Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>)>,
+    groups: Vec<Group>,
     settlements: Vec<(Settlement, Reply<()>)>,
     peeks: Vec<(Vec<Sku>, Reply<Vec<Glimpse>>)>,
     skus: usize,
@@ -121,7 +123,7 @@ impl Lane<'_> {
         jobs.into_iter().for_each(|(_, reply)| _ = reply.send(result.clone()));
     }
 
-    async fn ask_group(&self, (ticket, members, span, reply): (Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>)) {
+    async fn ask_group(&self, (ticket, members, span, reply): Group) {
         if self.shared.link.is_open() {
             return;
         }

@@ -13,9 +13,10 @@ async fn held(server: &Server, sku: &str) -> i64 {
 async fn until_gate_is_on(node: &Redis, server: &Server) {
     until("the gate is on the primary", async || {
         let id = format!("probe-{}", rand::random::<u64>());
-        let answer = server.reserve(&id, &Reserve::one("plenty", 1)).await.unwrap();
-        assert_eq!(answer.status, 201, "{answer:?}");
-        answer.path() == Some("gate") && key_ending(node, &id).await.is_some()
+        // Only an async request leaves a key with its ID.
+        let answer = server.reserve(&id, &Reserve::one("plenty", 1)).respond_async().await.unwrap();
+        assert!(answer.is_success(), "{answer:?}");
+        answer.status == 202 && key_ending(node, &id).await.is_some()
     })
     .await;
 }
@@ -36,7 +37,8 @@ async fn a_promoted_replica_that_missed_the_last_hold_does_not_sell_it_again() {
     replica.process().thaw();
     sentinel.promoted(replica).await.unwrap();
     until_gate_is_on(replica, &server).await;
-    assert_eq!(key_ending(replica, ":id:first").await, None);
+    let stale: String = replica.call(&["GET", &key_ending(replica, ":sku:mug").await.unwrap()]).await.unwrap();
+    assert!(stale.starts_with("1 1 1 "), "the replica has seen the hold: {stale}");
 
     assert_eq!(server.reserve("second", &Reserve::one("mug", 1)).await.unwrap().code(), "insufficient_stock");
     assert!(server.reserve("first", &Reserve::one("mug", 1)).await.unwrap().replayed());
