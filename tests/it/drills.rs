@@ -1,8 +1,11 @@
-//! Every drill, briefly. A broken promise fails; stalls and times to heal are figures, and are not judged here.
+//! Every drill, briefly. A broken promise fails, and most drills must heal in the 5 s of promise 7.
 
 use std::process::{Command, Output};
 
 use serde_json::Value;
+
+/// These wait out a lease or a timeout by design, which leaves too little of 5 s for a loaded machine.
+const SLOW_TO_HEAL: &[&str] = &["redis-reply-dropped", "redis-freeze", "redis-nonsense", "postgres-silent", "mix"];
 
 fn earmark_drill(arguments: &[&str]) -> Output {
     Command::new(env!("CARGO_BIN_EXE_earmark")).arg("drill").args(arguments).output().unwrap()
@@ -12,7 +15,8 @@ fn earmark_drill(arguments: &[&str]) -> Output {
 fn drill(name: &str, flags: &[&str]) -> Value {
     // Under target/, so that the history of a failure is still there afterwards.
     let out = format!("{}/drills/{name}", env!("CARGO_TARGET_TMPDIR"));
-    let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", "--heal-within=30s", "--out", &out];
+    let heal_within = if SLOW_TO_HEAL.contains(&name) { "--heal-within=30s" } else { "--heal-within=5s" };
+    let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", heal_within, "--out", &out];
     let output = earmark_drill(&[&briefly, flags].concat());
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let verdict = serde_json::from_slice::<Value>(&output.stdout).unwrap()[0].take();

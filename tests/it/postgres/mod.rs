@@ -6,7 +6,7 @@ mod settings;
 mod standby;
 
 use earmark::{
-    client::Reserve,
+    client::{Adjust, AdjustLine, Reserve},
     tools::sandbox::{Postgres, PostgresOptions, Redis},
 };
 
@@ -30,7 +30,7 @@ async fn primary_and_synchronous_standby() -> (Postgres, Postgres) {
 async fn shop_on(postgres: &Postgres, url: &str) -> Stack {
     let stores = Stores { database_url: postgres.url(), redis: Redis::start().await.unwrap() };
     let server = stores.serve(&[], &[("DATABASE_URL", url)]).await;
-    server.count(&[("mug", 100)]).await;
+    server.adjust("opening", &Adjust::new([AdjustLine::count("mug", 100)])).ok().await;
     Stack { server, stores }
 }
 
