@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use super::{
     Committed, IMPORT,
-    memory::Memory,
+    memory::{Memory, SharedMemory},
     plan::Plan,
     read::{Loaded, Locks},
     session::{MAX_RACES, Session},
@@ -33,7 +33,8 @@ impl Ledger {
         dry: bool,
         caller: Caller,
     ) -> Result<Committed> {
-        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed)).await?;
+        let session =
+            bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed, SharedMemory::default())).await?;
         let mut import = Import { session, id, request: Arc::new(request), dry, caller, listed: self.listed };
         let failure = match tokio::time::timeout(TIMEOUT, import.session.tie().unless_cut(import.run())).await {
             Ok(Ok(committed)) => return Ok(committed),
@@ -89,7 +90,7 @@ impl Import {
     }
 
     async fn read_receipt(&mut self, whole: &Command) -> sqlx::Result<Loaded> {
-        let mut plan = Plan::new(&[], &Memory::default(), &BTreeSet::new());
+        let mut plan = Plan::of_skus(BTreeSet::new());
         plan.receipts.extend(whole.receipt());
         self.session.read(&plan, Locks::Wait).await
     }
