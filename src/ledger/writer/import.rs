@@ -38,7 +38,10 @@ impl Ledger {
         let mut import = Import { session, id, request: Arc::new(request), dry, caller, listed: self.listed };
         let failure = match tokio::time::timeout(TIMEOUT, import.session.tie().unless_cut(import.run())).await {
             Ok(Ok(committed)) => return Ok(committed),
-            Ok(Err(error)) => error.into(),
+            Ok(Err(error)) => {
+                self.health.saw(&error);
+                error.into()
+            }
             Err(_) => LedgerError::timed_out(),
         };
         Err(if import.session.in_doubt { failure.after_sending() } else { failure })

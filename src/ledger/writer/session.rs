@@ -89,7 +89,8 @@ impl Session {
     /// Gives each request its turn. With `skip_busy`, it does not wait for SKUs that another transaction has.
     pub async fn commit(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
         self.pool.ensure_not_stalled()?;
-        self.tie().unless_cut(self.commit_in_some_way(requests, skip_busy)).await
+        let outcome = self.tie().unless_cut(self.commit_in_some_way(requests, skip_busy)).await;
+        outcome.inspect_err(|error| self.health.saw(error))
     }
 
     pub fn tie(&self) -> Tie {
@@ -260,7 +261,7 @@ impl Session {
             self.planned_at = Instant::now();
         }
         let terms = Terms { used, valid_until, lock_wait: self.role.lock_wait, replan, listed: self.listed };
-        write::changes(&mut self.connection.raw, loaded, &terms).await.inspect_err(|error| self.health.saw(error))
+        write::changes(&mut self.connection.raw, loaded, &terms).await
     }
 
     /// Each statement must see what committed while the one before it waited, whatever the server's default is.
