@@ -120,7 +120,9 @@ impl Pool {
         Some(connection)
     }
 
-    pub(super) fn put_back(&self, connection: Connection) {
+    pub(super) fn put_back(&self, mut connection: Connection) {
+        // Or each would keep a buffer as large as the largest row that it has read, such as an import's receipt.
+        connection.raw.shrink_buffers();
         self.idle().push_back((connection, Instant::now()));
     }
 
