@@ -3,11 +3,12 @@
 
 use std::{
     collections::BTreeSet,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use opentelemetry::KeyValue;
-use sqlx::{ConnectOptions, PgConnection, postgres::PgConnectOptions, raw_sql};
+use sqlx::raw_sql;
 
 use super::{
     Role, Turn, Way,
@@ -20,7 +21,11 @@ use super::{
 };
 use crate::{
     domain::{EventLevels, Request, Sku, Timestamp},
-    ledger::error::Fault,
+    ledger::{
+        error::Fault,
+        health::Health,
+        postgres::{Connection, Pool, Tie, noting_warnings, wait_for_standby},
+    },
     telemetry::METRICS,
 };
 
@@ -35,7 +40,9 @@ const CLOCK_SLACK: Duration = Duration::from_millis(250);
 const KEEP_PLANS: Duration = Duration::from_secs(1);
 
 pub(super) struct Session {
-    connection: PgConnection,
+    connection: Connection,
+    pool: Pool,
+    health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
     memory: Memory,
@@ -44,7 +51,7 @@ pub(super) struct Session {
     read_until: Instant,
     lock_until: Instant,
     planned_at: Instant,
-    /// Set while a commit has been sent and not answered.
+    /// Set while a commit has been sent and not answered, or is not known to have reached the standby.
     pub in_doubt: bool,
 }
 
@@ -54,10 +61,19 @@ enum Attempt {
 }
 
 impl Session {
-    pub async fn open(options: &PgConnectOptions, role: &'static Role, listed: EventLevels) -> sqlx::Result<Self> {
+    /// Its connection is its own, and takes no place in the pool.
+    pub async fn open(
+        pool: &Pool,
+        health: &Arc<Health>,
+        role: &'static Role,
+        listed: EventLevels,
+    ) -> sqlx::Result<Self> {
+        pool.ensure_not_stalled()?;
         let now = Instant::now();
         Ok(Self {
-            connection: options.connect().await?,
+            connection: pool.connector().connect().await?,
+            pool: pool.clone(),
+            health: health.clone(),
             role,
             listed,
             memory: Memory::default(),
@@ -71,6 +87,15 @@ impl Session {
 
     /// Gives each request its turn. With `skip_busy`, it does not wait for SKUs that another transaction has.
     pub async fn commit(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
+        self.pool.ensure_not_stalled()?;
+        self.tie().unless_cut(self.commit_in_some_way(requests, skip_busy)).await
+    }
+
+    pub fn tie(&self) -> Tie {
+        self.connection.tie.clone()
+    }
+
+    async fn commit_in_some_way(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
         let mut way = if skip_busy { Way::Locked } else { self.usual_way() };
         let mut races = 0;
         loop {
@@ -124,7 +149,7 @@ impl Session {
             },
             Way::Read => self.read(plan, Locks::None).await?,
             Way::Locked => {
-                locked::plan_limits(&mut self.connection, plan).await?;
+                locked::plan_limits(&mut self.connection.raw, plan).await?;
                 self.begin().await?;
                 self.read(plan, if skip_busy { Locks::SkipBusy } else { Locks::Wait }).await?
             }
@@ -150,12 +175,12 @@ impl Session {
     }
 
     pub async fn read(&mut self, plan: &Plan<'_>, locks: Locks) -> sqlx::Result<Loaded> {
-        let mut loaded = read::rows(&mut self.connection, plan, &mut self.memory, self.role, locks).await?;
+        let mut loaded = read::rows(&mut self.connection.raw, plan, &mut self.memory, self.role, locks).await?;
         if loaded.found_stale {
             self.read_until = Instant::now() + READ_FOR;
         }
         if locks != Locks::None {
-            locked::read(&mut self.connection, plan, &mut loaded).await?;
+            locked::read(&mut self.connection.raw, plan, &mut loaded).await?;
         }
         Ok(loaded)
     }
@@ -171,21 +196,50 @@ impl Session {
             if way == Way::Locked {
                 self.run("ROLLBACK").await?;
             }
+            if decisions.turns.iter().any(|turn| matches!(turn, Turn::Decided(_))) {
+                self.wait_for_standby().await?;
+            }
             return Ok(loaded.book.now);
         }
         let stamps_valid_until = if way == Way::Memory { loaded.book.now + CLOCK_SLACK } else { Timestamp::LAST };
         let valid_until = stamps_valid_until.min(decisions.first_due.unwrap_or(Timestamp::LAST));
 
-        // Outside a transaction, the write is its own commit.
-        self.in_doubt = way != Way::Locked;
-        let clock = self.write(loaded, &decisions.used, valid_until).await?;
         if way == Way::Locked {
-            locked::write(&mut self.connection, &loaded.book).await?;
-            self.in_doubt = true;
-            self.run("COMMIT").await?;
+            let clock = self.write(loaded, &decisions.used, valid_until).await?;
+            locked::write(&mut self.connection.raw, &loaded.book).await?;
+            self.commit_transaction().await?;
+            return Ok(clock);
+        }
+        // Outside a transaction, the write is its own commit.
+        self.in_doubt = true;
+        let (clock, was_warned) = noting_warnings(self.write(loaded, &decisions.used, valid_until)).await;
+        let clock = clock?;
+        self.settle_doubt(was_warned).await?;
+        Ok(clock)
+    }
+
+    pub async fn commit_transaction(&mut self) -> sqlx::Result<()> {
+        self.in_doubt = true;
+        let (outcome, was_warned) = noting_warnings(self.run("COMMIT")).await;
+        outcome?;
+        self.settle_doubt(was_warned).await
+    }
+
+    /// A commit that drew a warning may have stopped waiting for the standby.
+    async fn settle_doubt(&mut self, was_warned: bool) -> sqlx::Result<()> {
+        if was_warned {
+            self.wait_for_standby().await?;
         }
         self.in_doubt = false;
-        Ok(clock)
+        Ok(())
+    }
+
+    /// Comes before an answer that rests on a commit which the synchronous standby may lack.
+    pub async fn wait_for_standby(&mut self) -> sqlx::Result<()> {
+        self.in_doubt = true;
+        wait_for_standby(&mut self.connection.raw).await?;
+        self.in_doubt = false;
+        Ok(())
     }
 
     pub async fn write(
@@ -200,7 +254,7 @@ impl Session {
         }
         let (basis, lock_wait) = (self.memory.basis.as_str(), self.role.lock_wait);
         let terms = Terms { basis, used, valid_until, lock_wait, replan, listed: self.listed };
-        write::changes(&mut self.connection, loaded, &terms).await
+        write::changes(&mut self.connection.raw, loaded, &terms).await.inspect_err(|error| self.health.saw(error))
     }
 
     /// Each statement must see what committed while the one before it waited, whatever the server's default is.
@@ -209,6 +263,6 @@ impl Session {
     }
 
     pub async fn run(&mut self, statement: &'static str) -> sqlx::Result<()> {
-        raw_sql(statement).execute(&mut self.connection).await.map(drop)
+        raw_sql(statement).execute(&mut self.connection.raw).await.map(drop)
     }
 }
