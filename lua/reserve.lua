@@ -13,9 +13,10 @@
 --          claim       (async) only store its text as the record, if there is none; '' just looks
 --       Then each async request's ticket, 'FINGERPRINT ID', and its text, which is the request itself.
 -- Reply '' if a whole group is admitted. Else one verdict per line: admitted | waits | short LINE=AVAILABLE...
---       | contended LINE | unknown LINE | cold | full | known RECORD
+--       | contended LINE | unknown LINE | drop LINE DROP | cold | full | known RECORD
 --
--- Snapshot  'VERSION AVAILABLE TOTAL LIMITED STAMP_MS'; version 0 is a SKU that does not exist
+-- Snapshot  'VERSION AVAILABLE TOTAL LIMITED[@DROP] STAMP_MS'; version 0 is a SKU that does not exist, and one in a
+--           drop has no units
 -- Tickets   'FINGERPRINT ID' -> 'STAMP_MS\nsku:SKU\nUNITS...', and 'sku:SKU' -> the sum of those units
 -- Record    a letter and a fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
 -- Marks     a mark says "ask the ledger" for a waiting caller's ID, in 8 digits of a hash. They are appended to
@@ -41,9 +42,11 @@ local stored = #KEYS > 3 and call('MGET', unpack(KEYS, 4)) or {}
 local skus, sum_fields = {}, {}
 for place = 1, terms.skus do sum_fields[place] = string.sub(KEYS[3 + place], #KEYS[1] - #'tickets' + 1) end
 for place, sum in ipairs(read_fields(KEYS[1], sum_fields)) do
-  local version, available, total, limited, at = string.match(stored[place] or '', '^(%d+) (%d+) (%d+) ([01]) (%d+)$')
+  local version, available, total, limited, suffix, at =
+    string.match(stored[place] or '', '^(%d+) (%d+) (%d+) ([01])(%S*) (%d+)$')
   skus[place] = {
     available = tonumber(available), total = total, unknown = version == '0', limited = limited == '1',
+    drop = suffix and string.match(suffix, '^@([%w._:-]+)$'),
     fresh = at and math.abs(now - at) <= terms.fresh_ms, out = math.max(0, tonumber(sum) or 0), taken = 0,
   }
 end
@@ -59,6 +62,8 @@ local function judge(request, is_waiting)
       cold = cold or not is_waiting or sku.out > 0
     elseif sku.unknown then
       return 'unknown ' .. whole(line)
+    elseif sku.drop and not is_waiting then
+      return 'drop ' .. whole(line) .. ' ' .. sku.drop
     elseif units > most then
       short = (short or '') .. string.format(' %d=%d', line, most)
     elseif sku.limited then

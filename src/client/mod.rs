@@ -12,6 +12,7 @@
 
 mod answer;
 mod call;
+mod drops;
 mod requests;
 mod resources;
 mod routes;
@@ -25,6 +26,7 @@ use url::Url;
 
 pub use answer::{Answer, Problem, RowError, ShortLine};
 pub use call::Call;
+pub use drops::{DropLine, Entry, EntryCounts, FairDrop};
 pub use requests::*;
 pub use resources::*;
 

@@ -9,7 +9,7 @@ use super::*;
 
 impl Client {
     /// A call to `/v1/` and these segments.
-    fn v1<T>(&self, method: Method, segments: &[&str]) -> Call<T> {
+    pub(super) fn v1<T>(&self, method: Method, segments: &[&str]) -> Call<T> {
         let encoded: Vec<_> = segments.iter().map(|text| segment(text)).collect();
         Call::new(self, method, format!("/v1/{}", encoded.join("/")))
     }

@@ -37,6 +37,7 @@ pub struct Book {
     pub items: Rows<Sku, Arc<Item>>,
     /// None for a deleted limit.
     pub limits: Rows<RequestId, Option<Arc<Limit>>>,
+    pub drops: DropRows,
     /// The net units that arrived at a level after a time, before this batch.
     pub arrived_since: HashMap<(Sku, LocationId, Timestamp), i64>,
     /// Adjustments whose `as_of` has more after it than a shared commit may read.

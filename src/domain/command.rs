@@ -58,6 +58,10 @@ pub enum Command {
     DeleteLimit {
         id: RequestId,
     },
+    Drop {
+        id: RequestId,
+        action: DropAction,
+    },
     /// Copies each location's `auto_allocate` into the levels of these SKUs.
     FollowLocations {
         skus: Vec<Sku>,
@@ -76,6 +80,7 @@ impl Command {
             Self::Adjust { request, .. } => request.lines.iter().map(|line| &line.sku).collect(),
             Self::SetPolicy { sku, .. } | Self::SetItem { sku, .. } => vec![sku],
             Self::SetLimit { update, .. } => update.skus.iter().flatten().collect(),
+            Self::Drop { action, .. } => action.skus(),
             Self::FollowLocations { skus } => skus.iter().collect(),
             _ => Vec::new(),
         }
@@ -89,7 +94,8 @@ impl Command {
             | Self::Confirm { id, .. }
             | Self::Cancel { id }
             | Self::Expire { id }
-            | Self::Fulfil { id, .. } => Some(id),
+            | Self::Fulfil { id, .. }
+            | Self::Drop { action: DropAction::Enter { entry: id, .. }, .. } => Some(id),
             _ => None,
         }
     }
@@ -97,6 +103,13 @@ impl Command {
     pub fn limit(&self) -> Option<&RequestId> {
         match self {
             Self::SetLimit { id, .. } | Self::DeleteLimit { id } => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn drop_action(&self) -> Option<(&RequestId, &DropAction)> {
+        match self {
+            Self::Drop { id, action } => Some((id, action)),
             _ => None,
         }
     }
@@ -150,6 +163,8 @@ pub enum Resource {
     Stock(Arc<StockView>),
     Item(Arc<Item>),
     Limit(Arc<Limit>),
+    Drop(Arc<DropView>),
+    Entry(Arc<EntryView>),
     Nothing,
 }
 
@@ -162,6 +177,8 @@ impl Resource {
             Self::Stock(stock) => stock.sku.as_str(),
             Self::Item(item) => item.sku.as_str(),
             Self::Limit(limit) => limit.id.as_str(),
+            Self::Drop(drop) => drop.id.as_str(),
+            Self::Entry(entry) => entry.id.as_str(),
             Self::Nothing => "",
         }
     }

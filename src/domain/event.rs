@@ -39,6 +39,9 @@ event_types! {
     BackInStock = "stock.back",
     Shortfall = "stock.shortfall",
     ItemUpdated = "item.updated",
+    DropOpened = "drop.opened",
+    DropClosed = "drop.closed",
+    EntryGranted = "entry.granted",
 }
 
 #[derive(Debug, Clone)]

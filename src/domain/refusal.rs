@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LocationId, RequestId, Sku, Units};
+use super::{LocationId, MAX_DROP_ENTRIES, RequestId, Sku, Units};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Shortage {
@@ -33,6 +33,17 @@ pub enum Refusal {
     #[error("That is more than is left, or nothing is left.")]
     ExceedsOrder,
 
+    #[error("{sku} is sold only to the entries of the drop {drop}.")]
+    DropOnly { drop: RequestId, sku: Sku },
+    #[error("The drop has closed.")]
+    DropClosed,
+    #[error("The drop has taken {MAX_DROP_ENTRIES} entries, which is the most that it can.")]
+    DropFull,
+    #[error("The customer has an entry that is waiting or held: {entry}.")]
+    AlreadyEntered { entry: RequestId },
+    #[error("The entry has been granted. To give up its units, cancel the hold that has its ID.")]
+    AlreadyGranted,
+
     #[error("{field}: {reason}")]
     InvalidRequest { field: String, reason: String },
     #[error("There is nothing at this path.")]
@@ -50,6 +61,9 @@ pub enum Refusal {
     /// Never reaches a caller: these SKUs are short, but may have overdue holds that must be released first.
     #[error("Overdue holds must be released first.")]
     NeedsSweep { skus: Vec<Sku> },
+    /// Never reaches a caller: the ID to be cancelled is that of an entry which is waiting in this drop.
+    #[error("The entry must be withdrawn first.")]
+    NeedsWithdrawal { drop: RequestId },
 }
 
 impl Refusal {
@@ -67,11 +81,23 @@ impl Refusal {
                 | Self::UnknownSku { .. }
                 | Self::UnknownLocation { .. }
         );
-        !is_unsound && !self.is_interim()
+        !is_unsound && !self.is_interim() && !self.is_of_a_drop()
+    }
+
+    /// These are judged afresh each time, so that a crowd writes no rows.
+    fn is_of_a_drop(&self) -> bool {
+        matches!(
+            self,
+            Self::DropOnly { .. }
+                | Self::DropClosed
+                | Self::DropFull
+                | Self::AlreadyEntered { .. }
+                | Self::AlreadyGranted
+        )
     }
 
     /// Whether the request is still undecided, and will be tried again.
     pub fn is_interim(&self) -> bool {
-        matches!(self, Self::NeedsTicket { .. } | Self::NeedsSweep { .. })
+        matches!(self, Self::NeedsTicket { .. } | Self::NeedsSweep { .. } | Self::NeedsWithdrawal { .. })
     }
 }

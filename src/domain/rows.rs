@@ -35,6 +35,12 @@ impl<K: Clone + Ord + Hash, V> Rows<K, V> {
         self.written.entry(key.clone()).or_insert(is_new);
     }
 
+    /// For a row that is here, and too large to copy for each change.
+    pub(super) fn edit(&mut self, key: &K) -> &mut V {
+        self.written.entry(key.clone()).or_insert(false);
+        self.rows.get_mut(key).expect("only a row that is here is edited")
+    }
+
     /// The written rows that are new, or those that are not.
     pub fn written(&self, new: bool) -> impl Iterator<Item = (&K, &V)> {
         self.written.iter().filter(move |(_, is_new)| **is_new == new).map(|(key, _)| (key, &self.rows[key]))

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{LocationId, Sku, Timestamp};
+use super::{InDrop, LocationId, RequestId, Sku, Timestamp};
 
 /// One SKU at one location.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,11 +57,25 @@ pub struct Stock {
     /// Whether a limit per customer covers this SKU.
     pub limited: bool,
     pub low_stock_threshold: Option<i64>,
+    pub terms: SkuTerms,
+}
+
+/// How a SKU is sold, if not in the ordinary way. They are kept in its row, so that its revision vouches for them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SkuTerms {
+    pub drop: Option<InDrop>,
 }
 
 impl Stock {
     pub fn new(sku: Sku) -> Self {
-        Self { sku, version: 0, levels: Vec::new(), limited: false, low_stock_threshold: None }
+        Self {
+            sku,
+            version: 0,
+            levels: Vec::new(),
+            limited: false,
+            low_stock_threshold: None,
+            terms: SkuTerms::default(),
+        }
     }
 
     pub fn level(&self, location: &LocationId) -> Option<&Level> {
@@ -80,7 +94,8 @@ impl Stock {
 
     pub fn snapshot(&self) -> Snapshot {
         let (available, total) = (self.available(), self.sum(Level::available));
-        Snapshot { sku: self.sku.clone(), version: self.version, available, total, limited: self.limited }
+        let drop = self.terms.drop.as_ref().map(|drop| drop.id.clone());
+        Snapshot { sku: self.sku.clone(), version: self.version, available, total, limited: self.limited, drop }
     }
 
     pub fn view(&self) -> StockView {
@@ -121,9 +136,22 @@ pub struct Snapshot {
     /// Available at all locations, those that must be named included.
     pub total: i64,
     pub limited: bool,
+    pub drop: Option<RequestId>,
+}
+
+/// What a shopper can have of a SKU.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Offer {
+    Units(i64),
+    /// Nothing, except by entering this drop.
+    InDrop(RequestId),
 }
 
 impl Snapshot {
+    pub fn offer(&self) -> Offer {
+        self.drop.clone().map_or(Offer::Units(self.available), Offer::InDrop)
+    }
+
     pub fn unknown(sku: &Sku) -> Self {
         Stock::new(sku.clone()).snapshot()
     }
@@ -131,7 +159,7 @@ impl Snapshot {
     /// Whether the gate would judge alike by either.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let judged_by = |it: &Self| (it.version > 0, it.available, it.total, it.limited);
-        judged_by(self) == judged_by(other)
+        self.drop == other.drop && judged_by(self) == judged_by(other)
     }
 }
 

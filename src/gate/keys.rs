@@ -58,6 +58,10 @@ impl Keys {
         self.named("item:", sku.as_str())
     }
 
+    pub fn entry(&self, id: &RequestId) -> String {
+        self.named("entry:", id.as_str())
+    }
+
     pub fn limiter(&self, key_id: &str) -> String {
         self.named("rate:", key_id)
     }

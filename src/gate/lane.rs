@@ -8,8 +8,11 @@ use futures_util::future::join_all;
 use tokio::sync::{mpsc, oneshot};
 use tracing::{Instrument, Span};
 
-use super::{Ask, Gate, GateError, Glimpse, Member, Result, Settlement, Shared, Ticket, Verdict, scripts};
-use crate::{domain::Sku, telemetry::METRICS};
+use super::{Ask, Gate, GateError, Glimpse, Member, Result, Settlement, Shared, Ticket, Verdict, entries, scripts};
+use crate::{
+    domain::{RequestId, Sku},
+    telemetry::METRICS,
+};
 
 const MAX_QUEUE: usize = 16_384;
 pub const MAX_BATCH: usize = 512;
@@ -25,6 +28,8 @@ pub(super) enum Job {
     /// With how many SKUs it is about.
     Settle(Settlement, usize, Reply<()>),
     Peek(Vec<Sku>, Reply<Vec<Glimpse>>),
+    ReadEntry(RequestId, Reply<Option<Vec<u8>>>),
+    RememberEntry(RequestId, String),
 }
 
 /// A job that is dropped unanswered reads as an open breaker.
@@ -47,6 +52,8 @@ struct Batch {
     groups: Vec<(Ticket, Vec<Member>, Span, Reply<Vec<Verdict>>)>,
     settlements: Vec<(Settlement, Reply<()>)>,
     peeks: Vec<(Vec<Sku>, Reply<Vec<Glimpse>>)>,
+    entry_reads: Vec<(RequestId, Reply<Option<Vec<u8>>>)>,
+    new_entries: Vec<(RequestId, String)>,
     skus: usize,
 }
 
@@ -67,6 +74,8 @@ impl Batch {
                 self.skus += skus.len();
                 self.peeks.push((skus, reply));
             }
+            Job::ReadEntry(id, reply) => self.entry_reads.push((id, reply)),
+            Job::RememberEntry(id, value) => self.new_entries.push((id, value)),
         }
     }
 }
@@ -85,7 +94,15 @@ pub(super) fn start(shared: Arc<Shared>, partition: usize) -> mpsc::Sender<Job> 
             // Polled in this order, so they are sent in this order, without waiting for each other's replies.
             let lane = Lane { shared: &shared, partition };
             let groups = join_all(batch.groups.into_iter().map(|group| lane.ask_group(group)));
-            tokio::join!(biased; lane.settle(batch.settlements), groups, lane.ask(batch.asks), lane.peek(batch.peeks));
+            tokio::join!(
+                biased;
+                lane.settle(batch.settlements),
+                groups,
+                lane.ask(batch.asks),
+                lane.peek(batch.peeks),
+                lane.remember_entries(batch.new_entries),
+                lane.read_entries(batch.entry_reads),
+            );
         }
     });
     jobs
@@ -163,5 +180,28 @@ impl Lane<'_> {
         for (skus, reply) in jobs {
             reply.send(Ok(glimpses.by_ref().take(skus.len()).collect())).ok();
         }
+    }
+
+    async fn remember_entries(&self, jobs: Vec<(RequestId, String)>) {
+        if jobs.is_empty() || self.shared.link.is_open() {
+            return;
+        }
+        let (keys, size) = (self.shared.keys(), jobs.len());
+        let (names, values): (Vec<_>, Vec<_>) = jobs.into_iter().map(|(id, value)| (keys.entry(&id), value)).unzip();
+        let call = scripts::REMEMBER.call(names, (entries::lifetime_in_seconds(), values));
+        self.run("entries", size, call).await.ok();
+    }
+
+    async fn read_entries(&self, jobs: Vec<(RequestId, Reply<Option<Vec<u8>>>)>) {
+        if jobs.is_empty() || self.shared.link.is_open() {
+            return;
+        }
+        let Ok(mut connection) = self.shared.link.connection() else { return };
+        let (keys, started) = (self.shared.keys(), Instant::now());
+        let names = Vec::from_iter(jobs.iter().map(|(id, _)| keys.entry(id)));
+        let values = connection.query::<Vec<Option<Vec<u8>>>>(redis::cmd("MGET").arg(names)).await;
+        METRICS.batch_done("poll", jobs.len(), started);
+        let Ok(values) = values.map_err(|error| self.shared.link.trip(error)) else { return };
+        jobs.into_iter().zip(values).for_each(|((_, reply), value)| _ = reply.send(Ok(value)));
     }
 }

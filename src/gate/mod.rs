@@ -7,6 +7,7 @@ mod admission;
 mod cache;
 mod certificates;
 mod connection;
+mod entries;
 mod group;
 mod keys;
 mod lane;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Fingerprint, HoldRequest, RequestId, Snapshot, Text, Units};
+use crate::domain::{Fingerprint, HoldRequest, Offer, RequestId, Snapshot, Text, Units};
 
 /// Named by ID and fingerprint, so that two different requests under one ID never share a ticket.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -93,6 +93,8 @@ pub enum Verdict {
     /// This line fits its snapshot, but not with the tickets that are out.
     Contended(usize),
     UnknownSku(usize),
+    /// This line of an async request is of a SKU in this drop.
+    DropOnly(usize, RequestId),
     Cold,
     /// Too many tickets are out.
     Full,
@@ -122,6 +124,10 @@ impl Verdict {
             "short" => Self::Short(parse_short_lines(rest)?),
             "contended" => Self::Contended(rest.parse().ok()?),
             "unknown" => Self::UnknownSku(rest.parse().ok()?),
+            "drop" => {
+                let (line, drop) = rest.split_once(' ')?;
+                Self::DropOnly(line.parse().ok()?, RequestId::parse(drop).ok()?)
+            }
             "cold" => Self::Cold,
             "full" => Self::Full,
             "known" => Self::Known(Record::parse(rest).unwrap_or(Record::AskTheLedger)),
@@ -135,6 +141,7 @@ impl Verdict {
             Self::Short(short) => Self::Short(short.into_iter().map(|(at, left)| (lines[at], left)).collect()),
             Self::Contended(at) => Self::Contended(lines[at]),
             Self::UnknownSku(at) => Self::UnknownSku(lines[at]),
+            Self::DropOnly(at, drop) => Self::DropOnly(lines[at], drop),
             other => other,
         }
     }
@@ -146,7 +153,7 @@ impl Verdict {
             Self::Contended(_) => 1,
             Self::Short(_) => 2,
             Self::Cold => 3,
-            Self::UnknownSku(_) => 4,
+            Self::UnknownSku(_) | Self::DropOnly(..) => 4,
             Self::Full => 5,
             Self::Known(_) => 6,
         }
@@ -200,7 +207,11 @@ impl Settlement {
 impl Snapshot {
     /// As Redis stores it, before the stamp.
     pub fn text(&self) -> String {
-        format!("{} {} {} {}", self.version, self.available, self.total, u8::from(self.limited))
+        let (version, limited) = (self.version, u8::from(self.limited));
+        match &self.drop {
+            Some(drop) => format!("{version} 0 0 {limited}@{drop}"),
+            None => format!("{version} {} {} {limited}", self.available, self.total),
+        }
     }
 
     /// Whether a stored value has these figures. Its version may be behind, since not every change is published.
@@ -213,19 +224,26 @@ impl Snapshot {
 }
 
 /// A SKU's snapshot less its tickets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Glimpse {
-    Fresh(i64),
-    Old(i64),
+    Fresh(Offer),
+    Old(Offer),
     Unknown,
     Missing,
 }
 
+fn parse_offer(text: &str) -> Option<Offer> {
+    match text.split_once('@') {
+        Some((_, drop)) => RequestId::parse(drop).ok().map(Offer::InDrop),
+        None => text.parse().ok().map(Offer::Units),
+    }
+}
+
 impl Glimpse {
     pub(super) fn parse(line: &str) -> Self {
-        match line.split_once(' ').and_then(|(word, units)| Some((word, units.parse().ok()?))) {
-            Some(("fresh", units)) => Self::Fresh(units),
-            Some((_, units)) => Self::Old(units),
+        match line.split_once(' ').and_then(|(word, units)| Some((word, parse_offer(units)?))) {
+            Some(("fresh", offer)) => Self::Fresh(offer),
+            Some((_, offer)) => Self::Old(offer),
             None if line == "unknown" => Self::Unknown,
             None => Self::Missing,
         }

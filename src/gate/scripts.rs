@@ -38,6 +38,7 @@ scripts! {
     INVALIDATE = "invalidate.lua";
     MEMORY = "memory.lua";
     RELAY = "relay.lua";
+    REMEMBER = "remember.lua";
     SCAN = "scan.lua";
     THROTTLE = "throttle.lua";
 }

@@ -6,6 +6,8 @@ mod auth;
 mod body;
 mod budget;
 mod console;
+mod drops;
+mod entries;
 mod events;
 mod exports;
 mod extract;
@@ -110,6 +112,8 @@ impl Api {
             items::routes(),
             locations::routes(),
             limits::routes(),
+            drops::routes(),
+            entries::routes(),
             events::routes(),
             webhooks::routes(),
             health::routes(),

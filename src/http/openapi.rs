@@ -11,7 +11,7 @@ use utoipa::{
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::Routes;
-use crate::domain::{LocationId, RequestId, Sku, State, Text};
+use crate::domain::{EntryState, LocationId, RequestId, Sku, State, Text};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -21,7 +21,7 @@ use crate::domain::{LocationId, RequestId, Sku, State, Text};
             Every write that moves units has an ID that you choose. After a timeout, a 429 or a 5xx, send the same \
             request with the same ID: it takes effect once, and a replay has `Idempotent-Replayed: true`."
     ),
-    components(schemas(super::problem::Body, Sku, RequestId, LocationId, Text, State))
+    components(schemas(super::problem::Body, Sku, RequestId, LocationId, Text, State, EntryState))
 )]
 struct Root;
 
@@ -48,7 +48,9 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
         (
             "409",
             "A refusal, which is final for this ID: `insufficient_stock`, `customer_limit`, `hold_expired`, \
-            `already_cancelled`, `already_confirmed`, `stale_count`, `stale_version` or `exceeds_order`.",
+            `already_cancelled`, `already_confirmed`, `stale_count`, `stale_version` or `exceeds_order`. Those of \
+            drops are judged afresh each time: `drop_only`, `drop_closed`, `drop_full`, `already_entered` and \
+            `already_granted`.",
         ),
         ("413", "`too_large`"),
         ("422", "`request_id_conflict`, `unknown_sku` or `unknown_location`. Nothing is remembered."),

@@ -10,7 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, Shortage, json_bytes},
+    domain::{Refusal, RequestId, Shortage, json_bytes},
     inventory::{self, BadCursor, LedgerError},
     stock_csv::RowError,
 };
@@ -35,6 +35,12 @@ pub struct Body {
     /// With `insufficient_stock`: the lines that are short.
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<Vec<Shortage>>,
+    /// With `drop_only`: the drop to enter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drop: Option<RequestId>,
+    /// With `already_entered`: the customer's live entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entry: Option<RequestId>,
     /// From an import: the first 100 rows at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     errors: Option<Vec<RowError>>,
@@ -63,6 +69,8 @@ impl Problem {
             detail: detail.into(),
             field: None,
             lines: None,
+            drop: None,
+            entry: None,
             errors: None,
             retry_after: retries.then_some(Duration::from_secs(1)),
             cause: None,
@@ -101,17 +109,26 @@ impl From<Refusal> for Problem {
             Refusal::StaleCount { .. } => (S::CONFLICT, "stale_count"),
             Refusal::StaleVersion { .. } => (S::CONFLICT, "stale_version"),
             Refusal::ExceedsOrder => (S::CONFLICT, "exceeds_order"),
+            Refusal::DropOnly { .. } => (S::CONFLICT, "drop_only"),
+            Refusal::DropClosed => (S::CONFLICT, "drop_closed"),
+            Refusal::DropFull => (S::CONFLICT, "drop_full"),
+            Refusal::AlreadyEntered { .. } => (S::CONFLICT, "already_entered"),
+            Refusal::AlreadyGranted => (S::CONFLICT, "already_granted"),
             Refusal::InvalidRequest { .. } => (S::BAD_REQUEST, "invalid_request"),
             Refusal::NotFound => (S::NOT_FOUND, "not_found"),
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
             Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
             Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
-            Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
+            Refusal::NeedsWithdrawal { .. } | Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => {
+                (S::INTERNAL_SERVER_ERROR, "internal_error")
+            }
         };
         let mut problem = Self::new(status, code, refusal.to_string());
         match refusal {
             Refusal::InsufficientStock { lines } => problem.0.lines = Some(lines),
             Refusal::InvalidRequest { field, .. } => problem.0.field = Some(field),
+            Refusal::DropOnly { drop, .. } => problem.0.drop = Some(drop),
+            Refusal::AlreadyEntered { entry } => problem.0.entry = Some(entry),
             _ => {}
         }
         problem

@@ -13,7 +13,7 @@ use super::{
     page::{self, Page, PageSize},
 };
 use crate::domain::{
-    Command, LocationId, MAX_CART_LINES, Movement, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text,
+    Command, LocationId, MAX_CART_LINES, Movement, Offer, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text,
 };
 
 pub fn routes() -> Routes {
@@ -112,6 +112,19 @@ struct Availability {
     /// Null if there is no such SKU.
     #[schema(required)]
     available: Option<i64>,
+    /// The drop that has the SKU to itself, in which case `available` is 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drop: Option<RequestId>,
+}
+
+impl Availability {
+    fn new(sku: Sku, offer: Option<Offer>) -> Self {
+        match offer {
+            None => Self { sku, available: None, drop: None },
+            Some(Offer::Units(units)) => Self { sku, available: Some(units), drop: None },
+            Some(Offer::InDrop(drop)) => Self { sku, available: Some(0), drop: Some(drop) },
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -135,6 +148,6 @@ async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query
         return Err(Problem::invalid("sku", format!("must be given 1 to {MAX_CART_LINES} times")));
     }
     let units = api.inventory.availability(&skus).await?;
-    let data = skus.into_iter().zip(units).map(|(sku, available)| Availability { sku, available }).collect();
+    let data = skus.into_iter().zip(units).map(|(sku, offer)| Availability::new(sku, offer)).collect();
     Ok(answer::ok(&Availabilities { data }))
 }

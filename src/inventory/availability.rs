@@ -4,7 +4,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Error, Inventory, Result, admit::LONGEST_LOAD};
 use crate::{
-    domain::{Sku, Snapshot},
+    domain::{Offer, Sku, Snapshot},
     gate::{Gate, Glimpse},
     ledger::LastWord,
 };
@@ -54,11 +54,11 @@ impl Loader {
 
 impl Inventory {
     /// What is left of each SKU, or None if there is no such SKU.
-    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Option<i64>>> {
+    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Option<Offer>>> {
         let read = |glimpses: &[Glimpse], any_age: bool| -> Option<Vec<_>> {
             let units = glimpses.iter().map(|glimpse| match glimpse {
-                Glimpse::Fresh(units) => Some(Some(*units)),
-                Glimpse::Old(units) => any_age.then_some(Some(*units)),
+                Glimpse::Fresh(offer) => Some(Some(offer.clone())),
+                Glimpse::Old(offer) => any_age.then(|| Some(offer.clone())),
                 Glimpse::Unknown => Some(None),
                 Glimpse::Missing => None,
             });
@@ -79,7 +79,7 @@ impl Inventory {
             },
         };
         let less_tickets = self.gate.peek(skus).await.ok().and_then(|glimpses| read(&glimpses, false));
-        let from_ledger = || snapshots.iter().map(|snapshot| (snapshot.version > 0).then_some(snapshot.available));
+        let from_ledger = || snapshots.iter().map(|snapshot| (snapshot.version > 0).then(|| snapshot.offer()));
         Ok(less_tickets.unwrap_or_else(|| from_ledger().collect()))
     }
 }

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use super::{Answer, Inventory, Result, Route, desk::Passage};
+use super::{Answer, Error, Inventory, Result, Route, desk::Passage};
 use crate::{
     domain::{Allowance, Caller, Command, Outcome, Refusal, Request, RequestId, Resource, Sku, Units},
     gate::{Fate, Member, Promise, Record, Settlement, Ticket, Verdict},
@@ -19,8 +19,16 @@ impl<L: LastWord> Inventory<L> {
     pub async fn write(&self, command: Command, caller: Caller) -> Result<Outcome> {
         let request = Request::new(command, caller);
         let mut outcome = self.commit_within_tickets(request.clone()).await?.outcome;
+        if let (Err(Refusal::NeedsWithdrawal { drop }), Command::Cancel { id }) = (&outcome.result, &request.command) {
+            // Should the entry have been granted meanwhile, the second cancel ends its hold.
+            Box::pin(self.withdraw(drop.clone(), id.clone(), request.caller.clone())).await?;
+            outcome = Box::pin(self.commit(request.clone())).await?;
+        }
         if matches!(outcome.result, Err(Refusal::NotFound)) && self.gate.is_configured() {
             outcome = Box::pin(self.follow_a_202(&request, outcome)).await?;
+        }
+        if matches!(outcome.result, Err(Refusal::NeedsWithdrawal { .. })) {
+            return Err(Error::Busy("an entry has just been made under this ID"));
         }
         let item = if let Command::SetItem { sku, .. } = request.command { Some(sku) } else { None };
         self.forget_changed_items(item, &outcome).await;
@@ -92,7 +100,7 @@ impl<L: LastWord> Inventory<L> {
         })
     }
 
-    async fn commit(&self, request: Request) -> Result<Outcome> {
+    pub(super) async fn commit(&self, request: Request) -> Result<Outcome> {
         let is_reserve = matches!(request.command, Command::Reserve { .. });
         let Committed { outcome, snapshots, changed_snapshots } = self.ledger.submit(request).await?;
         if is_reserve || matches!(outcome.result, Err(Refusal::NeedsTicket { .. })) {

@@ -5,6 +5,7 @@ mod availability;
 mod commit;
 mod consumers;
 mod desk;
+mod drops;
 mod export;
 mod feed;
 mod health;
@@ -36,7 +37,7 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, Filter, LedgerError, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, LedgerError, Place, Webhook, WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{
@@ -93,6 +94,8 @@ pub struct Inventory<L = Ledger> {
     desk: desk::Desk,
     queues: admit::Queues,
     items: items::Reads,
+    boards: drops::Boards,
+    exact_entries: drops::ExactReads,
     imports: Arc<Semaphore>,
     reading_import: tokio::sync::Mutex<()>,
     exports: Arc<Semaphore>,
@@ -118,6 +121,8 @@ impl<L: LastWord> Inventory<L> {
             snapshots: availability::Loader::start(ledger.clone(), gate.clone()),
             queues: admit::Queues::default(),
             items: items::Reads::new(cache_ttl),
+            boards: drops::Boards::default(),
+            exact_entries: drops::ExactReads::default(),
             imports: Arc::new(Semaphore::new(import::AT_ONCE)),
             reading_import: tokio::sync::Mutex::default(),
             exports: Arc::new(Semaphore::new(export::AT_ONCE)),

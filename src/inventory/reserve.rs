@@ -105,6 +105,9 @@ impl<L: LastWord> Inventory<L> {
             }
             Ok(Verdict::Short(lines)) => alone(Err(shortage(&ask.units, &lines)), false),
             Ok(Verdict::UnknownSku(line)) => alone(reserve.unknown_sku(line), false),
+            Ok(Verdict::DropOnly(line, drop)) => {
+                alone(Err(Refusal::DropOnly { drop, sku: ask.units[line].0.clone() }), false)
+            }
             Ok(Verdict::Contended(_)) => Err(Error::Busy("the last units are being decided")),
             Ok(Verdict::Full) => Err(Error::Busy("too many holds are waiting for the ledger")),
 

@@ -1,6 +1,6 @@
 //! Recomputes every level in SQL, sharing nothing with the rules that wrote it.
 
-use super::{Ledger, Result};
+use super::{Ledger, Result, drops};
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct Discrepancy {
@@ -51,6 +51,8 @@ impl Ledger {
             from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";
         let mut connection = self.connect().await?;
         let levels = sqlx::query_scalar("select count(*) from levels").fetch_one(&mut connection).await?;
-        Ok((levels, sqlx::query_as(sql).fetch_all(&mut connection).await?))
+        let mut found = sqlx::query_as(sql).fetch_all(&mut connection).await?;
+        found.extend(drops::audit::discrepancies(&mut connection).await?);
+        Ok((levels, found))
     }
 }

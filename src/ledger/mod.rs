@@ -6,6 +6,7 @@ mod audit;
 mod columns;
 mod consumers;
 mod deliveries;
+mod drops;
 mod error;
 mod feed;
 mod feed_page;
@@ -33,6 +34,7 @@ use std::{
 use anyhow::anyhow;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
+pub use drops::{EntryCursor, EntryFilter};
 pub use error::LedgerError;
 pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};

@@ -63,6 +63,7 @@ impl Ledger {
             let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP);
             most = most.max(bounded(step.execute(&self.pool)).await?.rows_affected() as i64);
         }
-        Ok(most == ROWS_PER_STEP)
+        let has_more_entries = self.prune_entries(keep.keep_ended_holds).await?;
+        Ok(most == ROWS_PER_STEP || has_more_entries)
     }
 }

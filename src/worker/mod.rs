@@ -1,5 +1,6 @@
 //! The background jobs. Each is a loop around a bounded `run_once`, and any number of workers may run them at once.
 
+mod drops;
 mod expire;
 mod gauges;
 mod locations;
@@ -36,6 +37,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     let mut jobs = JoinSet::new();
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
+    jobs.spawn(drops::run(inventory.clone()));
     jobs.spawn(locations::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));

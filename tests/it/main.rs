@@ -6,6 +6,7 @@ mod browser;
 mod cache;
 mod dev;
 mod drills;
+mod drops;
 mod examples;
 mod import_replays;
 mod imports;

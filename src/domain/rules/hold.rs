@@ -42,15 +42,12 @@ impl Book {
                 (_, None) => Outcome::replay(Ok(Resource::Reservation(first))),
             };
         }
+        if let Err(conflict) = self.check_not_entered(id) {
+            return Err(conflict).into();
+        }
         let asked = Reservation { fingerprint: Some(fingerprint), ..Reservation::pending(id, request) };
         match self.units_for(id, &request.lines, request.customer.as_ref(), &[], allowance) {
-            Ok(lines) => {
-                self.move_hold(id, Cause::Hold, &[], &lines);
-                let (expires_at, named_cart) = (self.deadline(request.ttl_seconds), if_named(&request.lines));
-                let hold =
-                    Reservation { state: State::Held, lines: Lines::Allocated(lines), expires_at, named_cart, ..asked };
-                Ok(self.store_and_announce(EventType::Held, hold)).into()
-            }
+            Ok(lines) => Ok(self.place_hold(asked, request, lines)).into(),
             Err(refusal) => {
                 // A 202 cannot be mended and sent again, so whatever is wrong with it ends it.
                 let refusal = if promised { self.for_a_promise(refusal, &request.lines) } else { refusal };
@@ -66,6 +63,13 @@ impl Book {
         }
     }
 
+    pub(super) fn place_hold(&mut self, asked: Reservation, request: &HoldRequest, lines: Vec<Allocation>) -> Resource {
+        self.move_hold(&asked.id, Cause::Hold, &[], &lines);
+        let (expires_at, named_cart) = (self.deadline(request.ttl_seconds), if_named(&request.lines));
+        let hold = Reservation { state: State::Held, lines: Lines::Allocated(lines), expires_at, named_cart, ..asked };
+        self.store_and_announce(EventType::Held, hold)
+    }
+
     /// Every check that stands between a cart and its units.
     pub(super) fn units_for(
         &self,
@@ -76,6 +80,8 @@ impl Book {
         allowance: &Allowance,
     ) -> Result<Vec<Allocation>, Refusal> {
         self.check_names(cart)?;
+        let had = own.iter().map(|line| (&line.sku, line.quantity));
+        self.check_drops(cart.iter().map(|line| (&line.sku, line.quantity.get())), had)?;
         self.check_limits(id, cart.iter().map(|line| (&line.sku, line.quantity.get())), customer)?;
         let lines = self.allocate(cart, own)?;
         self.check_allowance(&lines, own, allowance)?;
@@ -107,6 +113,9 @@ impl Book {
     }
 
     pub(super) fn cancel(&mut self, id: &RequestId, allowance: &Allowance) -> Outcome {
+        if let Some(drop) = self.drop_where_waiting(id) {
+            return Err(Refusal::NeedsWithdrawal { drop: drop.clone() }).into();
+        }
         if self.reservations.get(id).is_none() && *allowance != Allowance::Any {
             return Err(Refusal::NotFound).into();
         }

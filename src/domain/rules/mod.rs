@@ -3,6 +3,7 @@
 mod adjust;
 mod allocate;
 mod confirm;
+mod drops;
 mod fulfil;
 mod hold;
 mod limits;
@@ -27,6 +28,7 @@ impl Book {
             Command::SetItem { sku, update } => Ok(self.set_item(sku, update)).into(),
             Command::SetLimit { id, update } => self.set_limit(id, update).into(),
             Command::DeleteLimit { id } => self.delete_limit(id).into(),
+            Command::Drop { id, action } => self.decide_for_drop(id, action),
             Command::FollowLocations { skus } => Ok(self.follow_locations(skus)).into(),
         }
     }

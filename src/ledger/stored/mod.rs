@@ -3,11 +3,13 @@
 //! A packed column says its format by its shape: format 1 is an array of objects with exactly the fields given here.
 //! Anything else is refused and never rewritten, so no release can drop a field that a later one has added.
 
+mod drop;
 mod order;
 mod receipt;
 mod reservation;
 mod stock;
 
+pub(super) use drop::{DropRow, EntryRow};
 pub(super) use order::OrderRow;
 pub(super) use receipt::ReceiptRow;
 pub(super) use reservation::{BYTES_PER_LINE, ReservationRow, STATES, state_name};
@@ -40,6 +42,8 @@ macro_rules! read_through {
 }
 
 read_through! {
+    DropRow => crate::domain::FairDrop,
+    EntryRow => crate::domain::Entry,
     StockRow => crate::domain::Stock,
     ReservationRow => crate::domain::Reservation,
     OrderRow => crate::domain::Order,

@@ -92,6 +92,7 @@ impl TryFrom<StockRow> for Stock {
             levels: levels.into_iter().map(Level::from).collect(),
             limited: row.limited,
             low_stock_threshold: row.low_stock_threshold,
+            terms: Default::default(),
         })
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Committed, Role, Turn, read::Loaded};
-use crate::domain::{Book, Command, EventLevels, Refusal, Request, Sku, State, Timestamp};
+use crate::domain::{Book, Command, EventLevels, FairDrop, Refusal, Request, Sku, State, Timestamp};
 
 /// Listing this many levels in an event is about as much work as a line.
 const LEVELS_PER_LINE: usize = 8;
@@ -134,7 +134,7 @@ impl Batch<'_> {
     }
 }
 
-/// The SKUs that a command names, and those of the reservation or limit that it refers to.
+/// The SKUs that a command names, and those of the reservation, limit or drop that it refers to.
 fn concerned(book: &Book, command: &Command) -> Vec<Sku> {
     let mut skus = command.skus();
     if let Some(reservation) = command.reservation().and_then(|id| book.reservations.get(id)) {
@@ -142,6 +142,9 @@ fn concerned(book: &Book, command: &Command) -> Vec<Sku> {
     }
     if let Some(Some(limit)) = command.limit().and_then(|id| book.limits.get(id)) {
         skus.extend(&limit.skus);
+    }
+    if let Some((id, _)) = command.drop_action().filter(|(_, action)| action.may_change_terms()) {
+        skus.extend(book.drops.get(id).into_iter().flat_map(FairDrop::skus));
     }
     skus.sort();
     skus.dedup();

@@ -5,15 +5,18 @@ use std::{collections::HashMap, sync::Arc};
 
 use sqlx::{PgConnection, query, query_as, query_scalar};
 
-use super::{plan::Plan, read::Loaded};
+use super::{drops, plan::Plan, read::Loaded};
 use crate::{
-    domain::{Book, Command, Limit, LocationId, MAX_COMMITS_SINCE_COUNT, Order, Reservation, Sku, Text, Timestamp},
+    domain::{
+        Book, Command, DropAction, Limit, LocationId, MAX_COMMITS_SINCE_COUNT, Order, Reservation, Sku, Text, Timestamp,
+    },
     ledger::{movements, reads},
 };
 
 /// Whether a command adds to what a customer has, or moves it from a hold to an order while another counts the two.
 fn concerns_limits(command: &Command) -> bool {
     matches!(command, Command::Reserve { .. } | Command::Change { .. } | Command::Confirm { .. })
+        || matches!(command, Command::Drop { action: DropAction::Serve { .. }, .. })
         || command.limit().is_some()
 }
 
@@ -23,6 +26,9 @@ pub(super) fn limited_skus(plan: &Plan, loaded: &Loaded) -> Vec<Sku> {
         return Vec::new();
     }
     let limited = loaded.book.stock.values().filter(|stock| stock.limited && !loaded.busy.contains(&stock.sku));
+    // A reserve of a SKU in a drop is refused before any limit is looked at, and its refusal must lock no row.
+    let has_only_reserves = plan.commands().all(|it| matches!(it, Command::Reserve { .. }) || !concerns_limits(it));
+    let limited = limited.filter(|stock| !has_only_reserves || loaded.book.drop_of(&stock.sku).is_none());
     limited.map(|stock| stock.sku.clone()).collect()
 }
 
@@ -38,8 +44,9 @@ pub(super) async fn plan_limits(connection: &mut PgConnection, plan: &mut Plan<'
 
 pub(super) async fn read(connection: &mut PgConnection, plan: &Plan<'_>, loaded: &mut Loaded) -> sqlx::Result<()> {
     let limited = limited_skus(plan, loaded);
+    lock_limits(connection, plan, &limited, &mut loaded.book).await?;
+    drops::read(connection, plan, loaded).await?;
     let book = &mut loaded.book;
-    lock_limits(connection, plan, &limited, book).await?;
     read_customers(connection, plan, book).await?;
     read_items(connection, plan, book).await?;
     read_history(connection, plan, book).await
@@ -78,6 +85,7 @@ async fn read_customers(connection: &mut PgConnection, plan: &Plan<'_>, book: &m
         Command::Change { change, .. } => change.customer.clone(),
         _ => None,
     });
+    let named = named.chain(book.drops.entries.values().map(|entry| entry.customer.clone()));
     let customers: Vec<Text> = named.chain(book.reservations.values().filter_map(|it| it.customer.clone())).collect();
 
     let sql = "select r.* from (select distinct unnest($1::text[]) as customer) c, lateral (

@@ -8,6 +8,7 @@
 //! A `session` takes those steps again, more carefully, if the write fails. The `queue` makes the batches.
 
 mod decide;
+mod drops;
 mod import;
 mod locked;
 mod memory;
@@ -77,4 +78,6 @@ struct Role {
 const SMALL: Role = Role { batch_lines: 4096, request_lines: 32, lock_wait: "200ms", idle_limit: "2s" };
 /// Its batches are short, since small requests may be waiting for the same SKUs.
 const LARGE: Role = Role { batch_lines: 1000, request_lines: 1 << 20, ..SMALL };
+/// Its batches are all locked, so a crowd must not share them with shoppers.
+const DROPS: Role = Role { ..LARGE };
 const IMPORT: Role = Role { lock_wait: "20s", idle_limit: "30s", ..LARGE };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Way, memory::Memory};
-use crate::domain::{Allowance, Command, ReceiptPath, Request, RequestId, Sku};
+use crate::domain::{Allowance, Command, DropAction, ReceiptPath, Request, RequestId, Sku};
 
 pub(super) struct Plan<'a> {
     pub requests: &'a [&'a Request],
@@ -29,7 +29,8 @@ impl<'a> Plan<'a> {
         let least_way = requests.iter().map(|request| least_way(request, memory)).max().unwrap_or(Way::Memory);
         // A shipment's SKUs are not known until its order is read.
         let has_unknown_skus = least_way > Way::Memory && !reservations.is_empty();
-        let sweep = Vec::from_iter(short.iter().filter(|sku| has_unknown_skus || skus.contains(sku)).cloned());
+        let mut sweep = Vec::from_iter(short.iter().filter(|sku| has_unknown_skus || skus.contains(sku)).cloned());
+        sweep.extend(commands().filter_map(served_sku).cloned());
         Self {
             requests,
             least_way: least_way.max(if sweep.is_empty() { Way::Memory } else { Way::Read }),
@@ -50,6 +51,13 @@ impl<'a> Plan<'a> {
     }
 }
 
+fn served_sku(command: &Command) -> Option<&Sku> {
+    match command {
+        Command::Drop { action: DropAction::Serve { sku, .. }, .. } => Some(sku),
+        _ => None,
+    }
+}
+
 fn least_way(request: &Request, memory: &Memory) -> Way {
     match &request.command {
         // With no ticket it is most likely a replay or a refusal.
@@ -57,6 +65,7 @@ fn least_way(request: &Request, memory: &Memory) -> Way {
         Command::Confirm { id, .. } | Command::Cancel { id } if memory.hold(id).is_some() => Way::Memory,
         // These rest on rows that no SKU's revision vouches for.
         Command::SetItem { .. } | Command::SetLimit { .. } | Command::DeleteLimit { .. } => Way::Locked,
+        Command::Drop { .. } => Way::Locked,
         Command::Adjust { request, .. } if request.as_of.is_some() => Way::Locked,
         // Whatever moves goods is among these, since counts go by its time and only a read has the true one.
         _ => Way::Read,

@@ -1,8 +1,9 @@
 //! Makes batches. A writer takes whatever is waiting, with no timer, so one flush serves everyone who arrived during the
 //! last commit. It owns the work: a caller who hangs up cancels nothing.
 //!
-//! A process has two writers, so that a warehouse job cannot queue in front of shoppers: one for small requests and one
-//! for large. A request whose SKU is locked for long, by an import or a frozen process, is set aside and holds up no other.
+//! A process has three writers, so that neither a warehouse job nor a drop's crowd can queue in front of shoppers: one
+//! for small requests, one for large, and one for drops. A request whose SKU is locked for long, by an import or a frozen
+//! process, is set aside and holds up no other.
 
 use std::{
     collections::VecDeque,
@@ -16,9 +17,9 @@ use tokio::{
 };
 use tracing::{Instrument, Span};
 
-use super::{Committed, LARGE, Role, SMALL, Turn, session::Session};
+use super::{Committed, DROPS, LARGE, Role, SMALL, Turn, session::Session};
 use crate::{
-    domain::{Command, EventLevels, Request},
+    domain::{Command, DropAction, EventLevels, Request},
     ledger::{LedgerError, Result, error::Fault, health::Health, postgres::Pool},
     telemetry::{self, METRICS},
 };
@@ -71,6 +72,7 @@ impl Job {
 pub struct Writers {
     small: mpsc::Sender<Job>,
     large: mpsc::Sender<Job>,
+    drops: mpsc::Sender<Job>,
 }
 
 impl Writers {
@@ -78,7 +80,8 @@ impl Writers {
     pub fn start(pool: &Pool, health: &Arc<Health>, listed: EventLevels) -> Self {
         let (small, small_queue) = mpsc::channel(MAX_QUEUE);
         let (large, large_queue) = mpsc::channel(MAX_QUEUE);
-        for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue)] {
+        let (drops, drops_queue) = mpsc::channel(MAX_QUEUE);
+        for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue), (&DROPS, drops_queue)] {
             let writer = Writer {
                 pool: pool.clone(),
                 health: health.clone(),
@@ -93,27 +96,34 @@ impl Writers {
             };
             tokio::spawn(writer.run());
         }
-        Self { small, large }
+        Self { small, large, drops }
     }
 
     /// Queues the request at once. The future only waits for its commit.
     pub fn submit(&self, request: Request) -> impl Future<Output = Result<Committed>> + use<> {
         let (reply, answer) = oneshot::channel();
         let lines = lines_named(&request.command);
-        let (queue, patience) =
-            if lines <= SMALL.request_lines { (&self.small, QUEUE_WAIT) } else { (&self.large, STAFF_PATIENCE) };
+        let (queue, patience) = match request.command.drop_action() {
+            Some((_, action)) if action.entry().is_some() => (&self.drops, QUEUE_WAIT),
+            Some(_) => (&self.drops, STAFF_PATIENCE),
+            None if lines <= SMALL.request_lines => (&self.small, QUEUE_WAIT),
+            None => (&self.large, STAFF_PATIENCE),
+        };
         let span = tracing::trace_span!("ledger");
         Job { request, lines, submitted: Instant::now(), patience, in_doubt: false, span, reply }.queue_in(queue);
         async { answer.await.map_err(|_| LedgerError::OutcomeUnknown("the service is stopping".into()))? }
     }
 
     pub fn waiting(&self) -> usize {
-        2 * MAX_QUEUE - self.small.capacity() - self.large.capacity()
+        [&self.small, &self.large, &self.drops].iter().map(|queue| MAX_QUEUE - queue.capacity()).sum()
     }
 }
 
 fn lines_named(command: &Command) -> usize {
-    command.skus().len().max(1)
+    match command {
+        Command::Drop { action: DropAction::Serve { most, .. }, .. } => *most,
+        _ => command.skus().len().max(1),
+    }
 }
 
 struct Writer {

@@ -9,7 +9,7 @@ use sqlx::{PgConnection, query_as};
 
 use super::{Role, memory::Memory, plan::Plan};
 use crate::{
-    domain::{Book, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
+    domain::{Book, EnteredId, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
     ledger::stored::{BYTES_PER_LINE, OrderRow, ReceiptRow, ReservationRow, StockRow},
 };
 
@@ -92,6 +92,15 @@ struct OversizedRow {
     bytes: i32,
 }
 
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "entered_id")]
+struct EnteredRow {
+    id: RequestId,
+    drop_id: RequestId,
+    is_waiting: bool,
+    is_granted: bool,
+}
+
 #[derive(sqlx::FromRow)]
 struct BatchRows {
     now: Timestamp,
@@ -104,6 +113,7 @@ struct BatchRows {
     overdue: Option<Vec<RequestId>>,
     has_more_overdue: bool,
     busy: Option<Vec<Sku>>,
+    entered: Vec<EnteredRow>,
 }
 
 pub(super) async fn rows(
@@ -125,10 +135,12 @@ pub(super) async fn rows(
         most_swept_bytes: (SWEPT_LINES * BYTES_PER_LINE) as i32,
     };
     let query = match locks {
-        Locks::None => query_as("select * from read_batch($1)").bind(wanted),
+        Locks::None => {
+            query_as("select *, entered_among(($1).reservations) as entered from read_batch($1)").bind(wanted)
+        }
         Locks::Wait | Locks::SkipBusy => {
-            let sql =
-                "select * from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
+            let sql = "select *, entered_among(($1).reservations) as entered
+                from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
             let may_create = if locks == Locks::SkipBusy { plan.may_create() } else { Vec::new() };
             let query = query_as(sql).bind(wanted).bind(locks == Locks::SkipBusy).bind(may_create);
             query.bind(role.lock_wait).bind(role.idle_limit)
@@ -172,6 +184,9 @@ fn load(rows: BatchRows, plan: &Plan, memory: &Memory) -> sqlx::Result<Loaded> {
     }
     for row in rows.receipts.into_iter().flatten() {
         loaded.book.receipts.load(ReceiptPath(row.path.clone()), row.try_into()?);
+    }
+    for EnteredRow { id, drop_id, is_waiting, .. } in rows.entered {
+        loaded.book.drops.entered.insert(id, EnteredId { drop: drop_id, is_waiting });
     }
     let oversized = rows.oversized.into_iter().flatten();
     loaded.oversized = oversized.map(|row| (row.id, (row.bytes as usize).div_ceil(BYTES_PER_LINE))).collect();

@@ -13,7 +13,7 @@ use sqlx::raw_sql;
 use super::{
     Role, Turn, Way,
     decide::{self, Decisions},
-    locked,
+    drops, locked,
     memory::Memory,
     plan::Plan,
     read::{self, Loaded, Locks},
@@ -150,6 +150,7 @@ impl Session {
             Way::Read => self.read(plan, Locks::None).await?,
             Way::Locked => {
                 locked::plan_limits(&mut self.connection.raw, plan).await?;
+                drops::plan_skus(&mut self.connection.raw, plan).await?;
                 self.begin().await?;
                 self.read(plan, if skip_busy { Locks::SkipBusy } else { Locks::Wait }).await?
             }
@@ -205,6 +206,7 @@ impl Session {
         let valid_until = stamps_valid_until.min(decisions.first_due.unwrap_or(Timestamp::LAST));
 
         if way == Way::Locked {
+            drops::write(&mut self.connection.raw, &loaded.book.drops).await?;
             let clock = self.write(loaded, &decisions.used, valid_until).await?;
             locked::write(&mut self.connection.raw, &loaded.book).await?;
             self.commit_transaction().await?;

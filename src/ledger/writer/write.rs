@@ -105,6 +105,7 @@ pub(super) fn has_changes(book: &Book) -> bool {
         || book.reservations.all_written().next().is_some()
         || book.receipts.all_written().next().is_some()
         || book.limits.all_written().next().is_some()
+        || book.drops.drops.all_written().next().is_some()
         || book.recounts.all_written().next().is_some()
 }
 

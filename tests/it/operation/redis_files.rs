@@ -62,6 +62,12 @@ async fn every_script_and_job_runs_under_the_acl() {
     until("a hit", async || server.item("mug").finally().await.header("earmark-cache") == Some("hit")).await;
     until("the stream is trimmed", async || server.metric("earmark_stream_overruns_total").await > 0.0).await;
 
+    server.count(&[("shoe", 0)]).await;
+    server.put_drop("spring", &json!({"skus": ["shoe"], "opens_at": "2020-01-01T00:00:00Z"})).ok().await;
+    server.enter("spring", "e", "c", &earmark::client::Line::new("shoe", 1)).ok().await;
+    server.entry("spring", "e").ok().await;
+    server.withdraw("spring", "e").ok().await;
+
     // Damage, for the jobs that repair.
     let snapshot = as_admin::<Vec<String>>(redis, "KEYS *:sku:mug").await.remove(0);
     as_admin::<()>(redis, &format!("HSET {} nonsense 1", snapshot.replace("sku:mug", "tickets"))).await;

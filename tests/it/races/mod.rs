@@ -1,5 +1,6 @@
 //! Races, each stopped at its one bad moment while another process acts. See `rig` for how.
 
+mod drops;
 mod faults;
 mod ids;
 mod locks;
