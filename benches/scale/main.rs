@@ -41,14 +41,6 @@ enum Scenario {
     Soak,
     /// What a reservation costs in Postgres and in WAL
     Bytes,
-    /// What Redis keeps for each reserve
-    RedisBytes,
-    /// Round trips to Postgres for a lone confirm and a lone shipment
-    RoundTrips,
-    /// SKUs at 300 locations, against SKUs at one
-    Locations,
-    /// Reserves beside 40 senders of large adjustments
-    Adjustments,
     /// 400 uploads that stall just short of 4 MiB
     MemoryUploads,
     /// 9,900 connections that stall in a long head, or a small body
@@ -67,6 +59,14 @@ enum Scenario {
     MemoryWebhooks,
     /// 9,000 holds at 300 locations, and the size of the stream
     MemoryStream,
+    /// What Redis keeps for each reserve
+    RedisBytes,
+    /// Round trips to Postgres for a lone confirm and a lone shipment
+    RoundTrips,
+    /// SKUs at 300 locations, against SKUs at one
+    Locations,
+    /// Reserves beside 40 senders of large adjustments
+    Adjustments,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
@@ -162,10 +162,6 @@ impl Scenario {
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,
             Self::Bytes => bytes::run(args).await,
-            Self::RedisBytes => redis_bytes::run(args).await,
-            Self::RoundTrips => round_trips::run().await,
-            Self::Locations => locations::run(args).await,
-            Self::Adjustments => adjustments::run(args).await,
             Self::MemoryUploads => memory::uploads().await,
             Self::MemoryHeads => memory::heads(args).await,
             Self::MemoryMetadata => memory::metadata(args).await,
@@ -175,6 +171,10 @@ impl Scenario {
             Self::MemoryLists => memory::lists(args).await,
             Self::MemoryWebhooks => memory::webhooks().await,
             Self::MemoryStream => memory::stream().await,
+            Self::RedisBytes => redis_bytes::run(args).await,
+            Self::RoundTrips => round_trips::run().await,
+            Self::Locations => locations::run(args).await,
+            Self::Adjustments => adjustments::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,

@@ -8,8 +8,8 @@ use std::{fmt, str::FromStr, time::Duration};
 use serde::{Serialize, Serializer};
 use sqlx::{query, query_as, query_scalar};
 
-use super::{Ledger, Result, bounded, writer::EVENTS_PER_ROW};
-use crate::domain::{EventType, Invalid, Timestamp};
+use super::{Ledger, Result, bounded};
+use crate::domain::{Invalid, Timestamp};
 
 const ROWS_PER_SEQUENCING: i64 = 2000;
 /// How often a process looks for events that another has sequenced.
