@@ -26,15 +26,26 @@ create table changing_locations (
     since timestamptz not null default now()
 );
 
+-- A packed column is an array (format 1), or `{"format": 2, "terms": {...}, NAME: that array}`, which an earlier release
+-- refuses to read. A format that is not known is left as it is, to be refused in the same way.
+create function unwrapped(packed json, name text) returns json language sql immutable as $$
+    select case when json_typeof(packed) <> 'object' then packed when packed->>'format' = '2' then packed->name else packed end
+$$;
+
+create function terms_of(packed json) returns json language sql immutable as $$
+    select case when json_typeof(packed) = 'object' then packed->'terms' end
+$$;
+
 -- Each of these views is also the type in which its rows travel, either way. A `revision` is the transaction that last
 -- wrote the row, so unlike a version it changes with every write, one by hand included.
 create view stock_row as
 select sku, xmin::text::bigint as revision, version::bigint, on_hand::bigint, held::bigint, committed::bigint,
-       low_stock_threshold, limited, json_typeof(levels) = 'string' as is_split,
-       case when json_typeof(levels) = 'string'
-           then (select json_agg(level order by location) from split_levels where split_levels.sku = stock.sku)
-           else levels
-       end::text as levels
+       low_stock_threshold, limited, json_typeof(unwrapped(levels, 'levels')) = 'string' as is_split,
+       case when json_typeof(unwrapped(levels, 'levels')) = 'string'
+           then coalesce((select json_agg(level order by location) from split_levels where split_levels.sku = stock.sku), '[]')
+           else unwrapped(levels, 'levels')
+       end::text as levels,
+       terms_of(levels)::text as terms
 from stock;
 
 create view reservation_row as
@@ -53,10 +64,15 @@ select stock_row.sku, level.location collate "C" as location, level.on_hand, lev
        coalesce(level.safety_stock, 0) as safety_stock, coalesce(level.backorder_limit, 0) as backorder_limit,
        not coalesce(level.by_name_only, false) as auto_allocate,
        greatest(level.counted_at, (select counted_at from recounts
-                                   where recounts.sku = stock_row.sku and recounts.location = level.location)) as counted_at
+                                   where recounts.sku = stock_row.sku and recounts.location = level.location)) as counted_at,
+       -- Of its location. Its item may be not for sale as well.
+       not coalesce(level.closed, false) as sellable,
+       coalesce((select sum((it->>2)::bigint) from json_array_elements(level.due) it), 0)::bigint as incoming,
+       coalesce((select sum((it->>2)::bigint) from json_array_elements(level.due) it where it->>1 = 'true'), 0)::bigint
+           as presale
 from stock_row, json_to_recordset(levels::json) as level(
     location text, on_hand bigint, held bigint, committed bigint, safety_stock bigint, backorder_limit bigint,
-    by_name_only boolean, counted_at timestamptz);
+    by_name_only boolean, counted_at timestamptz, closed boolean, due json);
 
 -- What all that a writer remembers rests on. Revisions can repeat after a restore or on another server.
 create view ledger_basis as
@@ -180,7 +196,8 @@ begin
     result.stock := array(
         select (select row(s.sku, s.revision, s.version, s.on_hand, s.held, s.committed, s.low_stock_threshold, s.limited,
                            s.is_split,
-                           case when s.revision = known.revision and result.basis = plan.basis then null else s.levels end
+                           case when s.revision = known.revision and result.basis = plan.basis then null else s.levels end,
+                           s.terms
                        )::stock_row
                 from stock_row s where s.sku = known.sku)
         from unnest(wanted) known);

@@ -142,7 +142,7 @@ impl Book {
     ) -> &mut Level {
         let new_level = self.level(sku, location).is_none().then(|| {
             let by_name_only = self.known_location(location).is_ok_and(|location| !location.auto_allocate);
-            Level::empty(location.clone(), by_name_only)
+            Level { by_name_only, ..Level::empty(location.clone()) }
         });
         self.copies_locations |= new_level.is_some() || cause == Cause::Policy;
         let (at, key) = (self.now, self.caller.key.clone().filter(|_| cause != Cause::Expire));

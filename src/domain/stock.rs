@@ -1,52 +1,9 @@
-//! A SKU's levels, and the two formulas that everything else rests on.
+//! A SKU: its levels, its terms, and the figures that span its locations.
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{LocationId, Sku, Timestamp};
-
-/// One SKU at one location.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Level {
-    pub location: LocationId,
-    pub on_hand: i64,
-    pub held: i64,
-    pub committed: i64,
-    pub safety_stock: i64,
-    pub backorder_limit: i64,
-    /// The location's `auto_allocate`, negated. Copied here so that a SKU's figures change only with its version.
-    pub by_name_only: bool,
-    /// When it was last counted and found to differ.
-    pub counted_at: Option<Timestamp>,
-}
-
-impl Level {
-    pub(super) fn empty(location: LocationId, by_name_only: bool) -> Self {
-        Self {
-            location,
-            on_hand: 0,
-            held: 0,
-            committed: 0,
-            safety_stock: 0,
-            backorder_limit: 0,
-            by_name_only,
-            counted_at: None,
-        }
-    }
-
-    pub fn available(&self) -> i64 {
-        (self.on_hand - self.held - self.committed - self.safety_stock + self.backorder_limit).max(0)
-    }
-
-    pub fn shortfall(&self) -> i64 {
-        (self.held + self.committed - self.on_hand - self.backorder_limit).max(0)
-    }
-
-    /// How many more units may be ordered, whoever holds them.
-    pub fn committable(&self) -> i64 {
-        (self.on_hand + self.backorder_limit - self.committed).max(0)
-    }
-}
+use super::{Component, Level, LocationId, Sku, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stock {
@@ -57,29 +14,73 @@ pub struct Stock {
     /// Whether a limit per customer covers this SKU.
     pub limited: bool,
     pub low_stock_threshold: Option<i64>,
+    pub terms: SkuTerms,
+}
+
+/// How a SKU is sold, if not in the ordinary way. They are kept in its row, so that its revision vouches for them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SkuTerms {
+    pub not_for_sale: bool,
+    /// It reads as unknown, and its row stays for its history and its version.
+    pub retired: bool,
+    /// A kit's recipe. Empty for any other SKU.
+    pub components: Vec<Component>,
 }
 
 impl Stock {
     pub fn new(sku: Sku) -> Self {
-        Self { sku, version: 0, levels: Vec::new(), limited: false, low_stock_threshold: None }
+        Self {
+            sku,
+            version: 0,
+            levels: Vec::new(),
+            limited: false,
+            low_stock_threshold: None,
+            terms: SkuTerms::default(),
+        }
+    }
+
+    pub fn is_kit(&self) -> bool {
+        !self.terms.components.is_empty()
     }
 
     pub fn level(&self, location: &LocationId) -> Option<&Level> {
-        let index = self.levels.binary_search_by(|level| level.location.cmp(location)).ok()?;
-        Some(&self.levels[index])
+        Some(&self.levels[self.place_of(location)?])
+    }
+
+    pub(super) fn place_of(&self, location: &LocationId) -> Option<usize> {
+        self.levels.binary_search_by(|level| level.location.cmp(location)).ok()
     }
 
     pub fn sum(&self, figure: impl Fn(&Level) -> i64) -> i64 {
         self.levels.iter().map(figure).sum()
     }
 
+    /// The most that any request may add to its claims. A unit that one location owes is not for sale at another.
+    pub fn cap(&self) -> i64 {
+        self.if_for_sale(self.sum(|level| level.available() - level.shortfall()).max(0))
+    }
+
     /// What a reserve that names no location can get.
     pub fn available(&self) -> i64 {
-        self.sum(|level| if level.by_name_only { 0 } else { level.available() })
+        self.unnamed(Level::available).min(self.cap())
+    }
+
+    /// What such a reserve can get with `in_stock_only`.
+    pub fn in_stock(&self) -> i64 {
+        self.unnamed(Level::in_stock).min(self.cap())
+    }
+
+    fn unnamed(&self, figure: impl Fn(&Level) -> i64) -> i64 {
+        self.sum(|level| if level.by_name_only { 0 } else { figure(level) })
+    }
+
+    fn if_for_sale(&self, units: i64) -> i64 {
+        if self.terms.not_for_sale { 0 } else { units }
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let (available, total) = (self.available(), self.sum(Level::available));
+        let total = self.cap();
+        let available = self.unnamed(Level::available).min(total);
         Snapshot { sku: self.sku.clone(), version: self.version, available, total, limited: self.limited }
     }
 
@@ -94,7 +95,10 @@ impl Stock {
             on_hand: level.on_hand,
             held: level.held,
             committed: level.committed,
-            available: level.available(),
+            available: self.if_for_sale(level.available()),
+            in_stock: self.if_for_sale(level.in_stock()),
+            incoming: level.incoming(),
+            expected_at: level.expected_at(),
             shortfall: level.shortfall(),
             safety_stock: level.safety_stock,
             backorder_limit: level.backorder_limit,
@@ -105,6 +109,9 @@ impl Stock {
             held: self.sum(|level| level.held),
             committed: self.sum(|level| level.committed),
             available: self.available(),
+            in_stock: self.in_stock(),
+            incoming: self.sum(Level::incoming),
+            expected_at: self.levels.iter().filter_map(Level::expected_at).min(),
             shortfall: self.sum(Level::shortfall),
             version: self.version,
             locations: locations.collect(),
@@ -118,7 +125,7 @@ pub struct Snapshot {
     pub sku: Sku,
     pub version: i64,
     pub available: i64,
-    /// Available at all locations, those that must be named included.
+    /// Its cap: what is available at all locations, those that must be named included.
     pub total: i64,
     pub limited: bool,
 }
@@ -145,7 +152,13 @@ pub struct StockView {
     pub committed: i64,
     /// What a reserve that names no location can get.
     pub available: i64,
-    /// Units promised beyond what the shelves and backorder limits cover.
+    /// How much of that is on a shelf.
+    pub in_stock: i64,
+    /// What open inbounds have yet to bring.
+    pub incoming: i64,
+    /// When the next unit that nobody is promised is due.
+    pub expected_at: Option<Timestamp>,
+    /// Units promised beyond what the shelves, presale and backorder limits cover.
     pub shortfall: i64,
     /// Rises with every change.
     pub version: i64,
@@ -160,6 +173,9 @@ pub struct LevelView {
     pub held: i64,
     pub committed: i64,
     pub available: i64,
+    pub in_stock: i64,
+    pub incoming: i64,
+    pub expected_at: Option<Timestamp>,
     pub shortfall: i64,
     pub safety_stock: i64,
     pub backorder_limit: i64,

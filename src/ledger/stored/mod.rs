@@ -1,6 +1,7 @@
 //! Rows as they are stored, and how they become the domain's types and back.
 //!
 //! A packed column says its format by its shape: format 1 is an array of objects with exactly the fields given here.
+//! Format 2 is an object that says so, and is written only for a row that needs it.
 //! Anything else is refused and never rewritten, so no release can drop a field that a later one has added.
 
 mod order;
@@ -22,6 +23,10 @@ fn parse<T: DeserializeOwned>(json: &str) -> sqlx::Result<T> {
 
 fn parse_or_default<T: DeserializeOwned + Default>(json: Option<&str>) -> sqlx::Result<T> {
     json.map_or_else(|| Ok(T::default()), parse)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn unless_empty(metadata: &Metadata) -> Option<String> {
