@@ -13,6 +13,7 @@ mod ledger;
 mod lua;
 mod no_redis;
 mod operation;
+mod postgres;
 mod races;
 mod reconcile;
 mod released;

@@ -6,10 +6,10 @@
 
 use std::{
     collections::VecDeque,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use sqlx::postgres::PgConnectOptions;
 use tokio::{
     sync::{mpsc, oneshot},
     time::{timeout, timeout_at},
@@ -19,7 +19,7 @@ use tracing::{Instrument, Span};
 use super::{Committed, LARGE, Role, SMALL, Turn, session::Session};
 use crate::{
     domain::{Command, EventLevels, Request},
-    ledger::{LedgerError, Result, error::Fault},
+    ledger::{LedgerError, Result, error::Fault, health::Health, postgres::Pool},
     telemetry::{self, METRICS},
 };
 
@@ -75,12 +75,13 @@ pub struct Writers {
 
 impl Writers {
     /// Each connects on first use.
-    pub fn start(options: &PgConnectOptions, listed: EventLevels) -> Self {
+    pub fn start(pool: &Pool, health: &Arc<Health>, listed: EventLevels) -> Self {
         let (small, small_queue) = mpsc::channel(MAX_QUEUE);
         let (large, large_queue) = mpsc::channel(MAX_QUEUE);
         for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue)] {
             let writer = Writer {
-                options: options.clone(),
+                pool: pool.clone(),
+                health: health.clone(),
                 role,
                 listed,
                 session: None,
@@ -116,7 +117,8 @@ fn lines_named(command: &Command) -> usize {
 }
 
 struct Writer {
-    options: PgConnectOptions,
+    pool: Pool,
+    health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
     session: Option<Session>,
@@ -219,7 +221,7 @@ impl Writer {
                 done => return done,
             }
         }
-        let session = Session::open(&self.options, self.role, self.listed).await?;
+        let session = Session::open(&self.pool, &self.health, self.role, self.listed).await?;
         self.session.insert(session).commit(&requests(jobs), skip_busy).await
     }
 
