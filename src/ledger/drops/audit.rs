@@ -36,7 +36,7 @@ const CHECKS: &str = "with lines as (
             ('the number in their right places in drop %s', coalesce(c.in_place, 0), 'seed and customers',
                 case when l.opened_at is null then c.in_place else c.places end)) pair(figure, stored, source, recomputed)
         union all
-        select sku, format('being kept for drop %s', l.id), (s.levels::jsonb #>> '{terms,drop,id}' is not distinct from l.id)::int,
+        select sku, format('being kept for drop %s', l.id), (terms_of(s.levels)->'drop'->>'id' is not distinct from l.id)::int,
                'drop''s settings', 1
         from lines l join drops d using (key) join stock s using (sku) where coalesce(d.closes_at > now(), true)
     )

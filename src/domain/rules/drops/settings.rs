@@ -19,7 +19,9 @@ impl Book {
         }
         check_change(&before, &after)?;
         for sku in after.skus() {
-            self.known_stock(sku)?;
+            if self.known_stock(sku)?.is_kit() {
+                return Err(Refusal::invalid("skus", format!("{sku} is a kit, which a drop cannot sell")));
+            }
             if let Some(other) = self.drop_of(sku).filter(|other| other.id != *id) {
                 return Err(Refusal::invalid("skus", format!("{sku} is already in the drop {}", other.id)));
             }
