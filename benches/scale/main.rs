@@ -7,6 +7,7 @@ mod adjustments;
 mod backlog;
 mod bytes;
 mod delivery;
+mod drop;
 mod expiry;
 mod fairness;
 mod findings;
@@ -79,6 +80,8 @@ enum Scenario {
     Backlog,
     /// From commit to the stream, and to the cache's invalidation
     Delivery,
+    /// A drop's entries, draw, grants and polls, with a crowd and with a tenth of it
+    Drop,
 }
 
 #[derive(Parser)]
@@ -103,9 +106,12 @@ struct Args {
     /// expiry: the holds that fall due. bytes: the holds that are measured
     #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u32).range(1..))]
     holds: u32,
-    /// expiry, fairness, delivery: reserves a second
+    /// expiry, fairness, delivery, drop: reserves a second
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
     rate: u32,
+    /// drop: the customers in the larger crowd
+    #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u64).range(30_000..=1_000_000))]
+    crowd: u64,
     /// overload: the multiple of the peak
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     factor: u32,
@@ -180,6 +186,7 @@ impl Scenario {
             Self::TwoProcesses => two_processes::run(args).await,
             Self::ThreeProcesses => three_processes::run(args).await,
             Self::Backlog => backlog::run(args).await,
+            Self::Drop => drop::run(args).await,
             Self::Delivery => delivery::run(args).await,
         }
     }

@@ -42,13 +42,13 @@ pub struct Args {
     /// The modes to run them in
     #[arg(long, env = "EARMARK_BENCH_MODE", value_delimiter = ',', default_value = "wait,async")]
     mode: Vec<Mode>,
-    /// How many SKUs the uniform, zipf, cart, checkout, shop and availability tests spread over
+    /// How many SKUs the uniform, zipf, cart, checkout, shop and availability tests spread over, and the entries that poll does
     #[arg(short = 'r', long, env = "EARMARK_BENCH_KEYSPACE", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..=10_000_000))]
     keyspace: u32,
     /// Lines in each cart of the cart test
     #[arg(long, env = "EARMARK_BENCH_LINES", default_value_t = 5, value_parser = value_parser!(u32).range(1..=250))]
     lines: u32,
-    /// Units on sale in the flash test
+    /// Units on sale in the flash, drop and poll tests
     #[arg(long, env = "EARMARK_BENCH_UNITS", default_value_t = 1000, value_parser = value_parser!(u32).range(1..=1_000_000_000))]
     units: u32,
     /// Send this many requests a second, and count latency from when each was due
@@ -162,9 +162,8 @@ impl Args {
         let loads: Vec<_> = doubling.chain([self.clients]).map(load).collect();
         let mut plan = Vec::new();
         for &test in Test::value_variants().iter().filter(|test| self.tests.is_empty() || self.tests.contains(test)) {
-            // A read has only one mode.
             let wanted =
-                |mode: &Mode| if test == Test::Availability { *mode == Mode::Wait } else { self.mode.contains(mode) };
+                |mode: &Mode| if test.has_async_mode() { self.mode.contains(mode) } else { *mode == Mode::Wait };
             for mode in [Mode::Wait, Mode::Async].into_iter().filter(wanted) {
                 plan.extend(loads.iter().map(|load| (test, mode, *load)));
             }

@@ -45,7 +45,7 @@ enum Command {
     Export(export::Args),
     /// Measure throughput and latency, on a private stack or against a URL
     Bench(bench::Args),
-    /// Break private servers under load, and check the eight promises
+    /// Break private servers under load, and check the promises
     Drill(drill::Args),
     /// Serve the demo storefront against a running Earmark
     Shop(shop::Args),

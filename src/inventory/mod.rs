@@ -37,7 +37,8 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt,
+    WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{

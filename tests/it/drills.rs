@@ -26,7 +26,7 @@ fn drill(name: &str, flags: &[&str]) -> Value {
 
 macro_rules! drills {
     ($($name:ident)*) => {
-        const TESTED: &[&str] = &["redis_wipe", "backup_restore", "postgres_lagging_replica", $(stringify!($name)),*];
+        const TESTED: &[&str] = &["redis_wipe", "drop", "backup_restore", "postgres_lagging_replica", $(stringify!($name)),*];
         $(#[test] fn $name() { drill(&stringify!($name).replace('_', "-"), &[]); })*
     };
 }
@@ -54,6 +54,11 @@ fn backup_restore_says_what_the_backup_lacked() {
 #[test]
 fn postgres_lagging_replica_says_what_the_replica_lacked() {
     assert!(drill("postgres-lagging-replica", &[])["lost_to_restore"].as_i64().unwrap() > 0);
+}
+
+#[test]
+fn drop_has_grants_to_hold_against_the_draw() {
+    assert!(drill("drop", &[])["grants"].as_i64().unwrap() > 10);
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 mod connection;
 mod driver;
+mod drop;
 pub mod output;
 mod run;
 mod shelf;
@@ -15,6 +16,7 @@ mod visit;
 mod workload;
 
 pub use driver::{Load, Progress, Until, drive};
+pub use drop::{BenchDrop, Opening};
 pub use run::{Run, Runner, Sizes, Units, check_units, knee};
 pub use shelf::{PLENTY, Shelf};
 pub use stack::{Server, Stores, allow_many_connections};

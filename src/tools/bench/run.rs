@@ -11,12 +11,14 @@ use super::connection::{Connection, Request, Target};
 use super::driver::attempt;
 use super::shelf::PATIENCE;
 use super::workload::REPLAYED_HOLDS;
-use super::{Kind, Load, Mode, PLENTY, Progress, Shelf, Tally, Test, Until, Workload, drive};
+use super::{BenchDrop, Kind, Load, Mode, Opening, PLENTY, Progress, Shelf, Tally, Test, Until, Workload, drive};
 use crate::client::Client;
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// How many connections ask again about the requests in doubt.
 const ASKERS: usize = 64;
+/// The most entries that a drop takes.
+const MOST_POLLED: u32 = 1_000_000;
 /// The knee is the fewest clients that get this share of the best throughput.
 const KNEE_SHARE: f64 = 0.9;
 
@@ -48,6 +50,8 @@ pub struct Run {
     pub load: Load,
     pub tally: Tally,
     pub units: Units,
+    /// For `drop` and `poll`.
+    pub opening: Option<Opening>,
 }
 
 impl Run {
@@ -76,6 +80,9 @@ impl Runner {
     }
 
     pub async fn run(&mut self, test: Test, mode: Mode, load: Load, progress: &Arc<Progress>) -> anyhow::Result<Run> {
+        if matches!(test, Test::Drop | Test::Poll) {
+            return self.run_drop(test, load, progress).await;
+        }
         let shelf = self.shelf(test).await?;
         let workload = match test {
             Test::Replay => self.place_holds(mode, &shelf).await?.replayed(),
@@ -85,7 +92,22 @@ impl Runner {
         let (workload, before) = (Arc::new(workload), shelf.moved(&self.client).await?);
         let tally = drive(&self.client, &workload, load, progress).await?;
         let units = check_units(&self.client, &workload, &tally, before).await?;
-        Ok(Run { test, mode, load, tally, units })
+        Ok(Run { test, mode, load, tally, units, opening: None })
+    }
+
+    /// Entries are timed before the opening, and polls after it.
+    async fn run_drop(&self, test: Test, load: Load, progress: &Arc<Progress>) -> anyhow::Result<Run> {
+        let drop = BenchDrop::set_up(&self.client, self.sizes.flash_units.into()).await?;
+        let (tally, opening) = if test == Test::Drop {
+            let tally = drive(&self.client, &drop.entries(), load, progress).await?;
+            (tally, drop.open().await?)
+        } else {
+            let polls = drop.polls(self.sizes.keyspace.min(MOST_POLLED).into(), load.clients).await?;
+            let opening = drop.open().await?;
+            (drive(&self.client, &polls, load, progress).await?, opening)
+        };
+        let units = drop.finish(tally.count(Kind::Entered), 0).await?;
+        Ok(Run { test, mode: Mode::Wait, load, tally, units, opening: Some(opening) })
     }
 
     async fn shelf(&mut self, test: Test) -> anyhow::Result<Shelf> {

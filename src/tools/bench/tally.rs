@@ -21,6 +21,7 @@ pub enum Kind {
     Read,
     Confirmed,
     Cancelled,
+    Entered,
     RateLimited,
     Unavailable,
     Unexpected,

@@ -13,6 +13,7 @@ use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
 use super::connection::{Connection, Reply, Request};
+use super::drop::{write_entry, write_poll};
 use super::visit::Visit;
 use super::{Kind, Shelf};
 use crate::client::Method;
@@ -45,6 +46,16 @@ pub enum Test {
     Shop,
     /// Reads of the gate's figure
     Availability,
+    /// Entries to a drop of 12 SKUs, which then opens
+    Drop,
+    /// Reads of a drop's waiting entries
+    Poll,
+}
+
+impl Test {
+    pub fn has_async_mode(self) -> bool {
+        !matches!(self, Self::Availability | Self::Drop | Self::Poll)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
@@ -74,6 +85,8 @@ pub struct Workload {
     pub shelf: Shelf,
     /// Each is for one unit.
     lines: u32,
+    /// For `poll`: how many entries there are.
+    crowd: u64,
     seed: u64,
     /// For `zipf` and `shop`: the summed odds of each SKU and those before it.
     odds: Vec<f64>,
@@ -95,7 +108,7 @@ impl Workload {
             *sum += 1.0 / f64::from(rank);
             Some(*sum)
         });
-        Self { test, mode, shelf: shelf.clone(), lines: 1, seed: rand::random(), odds: odds.collect() }
+        Self { test, mode, shelf: shelf.clone(), lines: 1, crowd: 1, seed: rand::random(), odds: odds.collect() }
     }
 
     pub fn with_lines(self, lines: u32) -> Self {
@@ -105,6 +118,11 @@ impl Workload {
     /// The workload that asks again for this one's first holds.
     pub(super) fn replayed(&self) -> Self {
         Self { seed: self.seed, ..Self::new(Test::Replay, self.mode, &self.shelf) }
+    }
+
+    /// The workload that polls this one's first entries.
+    pub(super) fn polled(&self, crowd: u64) -> Self {
+        Self { seed: self.seed, crowd, ..Self::new(Test::Poll, self.mode, &self.shelf) }
     }
 
     fn pick(&self, random: &mut SmallRng) -> u32 {
@@ -129,9 +147,19 @@ impl Workload {
 
     /// Fills in the reserve, or the read, numbered `number`.
     fn write(&self, number: u64, request: &mut Request) -> fmt::Result {
-        let number = if self.test == Test::Replay { number % REPLAYED_HOLDS } else { number };
+        let number = match self.test {
+            Test::Replay => number % REPLAYED_HOLDS,
+            Test::Poll => number % self.crowd,
+            _ => number,
+        };
         let mut random = SmallRng::seed_from_u64(self.seed ^ number);
         let prefix = &self.shelf.prefix;
+        if self.test == Test::Drop {
+            return write_entry(prefix, random.random(), number, request);
+        }
+        if self.test == Test::Poll {
+            return write_poll(prefix, random.random(), number, request);
+        }
         if self.test == Test::Availability {
             request.method = Method::GET;
             return write!(request.path, "/v1/availability?sku={prefix}{}", self.pick(&mut random));
@@ -161,9 +189,11 @@ impl Workload {
         self.write(number, request).map_err(io::Error::other)?;
         let reply = connection.exchange(request).await?;
         let outcome = match (self.test, reply.status) {
-            (Test::Availability, 200) => Outcome::answered(Kind::Read, 0),
+            (Test::Availability | Test::Poll, 200) => Outcome::answered(Kind::Read, 0),
+            (Test::Drop, 201) => Outcome::answered(Kind::Entered, 0),
+            (Test::Drop, 409) => Outcome::answered(Kind::Refused, 0),
             (Test::Replay, 201 | 202) if reply.replayed => Outcome::answered(Kind::Replayed, 0),
-            (Test::Availability | Test::Replay, _) => Outcome::of(&reply, Some(0)),
+            (Test::Availability | Test::Replay | Test::Drop | Test::Poll, _) => Outcome::of(&reply, Some(0)),
             _ => Outcome::of_reserve(&reply, self.lines.into()),
         };
         if self.test == Test::Checkout && outcome.kind.is_hold() {

@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use super::drop::record::DropRecord;
+
 /// Units by SKU.
 pub type Units = BTreeMap<String, i64>;
 
@@ -26,6 +28,8 @@ pub struct History {
     pub reservations: BTreeMap<String, Kept>,
     /// `None` for the Redis-only reservation, which keeps none.
     pub books: Option<Books>,
+    /// Only the drop drill has one.
+    pub drop: Option<DropRecord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

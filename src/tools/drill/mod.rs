@@ -1,10 +1,11 @@
-//! Failure drills: shoppers on private servers, a fault, and a verdict on the eight promises.
+//! Failure drills: shoppers on private servers, a fault, and a verdict on the promises.
 //!
 //! `rig` starts the servers. `shopper` and `staff` send requests through `crowd`, which records them in a `history`.
 //! `faults` strikes, `observe` reads what is left, `check` judges, and `score` and `output` present it.
 
 mod check;
 mod crowd;
+mod drop;
 mod faults;
 mod history;
 mod naive;
@@ -30,6 +31,7 @@ pub use faults::Fault;
 pub use score::Verdict;
 
 use crowd::Crowd;
+use drop::DrillDrop;
 use history::{History, Strike, now};
 use rig::{PROCESSES, Rig};
 
@@ -83,13 +85,23 @@ async fn play(rig: &Arc<Rig>, fault: Fault, settings: &Settings, progress: &Prog
     if rig.earmark.is_some() {
         crowd.tasks.spawn(staff::edit_catalogue(crowd.clone()));
     }
-    let strikes = strike(&crowd, fault, settings, progress, rng).await?;
+    let drop = if fault == Fault::Drop { Some(DrillDrop::start(&crowd, &mut rng).await?) } else { None };
+    let strikes = strike(&crowd, drop.as_deref(), fault, settings, progress, rng).await?;
+    if let Some(drop) = &drop {
+        drop.wait_for_a_grant().await?;
+    }
 
     progress.set_message("reading what is left");
     let mut history = History { calls: crowd.close().await, strikes, limits, ..History::default() };
+    if let Some(drop) = &drop {
+        drop.close().await?;
+    }
     match &crowd.naive {
         Some(naive) => history.reservations = naive.reservations(&history.calls).await?,
         None => observe::afterwards(rig, &mut history, settings.heal_within.max(SETTLE_WITHIN)).await?,
+    }
+    if let Some(drop) = drop {
+        history.drop = Some(drop.whole_record().await?);
     }
     Ok(history)
 }
@@ -98,6 +110,7 @@ async fn play(rig: &Arc<Rig>, fault: Fault, settings: &Settings, progress: &Prog
 /// The upgrade strikes once for each process, so the calm in which old and new serve together excuses no error.
 async fn strike(
     crowd: &Arc<Crowd>,
+    drop: Option<&DrillDrop>,
     fault: Fault,
     settings: &Settings,
     progress: &ProgressBar,
@@ -110,6 +123,9 @@ async fn strike(
                 let next = *Fault::in_the_mix().choose(&mut rng).expect("the mix has faults");
                 (next, Duration::from_secs_f64(rng.random_range(MIX_LENGTHS)))
             }
+            Fault::Drop => {
+                (Fault::OF_THE_DROP[strikes.len()], settings.duration / (2 * Fault::OF_THE_DROP.len() as u32))
+            }
             _ => (fault, settings.duration / 3),
         };
         progress.set_message("shopping");
@@ -121,7 +137,7 @@ async fn strike(
             _ if crowd.naive.is_some() => 0,
             _ => rng.random_range(0..PROCESSES),
         };
-        let mut strike = next.strike(crowd, process, length).await?;
+        let mut strike = next.strike(crowd, drop, process, length).await?;
         progress.set_message("healing");
         if let Some(earmark) = &crowd.rig.earmark {
             let left = settings.heal_within.saturating_sub(Duration::from_secs_f64((now() - strike.until).max(0.0)));
@@ -131,6 +147,7 @@ async fn strike(
         let is_over = match fault {
             Fault::Mix => Instant::now() >= end,
             Fault::Upgrade => strikes.len() == PROCESSES,
+            Fault::Drop => strikes.len() == Fault::OF_THE_DROP.len(),
             _ => true,
         };
         if is_over {

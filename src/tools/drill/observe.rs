@@ -144,7 +144,7 @@ async fn shelf(client: &Client, sku: &str) -> Result<Shelf> {
     })
 }
 
-async fn moves(client: &Client, sku: &str) -> Result<Vec<Move>> {
+pub async fn moves(client: &Client, sku: &str) -> Result<Vec<Move>> {
     let movements = client.movements(sku).query("limit", PAGE).all().await?.into_iter().rev().map(|step| {
         let change = Level { on_hand: step.change.on_hand, held: step.change.held, committed: step.change.committed };
         Ok(Move { id: step.reference.unwrap_or_default(), cause: step.cause, at: seconds(&step.at)?, change })
@@ -152,7 +152,7 @@ async fn moves(client: &Client, sku: &str) -> Result<Vec<Move>> {
     movements.collect()
 }
 
-async fn feed(client: &Client) -> Result<Vec<Announcement>> {
+pub async fn feed(client: &Client) -> Result<Vec<Announcement>> {
     let events = client.events().query("limit", PAGE).all().await?.into_iter();
     Ok(events
         .map(|e| Announcement { version: e.data["version"].as_i64(), id: e.id, kind: e.kind, subject: e.subject })
@@ -184,7 +184,7 @@ async fn names(client: &Client) -> Result<BTreeMap<String, (String, String)>> {
     }
 }
 
-fn seconds(time: &str) -> Result<f64> {
+pub fn seconds(time: &str) -> Result<f64> {
     let parsed = OffsetDateTime::parse(time, &Rfc3339).with_context(|| format!("{time:?} is not a time"))?;
     Ok(parsed.unix_timestamp_nanos() as f64 / 1e9)
 }

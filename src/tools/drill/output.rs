@@ -86,7 +86,11 @@ pub fn report(verdicts: &[Verdict], seed: u64) -> Report {
 }
 
 fn headline(verdict: &Verdict) -> &'static str {
-    if verdict.passed { "all eight promises kept" } else { "FAILED" }
+    match (verdict.passed, verdict.grants) {
+        (false, _) => "FAILED",
+        (true, None) => "all eight promises kept",
+        (true, Some(_)) => "all nine promises kept",
+    }
 }
 
 fn circumstances(verdict: &Verdict) -> String {
@@ -94,6 +98,9 @@ fn circumstances(verdict: &Verdict) -> String {
     let length: f64 = verdict.faults.iter().map(|span| span.until - span.from).sum();
     let mut text =
         format!("Faults: {}, for {length:.1} s. Requests in flight when struck: {hit}.", verdict.faults.len());
+    if let Some(grants) = verdict.grants {
+        let _ = write!(text, " Grants held against the draw: {grants}.");
+    }
     if verdict.lost_to_restore > 0 {
         let _ = write!(
             text,

@@ -21,6 +21,8 @@ pub struct Verdict {
     pub heal_seconds: Option<f64>,
     /// IDs whose acknowledged writes came after the backup, in a restore.
     pub lost_to_restore: i64,
+    /// In the drop drill, how many grants were checked.
+    pub grants: Option<usize>,
     pub scores: Vec<Score>,
 }
 
@@ -90,6 +92,7 @@ impl Verdict {
                 .iter()
                 .try_fold(0.0, |longest, s| Some(f64::max(longest, s.healed? - s.until))),
             lost_to_restore: total(findings.iter(), Promise::Durable, Some(Excuse::Restore)),
+            grants: history.drop.as_ref().map(|drop| drop.announced.len()),
             scores,
         }
     }

@@ -55,7 +55,10 @@ async fn every_test_adds_up_on_a_private_stack() {
         ("checkout", 40),
     ];
     let rows = ran.rows(&["test", "units_moved", "rate_limited", "unavailable"]);
-    let (reads, reserves) = rows.as_array().unwrap().split_last().unwrap();
+    let (rest, drops) = rows.as_array().unwrap().split_last_chunk::<2>().unwrap();
+    assert_eq!([&drops[0][0], &drops[1][0]], ["drop", "poll"]);
+    assert!(drops.iter().all(|row| (1..=15).contains(&row[1].as_i64().unwrap())), "{drops:?}");
+    let (reads, reserves) = rest.split_last().unwrap();
     let (reserves, shops) = reserves.split_at(reserves.len() - 2);
     assert_eq!([&shops[0][0], &shops[1][0]], ["shop"; 2]);
     assert_eq!((reserves.len(), &reads[0], &reads[1]), (2 * moved.len(), &json!("availability"), &json!(0)));

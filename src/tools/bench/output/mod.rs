@@ -45,7 +45,9 @@ pub fn table(runs: &[Run]) -> Table {
         cells.extend([tally.throughput(), tally.holds_per_second()].map(|rate| Cell::new(rate.round())));
         cells.extend(PERCENTILES.map(|percent| Cell::new(milliseconds(run, percent))));
         let sign = if units.granted == units.moved { '=' } else { '≠' };
-        cells.push(Cell::new(tally.answers_in_words()));
+        let grants =
+            run.opening.map(|at| format!("; grants {:.2} to {:.2} s after opening", at.first_grant, at.last_grant));
+        cells.push(Cell::new(tally.answers_in_words() + &grants.unwrap_or_default()));
         cells.push(Cell::judged(units.agree(), format!("{} {sign} {}", units.granted, units.moved)));
         table.row(cells);
     }
@@ -74,6 +76,10 @@ fn fields(run: &Run, runs: &[Run]) -> Vec<(String, Value)> {
         // New columns go last, for those who read the CSV by position.
         ("confirmed", json!(tally.count(Kind::Confirmed))),
         ("cancelled", json!(tally.count(Kind::Cancelled))),
+        ("entered", json!(tally.count(Kind::Entered))),
+        ("draw_seconds", json!(run.opening.map(|opening| opening.drawn))),
+        ("first_grant_seconds", json!(run.opening.map(|opening| opening.first_grant))),
+        ("last_grant_seconds", json!(run.opening.map(|opening| opening.last_grant))),
     ];
     let owned = |(name, value): (&str, Value)| (name.to_owned(), value);
     let latency = |percent: f64| (format!("p{percent}_ms").replace('.', "_"), json!(tally.latency.percentile(percent)));

@@ -1,7 +1,10 @@
-//! Judges a history against the eight promises, one file for each. It imports nothing of the service.
+//! Judges a history against the nine promises, one file for each. It imports nothing of the service.
 
 mod announced;
 mod durable;
+mod in_turn;
+#[cfg(test)]
+mod in_turn_tests;
 mod one_effect;
 mod one_ending;
 mod outage;
@@ -28,12 +31,13 @@ pub enum Promise {
     RedisIsNotAnOutage,
     NothingStranded,
     NothingUnannounced,
-    /// Not one of the eight: an answer that the API does not allow, or a drill that proved nothing.
+    InTurn,
+    /// Not one of the nine: an answer that the API does not allow, or a drill that proved nothing.
     Sound,
 }
 
 impl Promise {
-    pub const NAMED: [(Promise, &str); 9] = [
+    pub const NAMED: [(Promise, &str); 10] = [
         (Promise::NoOversell, "1 No oversell"),
         (Promise::Durable, "2 Durable"),
         (Promise::OneEffect, "3 One ID, one effect"),
@@ -42,6 +46,7 @@ impl Promise {
         (Promise::RedisIsNotAnOutage, "6 Redis is not an outage"),
         (Promise::NothingStranded, "7 Nothing stranded"),
         (Promise::NothingUnannounced, "8 Nothing unannounced"),
+        (Promise::InTurn, "9 In turn"),
         (Promise::Sound, "Valid answers, and a fault that hit"),
     ];
 }
@@ -88,6 +93,7 @@ pub fn judge(history: &History) -> Vec<Finding> {
         findings.extend(stranded::check(history, books));
         findings.extend(announced::check(history, books, &stories));
     }
+    findings.extend(history.drop.iter().flat_map(in_turn::check));
     findings
 }
 

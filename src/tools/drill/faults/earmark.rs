@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use super::{Stage, reserve};
 use crate::tools::drill::history::Mode;
 use crate::tools::drill::shopper::SHORT_TTL;
-use crate::tools::sandbox::{Fate, Proxy, Serve};
+use crate::tools::sandbox::{Fate, Proxy, Serve, Trap};
 
 impl<'a> Stage<'a> {
     fn serve(&self) -> Result<&'a Serve> {
@@ -23,6 +23,16 @@ impl<'a> Stage<'a> {
         link.heal();
         self.last().await;
         self.serve()?.restart().await
+    }
+
+    /// There is a trap on each process's link to Postgres.
+    pub(super) async fn kill_first_to_spring(&mut self, traps: Vec<Trap>) -> Result<()> {
+        let links = &self.rig.deployment()?.postgres_links;
+        let (sprung, process, _) = select_all(traps.iter().map(|trap| Box::pin(trap.sprung()))).await;
+        sprung?;
+        links.iter().enumerate().filter(|(n, _)| *n != process).for_each(|(_, link)| link.heal());
+        self.process = process;
+        self.kill_and_restart(&links[process]).await
     }
 }
 
@@ -61,11 +71,7 @@ pub(super) async fn kill_worker(stage: &mut Stage<'_>) -> Result<()> {
     // Longer than the shoppers' short holds, so that the traps are set well before it is due.
     ensure!(stage.crowd.send(&caller, reserve(2 * SHORT_TTL)).await.is_done(), "the hold to abandon was refused");
     let traps: Vec<_> = links.iter().map(|link| link.on_commit_of(&caller.id, false, Fate::Hold)).collect();
-    let (sprung, process, _) = select_all(traps.iter().map(|trap| Box::pin(trap.sprung()))).await;
-    sprung?;
-    links.iter().enumerate().filter(|(n, _)| *n != process).for_each(|(_, link)| link.heal());
-    stage.process = process;
-    stage.kill_and_restart(&links[process]).await
+    stage.kill_first_to_spring(traps).await
 }
 
 pub(super) async fn restart_in_turn(stage: &mut Stage<'_>) -> Result<()> {

@@ -3,6 +3,7 @@
 //! To strike at an exact point, a fault sends a request of its own, has a proxy hold that request's bytes at that point,
 //! and acts while they wait. The pinned request is recorded and judged like any other.
 
+mod drop;
 mod earmark;
 mod failover;
 mod postgres;
@@ -17,6 +18,7 @@ use clap::ValueEnum;
 use tokio::time::sleep;
 
 use super::crowd::{Caller, Crowd};
+use super::drop::DrillDrop;
 use super::history::{Action, Mode, Strike, now, units};
 use super::rig::{Rig, Standby};
 use super::shopper::LONG_TTL;
@@ -88,11 +90,31 @@ pub enum Fault {
     Upgrade,
     /// A seeded sequence of the faults that a standalone Redis and Postgres allow, but for the restore and the upgrade
     Mix,
+    /// A drop with people and bots: workers get SIGKILL in the draw and in grants, Redis fails, and Postgres fails over
+    Drop,
+    #[value(skip)]
+    KillInDraw,
+    #[value(skip)]
+    KillInGrant,
 }
 
 impl Fault {
+    /// The faults of the drop drill, in order.
+    pub const OF_THE_DROP: [Fault; 6] = [
+        Fault::RedisWipe,
+        Fault::KillInDraw,
+        Fault::RedisStaleRdb,
+        Fault::RedisNonsense,
+        Fault::KillInGrant,
+        Fault::PostgresFailover,
+    ];
+
     pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+        match self {
+            Fault::KillInDraw => "kill-in-draw".to_owned(),
+            Fault::KillInGrant => "kill-in-grant".to_owned(),
+            _ => self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default(),
+        }
     }
 
     pub fn description(self) -> String {
@@ -112,7 +134,8 @@ impl Fault {
             Fault::PostgresFailover
             | Fault::PostgresSilent
             | Fault::PostgresSwitchover
-            | Fault::PostgresStandbyKilled => Some(Standby::Synchronous),
+            | Fault::PostgresStandbyKilled
+            | Fault::Drop => Some(Standby::Synchronous),
             Fault::PostgresLaggingReplica => Some(Standby::Asynchronous),
             _ => None,
         }
@@ -136,8 +159,15 @@ impl Fault {
     }
 
     /// Injects the fault for about `length`, near `process` if it concerns one, and ends it.
-    pub async fn strike(self, crowd: &Arc<Crowd>, process: usize, length: Duration) -> anyhow::Result<Strike> {
-        let stage = &mut Stage { crowd, rig: &crowd.rig, process, length, began: None, ended: None, backup: None };
+    pub async fn strike(
+        self,
+        crowd: &Arc<Crowd>,
+        drop: Option<&DrillDrop>,
+        process: usize,
+        length: Duration,
+    ) -> anyhow::Result<Strike> {
+        let stage =
+            &mut Stage { crowd, drop, rig: &crowd.rig, process, length, began: None, ended: None, backup: None };
         match self {
             Fault::RedisKill => redis::kill(stage).await,
             Fault::RedisReplyDropped => redis::drop_replies(stage).await,
@@ -168,7 +198,9 @@ impl Fault {
             Fault::WorkerKilled => earmark::kill_worker(stage).await,
             Fault::RollingRestart => earmark::restart_in_turn(stage).await,
             Fault::Upgrade => earmark::upgrade(stage).await,
-            Fault::Mix => unreachable!("the mix is run as its parts"),
+            Fault::KillInDraw => drop::kill_in_draw(stage).await,
+            Fault::KillInGrant => drop::kill_in_grant(stage).await,
+            Fault::Mix | Fault::Drop => unreachable!("it is run as its parts"),
         }
         .with_context(|| format!("injecting {}", self.name()))?;
         let (from, backup) = (stage.began.context("the fault never began")?, stage.backup);
@@ -182,6 +214,7 @@ impl Fault {
 
 struct Stage<'a> {
     crowd: &'a Arc<Crowd>,
+    drop: Option<&'a DrillDrop>,
     rig: &'a Rig,
     process: usize,
     length: Duration,
