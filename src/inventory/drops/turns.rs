@@ -16,8 +16,8 @@ const MOST_OFFERS: i64 = 250;
 const SPARE_OFFERS: i64 = 15;
 
 impl Inventory {
-    /// Makes the draw or closes, if that is due. Gives whether it did.
-    pub async fn advance_drop(&self, drop: &FairDrop, now: Timestamp) -> Result<bool> {
+    /// Makes the draw or closes, if that is due.
+    pub async fn advance_drop(&self, drop: &FairDrop, now: Timestamp) -> Result<()> {
         let advance = || self.change_drop(drop.id.clone(), DropAction::Advance, Caller::default());
         let is_draw_due = drop.state() == DropState::Scheduled && drop.opens_at <= now;
         if is_draw_due {
@@ -28,11 +28,10 @@ impl Inventory {
                 self.ledger.place_entries(drop.key, sku).await?;
             }
         }
-        let is_due = is_draw_due || drop.is_over(now);
-        if is_due {
+        if is_draw_due || drop.is_over(now) {
             advance().await?;
         }
-        Ok(is_due)
+        Ok(())
     }
 
     /// Offers what is available to the next in each line. Gives whether some line moved, so that more may be waiting.

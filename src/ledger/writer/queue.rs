@@ -17,7 +17,7 @@ use tokio::{
 };
 use tracing::{Instrument, Span};
 
-use super::{Committed, DROPS, LARGE, Role, SMALL, Turn, session::Session};
+use super::{Committed, DROPS, LARGE, Role, SMALL, Turn, memory::SharedMemory, session::Session};
 use crate::{
     domain::{Command, DropAction, EventLevels, Request},
     ledger::{LedgerError, Result, error::Fault, health::Health, postgres::Pool},
@@ -81,12 +81,14 @@ impl Writers {
         let (small, small_queue) = mpsc::channel(MAX_QUEUE);
         let (large, large_queue) = mpsc::channel(MAX_QUEUE);
         let (drops, drops_queue) = mpsc::channel(MAX_QUEUE);
+        let memory = SharedMemory::default();
         for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue), (&DROPS, drops_queue)] {
             let writer = Writer {
                 pool: pool.clone(),
                 health: health.clone(),
                 role,
                 listed,
+                memory: memory.clone(),
                 session: None,
                 queue,
                 large: large.downgrade(),
@@ -131,6 +133,7 @@ struct Writer {
     health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
+    memory: SharedMemory,
     session: Option<Session>,
     queue: mpsc::Receiver<Job>,
     large: mpsc::WeakSender<Job>,
@@ -231,11 +234,10 @@ impl Writer {
                 done => return done,
             }
         }
-        let session = Session::open(&self.pool, &self.health, self.role, self.listed).await?;
+        let session = Session::open(&self.pool, &self.health, self.role, self.listed, self.memory.clone()).await?;
         self.session.insert(session).commit(&requests(jobs), skip_busy).await
     }
 
-    /// What the session remembered goes with it, since the next may reach another server.
     fn disconnect(&mut self, jobs: &mut [Job]) {
         if self.session.take().is_some_and(|session| session.in_doubt) {
             jobs.iter_mut().for_each(|job| job.in_doubt = true);
