@@ -3,7 +3,7 @@
 --
 -- KEYS  1: the tickets hash. Then one snapshot per SKU.
 -- ARGV  1: how old a fresh snapshot may be, in milliseconds.
--- Reply One line per SKU: fresh UNITS | old UNITS | unknown | missing
+-- Reply One line per SKU: fresh UNITS | old UNITS | unknown | untold (the snapshot is not to be trusted) | missing
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -13,10 +13,12 @@ local taken = redis.call('HMGET', KEYS[1], unpack(fields))
 
 local lines = redis.call('MGET', unpack(KEYS, 2))
 for place, snapshot in ipairs(lines) do
-  local version, available, at = string.match(snapshot or '', '^(%d+) (%d+) %d+ [01] (%d+)$')
+  local version, available, flags, at = string.match(snapshot or '', '^(%d+) (%d+) %d+ ([0-7]) (%d+)$')
   local fresh = at and math.abs(now - at) <= tonumber(ARGV[1])
   if not at or version == '0' then
     lines[place] = fresh and 'unknown' or 'missing'
+  elseif tonumber(flags) >= 6 then
+    lines[place] = 'untold'
   else
     local left = math.max(0, available - math.max(0, tonumber(taken[place]) or 0))
     lines[place] = string.format('%s %d', fresh and 'fresh' or 'old', left)

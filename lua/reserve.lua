@@ -15,7 +15,8 @@
 -- Reply '' if a whole group is admitted. Else one verdict per line: admitted | waits | short LINE=AVAILABLE...
 --       | contended LINE | unknown LINE | cold | full | known RECORD
 --
--- Snapshot  'VERSION AVAILABLE TOTAL LIMITED STAMP_MS'; version 0 is a SKU that does not exist
+-- Snapshot  'VERSION AVAILABLE TOTAL FLAGS STAMP_MS'; version 0 is a SKU that does not exist. FLAGS is 1 if it is
+--           limited, plus 2 if only the ledger may refuse a named location, or 4 or 6 if only it may refuse anyone
 -- Tickets   'FINGERPRINT ID' -> 'STAMP_MS\nsku:SKU\nUNITS...', and 'sku:SKU' -> the sum of those units
 -- Record    a letter and a fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
 -- Marks     a mark says "ask the ledger" for a waiting caller's ID, in 8 digits of a hash. They are appended to
@@ -41,16 +42,18 @@ local stored = #KEYS > 3 and call('MGET', unpack(KEYS, 4)) or {}
 local skus, sum_fields = {}, {}
 for place = 1, terms.skus do sum_fields[place] = string.sub(KEYS[3 + place], #KEYS[1] - #'tickets' + 1) end
 for place, sum in ipairs(read_fields(KEYS[1], sum_fields)) do
-  local version, available, total, limited, at = string.match(stored[place] or '', '^(%d+) (%d+) (%d+) ([01]) (%d+)$')
+  local version, available, total, flags, at = string.match(stored[place] or '', '^(%d+) (%d+) (%d+) ([0-7]) (%d+)$')
+  flags = tonumber(flags) or 0
   skus[place] = {
-    available = tonumber(available), total = total, unknown = version == '0', limited = limited == '1',
+    available = tonumber(available), total = total, unknown = version == '0', limited = flags % 2 == 1,
+    may_refuse_named = flags < 2, may_refuse = flags < 4,
     fresh = at and math.abs(now - at) <= terms.fresh_ms, out = math.max(0, tonumber(sum) or 0), taken = 0,
   }
 end
 
 -- With 'short' come the lines that are.
 local function judge(request, is_waiting)
-  local short, contended, cold
+  local short, contended, cold, ledger_may_differ
   for at = 1, #request.lines, 2 do
     local sku, units, line = skus[request.lines[at]], request.lines[at + 1], (at - 1) / 2
     local most, taken = request.named and tonumber(sku.total) or sku.available, sku.out + sku.taken
@@ -60,6 +63,7 @@ local function judge(request, is_waiting)
     elseif sku.unknown then
       return 'unknown ' .. whole(line)
     elseif units > most then
+      ledger_may_differ = ledger_may_differ or not sku.may_refuse or request.named and not sku.may_refuse_named
       short = (short or '') .. string.format(' %d=%d', line, most)
     elseif sku.limited then
       -- No 202 is promised a limited SKU, so nobody need queue behind tickets that the limit may yet refuse.
@@ -70,6 +74,7 @@ local function judge(request, is_waiting)
     end
   end
   if cold then return 'cold' end
+  if ledger_may_differ and not is_waiting then return 'waits' end
   if short then return 'short' .. short, short end
   if request.must_wait and not is_waiting then return 'waits' end
   return contended or 'admitted'

@@ -5,7 +5,7 @@
 -- KEYS  1: the tickets hash. Then one snapshot per SKU. Then one record per outcome.
 -- ARGV  1: 'settle'.  2: JSON {fresh_ms, snapshot_s, record_s}.
 --       3: JSON {snapshots, tickets, kept, outcomes}:
---          snapshots  {'VERSION AVAILABLE TOTAL LIMITED', ...}
+--          snapshots  {'VERSION AVAILABLE TOTAL FLAGS', ...}
 --          tickets    {'FINGERPRINT ID', ...}
 --          kept       {TICKET = {SKU = UNITS}}: what a group's ticket keeps, for members who are still undecided
 --          outcomes   {RECORD, ...}
@@ -56,7 +56,7 @@ if #changed > 0 then call('HSET', KEYS[1], unpack(changed)) end
 
 local stamp, known_ms, unknown_ms = ' ' .. whole(now), whole(terms.snapshot_s * 1000), whole(terms.fresh_ms)
 for place, snapshot in ipairs(work.snapshots) do
-  local old, old_version, at = string.match(stored[place] or '', '^((%d+) %d+ %d+ [01]) (%d+)$')
+  local old, old_version, at = string.match(stored[place] or '', '^((%d+) %d+ %d+ [0-7]) (%d+)$')
   local age = at and math.abs(now - at) or math.huge
   local is_news = old ~= snapshot or age > terms.fresh_ms / 2
   -- An old snapshot gives way to any version, so a wrong one cannot block the right one for long.

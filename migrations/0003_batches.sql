@@ -134,7 +134,7 @@ create type oversized_row as (id text, bytes integer);
 create type batch_rows as (
     now timestamptz,
     basis text,
-    -- `levels` is null where the writer's revision is current.
+    -- `levels` and `terms` are null where the writer's revision is current.
     stock stock_row[],
     reservations reservation_row[],
     oversized oversized_row[],
@@ -197,7 +197,7 @@ begin
         select (select row(s.sku, s.revision, s.version, s.on_hand, s.held, s.committed, s.low_stock_threshold, s.limited,
                            s.is_split,
                            case when s.revision = known.revision and result.basis = plan.basis then null else s.levels end,
-                           s.terms
+                           case when s.revision = known.revision and result.basis = plan.basis then null else s.terms end
                        )::stock_row
                 from stock_row s where s.sku = known.sku)
         from unnest(wanted) known);
@@ -291,6 +291,13 @@ create type batch_changes as (
     reservation_skus reservation_sku_row[],
     orders order_row[],
     order_skus order_sku_row[],
+    -- Orders that have been changed, and so may have lost a SKU.
+    changed_orders text[],
+    -- Orders that are now owed an `order.ready`, and those that no longer are.
+    waiting text[],
+    not_waiting text[],
+    -- Changed SKUs with a shelf that does not cover its claims.
+    short_skus text[],
     receipts receipt_row[],
     journal journal_row[],
     outbox outbox_row[]
@@ -354,6 +361,12 @@ begin
         on conflict (sku, location) do update set counted_at = greatest(recounts.counted_at, excluded.counted_at);
     end if;
 
+    -- A queue starts from the holds and orders as they were, and takes this batch from the journal.
+    if cardinality(batch.short_skus) > 0 then
+        perform start_claims(short, 2500) from unnest(batch.short_skus) short
+        where not exists (select from claim_queues where sku = short);
+    end if;
+
     if cardinality(batch.changed_reservations) > 0 then
         update reservations r set state = n.state::reservation_state, version = n.version, sku = n.sku,
             customer = n.customer, lines = n.lines::json, expires_at = n.expires_at, ended_at = n.ended_at,
@@ -382,7 +395,21 @@ begin
         insert into orders (id, version, open, sku, customer, reference, created_at, lines, metadata)
         select id, version, open, sku, customer, reference, created_at, lines::json, metadata::json
         from unnest(batch.orders)
-        on conflict (id) do update set version = excluded.version, open = excluded.open, lines = excluded.lines;
+        on conflict (id) do update set version = excluded.version, open = excluded.open, sku = excluded.sku,
+            lines = excluded.lines;
+    end if;
+    if cardinality(batch.changed_orders) > 0 then
+        delete from order_skus where id = any(batch.changed_orders);
+    end if;
+    if cardinality(batch.waiting) > 0 then
+        insert into waiting_orders select unnest(batch.waiting) on conflict do nothing;
+    end if;
+    if cardinality(batch.not_waiting) > 0 then
+        delete from waiting_orders where id = any(batch.not_waiting);
+        get diagnostics written = row_count;
+        if written <> cardinality(batch.not_waiting) then
+            perform decided_on_old_rows();
+        end if;
     end if;
     if cardinality(batch.order_skus) > 0 then
         insert into order_skus (id, sku, open, created_at) select * from unnest(batch.order_skus)
@@ -394,6 +421,7 @@ begin
     end if;
 
     insert into journal (at, sku, version, moves_goods, movements) select batch.at, * from unnest(batch.journal);
+    perform follow_claims(sku) from claim_queues where sku = any(array(select sku from unnest(batch.journal)));
     insert into outbox (at, size, events, snapshots, items)
     select batch.at, size, events, snapshots::json, items::json from unnest(batch.outbox);
 

@@ -21,7 +21,7 @@ pub struct AdjustmentLine {
     pub expected: Option<Count>,
 }
 
-fn standard_location() -> LocationId {
+pub(super) fn standard_location() -> LocationId {
     LocationId::standard().clone()
 }
 
@@ -103,7 +103,7 @@ pub struct AdjustmentRequest {
     pub create: bool,
 }
 
-fn yes() -> bool {
+pub(super) fn yes() -> bool {
     true
 }
 

@@ -5,11 +5,11 @@ use std::{collections::BTreeMap, ops::Deref};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Invalid, LocationId, MAX_UNITS, Quantity, Sku, names::require};
+use super::{Count, Invalid, LocationId, MAX_UNITS, Quantity, Sku, names::require};
 
 pub const MAX_CART_LINES: usize = 250;
 
-/// Units of one SKU. In a hold, `location` is where they are kept.
+/// Units of one SKU, or a number of kits.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Line {
@@ -17,9 +17,20 @@ pub struct Line {
     pub quantity: Quantity,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<LocationId>,
+    /// 0 to `quantity`: take as many as are available, and at least this. Only where units are being chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_quantity: Option<Count>,
 }
 
-/// Lines in one canonical form: sorted, with those for the same SKU and location summed.
+impl Line {
+    /// The fewest units that will do.
+    pub fn least(&self) -> i64 {
+        self.min_quantity.map_or(self.quantity.get(), Count::get)
+    }
+}
+
+/// Lines in one canonical form, with those for the same SKU and location summed. They are sorted, unless one has a
+/// `min_quantity`: then their order says which is filled first.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<Line>")]
 #[schema(
@@ -34,8 +45,35 @@ impl TryFrom<Vec<Line>> for Cart {
 
     fn try_from(lines: Vec<Line>) -> Result<Self, Invalid> {
         require((1..=MAX_CART_LINES).contains(&lines.len()), || format!("must have 1 to {MAX_CART_LINES} lines"))?;
-        Self::of_any_length(lines)
+        for line in &lines {
+            let fits = line.least() <= line.quantity.get();
+            require(fits, || format!("the min_quantity of {} is over its quantity", line.sku))?;
+        }
+        let order = lines.iter().any(|line| line.min_quantity.is_some()).then(|| lines.clone());
+        let mut summed = summed(lines)?;
+        if let Some(order) = order {
+            summed.sort_by_cached_key(|line| order.iter().position(|first| are_twins(first, line)));
+        }
+        Ok(Self(summed))
     }
+}
+
+fn are_twins(a: &Line, b: &Line) -> bool {
+    a.sku == b.sku && a.location == b.location
+}
+
+fn summed(mut lines: Vec<Line>) -> Result<Vec<Line>, Invalid> {
+    let total = |lines: &[Line]| lines.iter().map(|line| line.quantity.get()).sum::<i64>();
+    lines.sort_by(|a, b| (&a.sku, &a.location).cmp(&(&b.sku, &b.location)));
+    for of_sku in lines.chunk_by(|a, b| a.sku == b.sku) {
+        require(total(of_sku) <= MAX_UNITS, || format!("asks for over {MAX_UNITS} units of {}", of_sku[0].sku))?;
+    }
+    let sum = |twins: &[Line]| {
+        let has_minimum = twins.iter().any(|line| line.min_quantity.is_some());
+        let min_quantity = has_minimum.then(|| twins.iter().map(Line::least).sum::<i64>().try_into()).transpose()?;
+        Ok(Line { quantity: total(twins).try_into()?, min_quantity, ..twins[0].clone() })
+    };
+    lines.chunk_by(are_twins).map(sum).collect()
 }
 
 impl Deref for Cart {
@@ -47,32 +85,17 @@ impl Deref for Cart {
 }
 
 impl Cart {
-    pub(super) fn of_any_length(mut lines: Vec<Line>) -> Result<Self, Invalid> {
-        lines.sort_by(|a, b| (&a.sku, &a.location).cmp(&(&b.sku, &b.location)));
-        for of_sku in lines.chunk_by(|a, b| a.sku == b.sku) {
-            require(total(of_sku) <= MAX_UNITS, || format!("asks for over {MAX_UNITS} units of {}", of_sku[0].sku))?;
-        }
-        let twins = lines.chunk_by(|a, b| a.sku == b.sku && a.location == b.location);
-        let summed = twins.map(|twins| Ok(Line { quantity: total(twins).try_into()?, ..twins[0].clone() }));
-        summed.collect::<Result<_, _>>().map(Self)
-    }
-
     pub fn names_a_location(&self) -> bool {
         self.iter().any(|line| line.location.is_some())
     }
 
+    pub fn may_be_trimmed(&self) -> bool {
+        self.iter().any(|line| line.min_quantity.is_some())
+    }
+
     pub fn units(&self) -> Units {
-        self.chunk_by(|a, b| a.sku == b.sku).map(|of_sku| (of_sku[0].sku.clone(), total(of_sku))).collect()
+        sum_by_sku(self.iter().map(|line| (&line.sku, line.quantity.get())))
     }
-
-    /// Named locations first, since a line without one can make do with what they leave.
-    pub(super) fn named_first(&self) -> impl Iterator<Item = &Line> {
-        self.iter().filter(|line| line.location.is_some()).chain(self.iter().filter(|line| line.location.is_none()))
-    }
-}
-
-fn total(lines: &[Line]) -> i64 {
-    lines.iter().map(|line| line.quantity.get()).sum()
 }
 
 /// Units per SKU, sorted by SKU: all that the gate knows of a cart.

@@ -37,6 +37,33 @@ pub enum Command {
         step_id: RequestId,
         portion: Portion,
     },
+    PlaceOrder {
+        id: RequestId,
+        request: Arc<OrderRequest>,
+    },
+    ChangeOrder {
+        id: RequestId,
+        change_id: RequestId,
+        change: OrderChange,
+    },
+    /// Announces `order.ready` if that is due.
+    Review {
+        id: RequestId,
+    },
+    Inbound {
+        id: RequestId,
+        step: Arc<InboundStep>,
+    },
+    SetKit {
+        sku: Sku,
+        update: KitUpdate,
+    },
+    DeleteKit {
+        sku: Sku,
+    },
+    Retire {
+        sku: Sku,
+    },
     Adjust {
         id: RequestId,
         is_import: bool,
@@ -58,7 +85,7 @@ pub enum Command {
     DeleteLimit {
         id: RequestId,
     },
-    /// Copies each location's `auto_allocate` into the levels of these SKUs.
+    /// Copies each location's `auto_allocate` and `sellable` into the levels of these SKUs.
     FollowLocations {
         skus: Vec<Sku>,
     },
@@ -73,6 +100,11 @@ impl Command {
         match self {
             Self::Reserve { request, .. } => of(Some(&request.lines)),
             Self::Change { change, .. } => of(change.lines.as_ref()),
+            Self::PlaceOrder { request, .. } => of(Some(&request.lines)),
+            Self::ChangeOrder { change, .. } => of(Some(&change.lines)),
+            Self::Inbound { step, .. } => step.lines().iter().map(|line| &line.sku).collect(),
+            Self::SetKit { sku, update } => update.components.iter().map(|part| &part.sku).chain([sku]).collect(),
+            Self::DeleteKit { sku } | Self::Retire { sku } => vec![sku],
             Self::Adjust { request, .. } => request.lines.iter().map(|line| &line.sku).collect(),
             Self::SetPolicy { sku, .. } | Self::SetItem { sku, .. } => vec![sku],
             Self::SetLimit { update, .. } => update.skus.iter().flatten().collect(),
@@ -89,6 +121,9 @@ impl Command {
             | Self::Confirm { id, .. }
             | Self::Cancel { id }
             | Self::Expire { id }
+            | Self::PlaceOrder { id, .. }
+            | Self::ChangeOrder { id, .. }
+            | Self::Review { id }
             | Self::Fulfil { id, .. } => Some(id),
             _ => None,
         }
@@ -101,11 +136,39 @@ impl Command {
         }
     }
 
+    pub fn inbound(&self) -> Option<&RequestId> {
+        if let Self::Inbound { id, .. } = self { Some(id) } else { None }
+    }
+
+    /// The SKU whose item it may change.
+    pub fn item(&self) -> Option<&Sku> {
+        match self {
+            Self::SetItem { sku, .. } | Self::SetKit { sku, .. } | Self::DeleteKit { sku } | Self::Retire { sku } => {
+                Some(sku)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn shipped_at(&self) -> Option<Timestamp> {
+        match self {
+            Self::Fulfil { portion, .. } => portion.shipped_at,
+            Self::PlaceOrder { request, .. } => request.shipped_at,
+            _ => None,
+        }
+    }
+
     /// Where its outcome is kept. A reserve has none: the reservation is its own receipt.
     pub fn receipt(&self) -> Option<ReceiptPath> {
         match self {
             Self::Change { id, change_id, .. } => Some(ReceiptPath::change(id, change_id)),
             Self::Fulfil { id, step, step_id, .. } => Some(ReceiptPath::step(id, *step, step_id)),
+            Self::ChangeOrder { id, change_id, .. } => Some(ReceiptPath::order_change(id, change_id)),
+            Self::Inbound { id, step } => Some(match &**step {
+                InboundStep::Create(_) => ReceiptPath::inbound(id),
+                InboundStep::Receive(step_id, _) => ReceiptPath::arrival(id, step_id),
+                InboundStep::Change(step_id, _) => ReceiptPath::inbound_change(id, step_id),
+            }),
             Self::Adjust { id, is_import, .. } => Some(ReceiptPath::adjustment(id, *is_import)),
             _ => None,
         }
@@ -117,6 +180,8 @@ impl Command {
 pub enum Allowance {
     /// It has a ticket for all that it asks, or had to go around the gate.
     Any,
+    /// It has a ticket for its lines as the gate read them, which says nothing of a kit's components.
+    AsAsked,
     /// Its ticket, which may be empty. Nor may it cancel an unknown ID, under which the gate may have a 202.
     UpTo(Units),
 }
@@ -150,6 +215,9 @@ pub enum Resource {
     Stock(Arc<StockView>),
     Item(Arc<Item>),
     Limit(Arc<Limit>),
+    Inbound(Arc<Inbound>),
+    Kit(Arc<Kit>),
+    Location(Arc<Location>),
     Nothing,
 }
 
@@ -162,6 +230,9 @@ impl Resource {
             Self::Stock(stock) => stock.sku.as_str(),
             Self::Item(item) => item.sku.as_str(),
             Self::Limit(limit) => limit.id.as_str(),
+            Self::Inbound(inbound) => inbound.id.as_str(),
+            Self::Kit(kit) => kit.sku.as_str(),
+            Self::Location(location) => location.location.as_str(),
             Self::Nothing => "",
         }
     }
@@ -204,6 +275,22 @@ impl ReceiptPath {
             Step::Return => "returns",
         };
         Self(format!("orders/{id}/{kind}/{step_id}"))
+    }
+
+    pub fn order_change(id: &RequestId, change_id: &RequestId) -> Self {
+        Self(format!("orders/{id}/changes/{change_id}"))
+    }
+
+    pub fn inbound(id: &RequestId) -> Self {
+        Self(format!("inbounds/{id}"))
+    }
+
+    pub fn arrival(id: &RequestId, step_id: &RequestId) -> Self {
+        Self(format!("inbounds/{id}/receipts/{step_id}"))
+    }
+
+    pub fn inbound_change(id: &RequestId, step_id: &RequestId) -> Self {
+        Self(format!("inbounds/{id}/changes/{step_id}"))
     }
 
     pub fn adjustment(id: &RequestId, is_import: bool) -> Self {

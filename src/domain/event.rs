@@ -33,18 +33,29 @@ event_types! {
     OrderShipped = "order.shipped",
     OrderCancelled = "order.cancelled",
     OrderReturned = "order.returned",
+    OrderChanged = "order.changed",
+    OrderReady = "order.ready",
     StockChanged = "stock.changed",
     StockLow = "stock.low",
     SoldOut = "stock.sold_out",
     BackInStock = "stock.back",
     Shortfall = "stock.shortfall",
     ItemUpdated = "item.updated",
+    ItemRetired = "item.retired",
+    InboundCreated = "inbound.created",
+    InboundReceived = "inbound.received",
+    InboundChanged = "inbound.changed",
+    KitUpdated = "kit.updated",
+    KitDeleted = "kit.deleted",
+    LimitUpdated = "limit.updated",
+    LimitDeleted = "limit.deleted",
+    LocationUpdated = "location.updated",
 }
 
 #[derive(Debug, Clone)]
 pub struct Event {
     pub kind: EventType,
-    /// The reservation, order, stock or item after the change.
+    /// What it is about, after the change.
     pub data: Resource,
     pub traceparent: Option<Arc<str>>,
 }

@@ -17,12 +17,22 @@ pub enum Cause {
     Delta,
     Count,
     Policy,
+    /// An order with no hold before it.
+    Order,
+    OrderChange,
+    /// Units that were sold from a shelf which did not know of them.
+    Found,
+    /// A change to what is due.
+    Inbound,
+    /// Units that left for another location.
+    Transfer,
+    Receive,
 }
 
 impl Cause {
     /// Whether units arrived or left, so that an earlier count does not include them.
     pub fn moves_goods(self) -> bool {
-        matches!(self, Self::Ship | Self::Return | Self::Delta)
+        matches!(self, Self::Ship | Self::Return | Self::Delta | Self::Transfer | Self::Receive)
     }
 }
 
@@ -45,7 +55,7 @@ pub struct Movement {
     /// The SKU's version after the change.
     pub version: i64,
     pub cause: Cause,
-    /// The reservation, order, adjustment or import behind it.
+    /// The reservation, order, inbound, adjustment or import behind it.
     #[serde(rename = "ref")]
     pub reference: Option<RequestId>,
     pub location: LocationId,

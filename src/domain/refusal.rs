@@ -28,10 +28,17 @@ pub enum Refusal {
     AlreadyConfirmed,
     #[error("{sku} at {location} has {on_hand} on hand: not the expected figure, or from a later count.")]
     StaleCount { sku: Sku, location: LocationId, on_hand: i64 },
-    #[error("The reservation is at version {version}.")]
+    #[error("The reservation or order is at version {version}.")]
     StaleVersion { version: i64 },
     #[error("That is more than is left, or nothing is left.")]
     ExceedsOrder,
+    #[error("{sku} is not for sale{}.", location.as_ref().map_or(String::new(), |location| format!(" at {location}")))]
+    NotForSale { sku: Sku, location: Option<LocationId> },
+    #[error("That is more than the inbound has left, or less than it has already brought.")]
+    ExceedsInbound,
+
+    #[error("{sku} {by}.")]
+    InUse { sku: Sku, by: String },
 
     #[error("{field}: {reason}")]
     InvalidRequest { field: String, reason: String },
@@ -43,6 +50,8 @@ pub enum Refusal {
     UnknownSku { sku: Sku },
     #[error("There is no location {location}.")]
     UnknownLocation { location: LocationId },
+    #[error("{field}: there is no location {location}.")]
+    UnknownLocationIn { field: String, location: LocationId },
 
     /// Never reaches a caller: the command would succeed, but must ask the gate for these units first.
     #[error("The request needs a ticket.")]
@@ -66,6 +75,8 @@ impl Refusal {
                 | Self::RequestIdConflict
                 | Self::UnknownSku { .. }
                 | Self::UnknownLocation { .. }
+                | Self::UnknownLocationIn { .. }
+                | Self::InUse { .. }
         );
         !is_unsound && !self.is_interim()
     }

@@ -1,7 +1,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Allocation, Cart, Fingerprint, Line, Metadata, Refusal, RequestId, Sku, Text, Timestamp, Ttl};
+use super::{
+    Allocation, Cart, Choice, Fingerprint, HeldLine, LocationList, Metadata, Refusal, RequestId, ShortLine, Sku, Text,
+    Timestamp, Ttl,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -22,8 +25,12 @@ pub struct Reservation {
     /// Rises with every change. 0 while pending.
     pub version: i64,
     /// One line per location used. While pending or if refused, the lines as they were asked for.
-    #[schema(value_type = Vec<Line>)]
+    #[schema(value_type = Vec<HeldLine>)]
     pub lines: Lines,
+    /// The lines that got fewer than they asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    pub short: Vec<ShortLine>,
     pub customer: Option<Text>,
     pub metadata: Metadata,
     pub created_at: Option<Timestamp>,
@@ -36,9 +43,12 @@ pub struct Reservation {
     /// None if a cancel came before any reserve.
     #[serde(skip)]
     pub fingerprint: Option<Fingerprint>,
-    /// The cart as asked for, kept only if it names a location: a late confirm must respect that.
+    /// The cart as far as it was granted, kept only if it names a location, a kit or a minimum: a late confirm must
+    /// respect those.
     #[serde(skip)]
     pub named_cart: Option<Cart>,
+    #[serde(skip)]
+    pub choice: Choice,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -63,6 +73,8 @@ impl Reservation {
             refusal: None,
             fingerprint: None,
             named_cart: None,
+            short: Vec::new(),
+            choice: Choice::default(),
         }
     }
 
@@ -106,6 +118,18 @@ pub struct HoldRequest {
     pub customer: Option<Text>,
     #[serde(default)]
     pub metadata: Metadata,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locations: Option<LocationList>,
+    /// No presale and no backorder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_stock_only: bool,
+}
+
+impl HoldRequest {
+    /// Whether it chooses its units in a way that the gate cannot follow.
+    pub fn is_choosy(&self) -> bool {
+        self.locations.is_some() || self.in_stock_only || self.lines.may_be_trimmed()
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -117,6 +141,12 @@ pub struct HoldChange {
     pub ttl_seconds: Option<Ttl>,
     pub customer: Option<Text>,
     pub expected_version: Option<i64>,
+    /// If omitted, the list that the hold last gave. Without `lines`, the units that it has are chosen anew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locations: Option<LocationList>,
+    /// No presale and no backorder. If omitted, as the hold last said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_stock_only: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]

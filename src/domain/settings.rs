@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Count, Delta, LocationId, Metadata, RequestId, Sku, Text, Timestamp, values::nullable};
+use super::{Count, Delta, LocationId, Metadata, RequestId, Sku, Text, Timestamp, adjustment::yes, values::nullable};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Item {
@@ -12,13 +12,27 @@ pub struct Item {
     pub metadata: Metadata,
     /// `stock.low` is announced when `available` falls to this or below.
     pub low_stock_threshold: Option<i64>,
+    /// Whether anything new may be promised of it.
+    #[serde(default = "yes")]
+    pub sellable: bool,
     pub version: i64,
 }
 
 impl Item {
     /// What a SKU has until its item is written.
     pub fn blank(sku: &Sku) -> Self {
-        Self { sku: sku.clone(), name: None, metadata: Metadata::default(), low_stock_threshold: None, version: 1 }
+        Self {
+            sku: sku.clone(),
+            name: None,
+            metadata: Metadata::default(),
+            low_stock_threshold: None,
+            sellable: true,
+            version: 1,
+        }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        *self == Self { version: self.version, ..Self::blank(&self.sku) }
     }
 }
 
@@ -33,6 +47,8 @@ pub struct ItemUpdate {
     #[serde(default, deserialize_with = "nullable")]
     #[schema(value_type = Option<Count>)]
     pub low_stock_threshold: Option<Option<Count>>,
+    /// False stops new sales. Its holds and orders go on.
+    pub sellable: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -44,6 +60,9 @@ pub struct Location {
     pub priority: i64,
     /// Whether a line that names no location may take units from here.
     pub auto_allocate: bool,
+    /// Whether anything new may be promised from here, even by name.
+    pub sellable: bool,
+    pub metadata: Metadata,
     pub version: i64,
 }
 
@@ -57,6 +76,17 @@ pub struct LocationUpdate {
     pub priority: Option<Delta>,
     /// True by default.
     pub auto_allocate: Option<bool>,
+    /// True by default. False stops new sales from here. Its holds and orders go on.
+    pub sellable: Option<bool>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub metadata: Option<Metadata>,
+}
+
+impl LocationUpdate {
+    /// Whether it sets something of which each level has a copy.
+    pub fn reaches_levels(&self) -> bool {
+        self.auto_allocate.is_some() || self.sellable.is_some()
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Component, Level, LocationId, Sku, Timestamp};
+use super::{Component, Kit, Level, LocationId, Sku, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stock {
@@ -43,6 +43,10 @@ impl Stock {
         !self.terms.components.is_empty()
     }
 
+    pub fn kit(&self) -> Option<Kit> {
+        self.is_kit().then(|| Kit { sku: self.sku.clone(), components: self.terms.components.clone() })
+    }
+
     pub fn level(&self, location: &LocationId) -> Option<&Level> {
         Some(&self.levels[self.place_of(location)?])
     }
@@ -70,6 +74,10 @@ impl Stock {
         self.unnamed(Level::in_stock).min(self.cap())
     }
 
+    pub(super) fn is_low(&self) -> bool {
+        self.low_stock_threshold.is_some_and(|threshold| !self.is_kit() && self.available() <= threshold)
+    }
+
     fn unnamed(&self, figure: impl Fn(&Level) -> i64) -> i64 {
         self.sum(|level| if level.by_name_only { 0 } else { figure(level) })
     }
@@ -81,7 +89,26 @@ impl Stock {
     pub fn snapshot(&self) -> Snapshot {
         let total = self.cap();
         let available = self.unnamed(Level::available).min(total);
-        Snapshot { sku: self.sku.clone(), version: self.version, available, total, limited: self.limited }
+        Snapshot {
+            sku: self.sku.clone(),
+            version: self.version,
+            available,
+            total,
+            limited: self.limited,
+            trust: self.trust(),
+        }
+    }
+
+    fn trust(&self) -> Trust {
+        if self.is_kit() || self.terms.retired {
+            Trust::Nothing
+        } else if self.terms.not_for_sale {
+            Trust::Figures
+        } else if self.levels.iter().any(|level| level.closed) {
+            Trust::Unnamed
+        } else {
+            Trust::All
+        }
     }
 
     pub fn view(&self) -> StockView {
@@ -128,6 +155,18 @@ pub struct Snapshot {
     /// Its cap: what is available at all locations, those that must be named included.
     pub total: i64,
     pub limited: bool,
+    pub trust: Trust,
+}
+
+/// How far the gate may answer from a snapshot. Beyond that the ledger may have another answer, such as `not_for_sale`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Trust {
+    All = 0,
+    /// It may refuse only a request that names no location.
+    Unnamed = 1,
+    /// It may say what is available, and refuse nobody.
+    Figures = 2,
+    Nothing = 3,
 }
 
 impl Snapshot {
@@ -137,7 +176,7 @@ impl Snapshot {
 
     /// Whether the gate would judge alike by either.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let judged_by = |it: &Self| (it.version > 0, it.available, it.total, it.limited);
+        let judged_by = |it: &Self| (it.version > 0, it.available, it.total, it.limited, it.trust);
         judged_by(self) == judged_by(other)
     }
 }

@@ -200,7 +200,8 @@ impl Settlement {
 impl Snapshot {
     /// As Redis stores it, before the stamp.
     pub fn text(&self) -> String {
-        format!("{} {} {} {}", self.version, self.available, self.total, u8::from(self.limited))
+        let flags = u8::from(self.limited) + 2 * self.trust as u8;
+        format!("{} {} {} {flags}", self.version, self.available, self.total)
     }
 
     /// Whether a stored value has these figures. Its version may be behind, since not every change is published.
@@ -218,6 +219,8 @@ pub enum Glimpse {
     Fresh(i64),
     Old(i64),
     Unknown,
+    /// Its snapshot does not say what is left.
+    Untold,
     Missing,
 }
 
@@ -227,6 +230,7 @@ impl Glimpse {
             Some(("fresh", units)) => Self::Fresh(units),
             Some((_, units)) => Self::Old(units),
             None if line == "unknown" => Self::Unknown,
+            None if line == "untold" => Self::Untold,
             None => Self::Missing,
         }
     }

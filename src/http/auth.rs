@@ -44,7 +44,19 @@ pub struct Allowed<S> {
     scope: PhantomData<S>,
 }
 
+fn require(key: &ApiKey, scope: Scope) -> Result<(), Problem> {
+    if key.allows(scope) {
+        return Ok(());
+    }
+    Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", format!("This key lacks the scope `{}`.", scope.name())))
+}
+
 impl<S> Allowed<S> {
+    /// For a field that needs a second scope.
+    pub fn and(&self, scope: Scope) -> Result<(), Problem> {
+        require(&self.key, scope)
+    }
+
     pub fn caller(self) -> Caller {
         Caller { key: Some(self.key.name.clone()), traceparent: self.traceparent.map(|traceparent| traceparent.0) }
     }
@@ -62,10 +74,7 @@ impl<S: Needs> FromRequestParts<Arc<Api>> for Allowed<S> {
         };
         let key =
             api.keyring.find(secret.trim()).await.ok_or_else(|| unauthorized("This key is unknown or revoked."))?;
-        if let Some(scope) = S::SCOPE.filter(|scope| !key.allows(*scope)) {
-            let detail = format!("This key lacks the scope `{}`.", scope.name());
-            return Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", detail));
-        }
+        S::SCOPE.map(|scope| require(&key, scope)).transpose()?;
         if let Some(rate) = api.settings.rate_limit {
             let burst = api.settings.rate_burst.unwrap_or(rate);
             if let Some(wait) = Box::pin(api.inventory.throttle(&key, rate, burst)).await {

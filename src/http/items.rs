@@ -14,7 +14,7 @@ use super::{
 use crate::domain::{Command, Item, ItemUpdate, Sku};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(set_item, get_item)).routes(routes!(list_items))
+    Routes::new().routes(routes!(set_item, get_item, retire_item)).routes(routes!(list_items))
 }
 
 /// Describe an item
@@ -41,6 +41,17 @@ async fn get_item(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) 
     let (item, is_hit) = api.inventory.item(sku).await?;
     let (name, value) = (HeaderName::from_static("earmark-cache"), if is_hit { "hit" } else { "miss" });
     Ok(answer::with_header(answer::found(item).into_response(), name, value))
+}
+
+/// Retire a SKU
+///
+/// Its figures must all be zero, and no kit, limit or drop may use it. It keeps its movements, and can be created again.
+/// Needs the scope `stock`.
+#[utoipa::path(delete, path = "/v1/items/{sku}", tag = "Settings", params(("sku" = Sku, Path)),
+    responses((status = 204, description = "It is retired")))]
+async fn retire_item(State(api): Shared, allowed: Allowed<ToStock>, Path(sku): Path<Sku>) -> Reply {
+    api.inventory.write(Command::Retire { sku }, allowed.caller()).await?.result?;
+    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 /// List items

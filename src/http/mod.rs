@@ -3,6 +3,7 @@
 mod adjustments;
 mod answer;
 mod auth;
+mod availability;
 mod body;
 mod budget;
 mod console;
@@ -11,7 +12,9 @@ mod exports;
 mod extract;
 mod health;
 mod imports;
+mod inbounds;
 mod items;
+mod kits;
 mod limits;
 mod locations;
 mod observe;
@@ -21,6 +24,7 @@ mod oversized;
 mod page;
 mod problem;
 mod reservations;
+mod schemas;
 mod server;
 mod socket;
 mod stock;
@@ -107,7 +111,10 @@ impl Api {
             imports::routes(),
             exports::routes(),
             stock::routes(),
+            availability::routes(),
+            inbounds::routes(),
             items::routes(),
+            kits::routes(),
             locations::routes(),
             limits::routes(),
             events::routes(),

@@ -4,7 +4,11 @@ use axum::Router;
 use utoipa::{
     OpenApi,
     openapi::{
-        self, Content, Ref, ResponseBuilder,
+        self, Content,
+        KnownFormat::Binary,
+        ObjectBuilder, Ref, RefOr, ResponseBuilder,
+        SchemaFormat::KnownFormat,
+        Type,
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
@@ -31,7 +35,9 @@ pub fn root() -> Routes {
 
 pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Router<S> {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    spec.components.get_or_insert_default().add_security_scheme("key", bearer);
+    let components = spec.components.get_or_insert_default();
+    components.add_security_scheme("key", bearer);
+    super::schemas::type_events(components);
     let problem = |description| {
         let content = Content::new(Some(Ref::from_schema_name("Problem")));
         ResponseBuilder::new().description(description).content("application/problem+json", content).build().into()
@@ -48,7 +54,8 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
         (
             "409",
             "A refusal, which is final for this ID: `insufficient_stock`, `customer_limit`, `hold_expired`, \
-            `already_cancelled`, `already_confirmed`, `stale_count`, `stale_version` or `exceeds_order`.",
+            `already_cancelled`, `already_confirmed`, `stale_count`, `stale_version`, `exceeds_order`, \
+            `not_for_sale` or `exceeds_inbound`. `in_use` is judged afresh each time.",
         ),
         ("413", "`too_large`"),
         ("422", "`request_id_conflict`, `unknown_sku` or `unknown_location`. Nothing is remembered."),
@@ -59,6 +66,13 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
         {
             let Some(operation) = operation else { continue };
             operation.security = Some(vec![SecurityRequirement::new("key", [""; 0])]);
+            // Some generators leave out a route whose only body is CSV.
+            if let Some(RefOr::T(body)) = &mut operation.request_body
+                && body.content.contains_key("text/csv")
+            {
+                let file = ObjectBuilder::new().schema_type(Type::String).format(Some(KnownFormat(Binary)));
+                body.content.insert("application/octet-stream".into(), Content::new(Some(file)));
+            }
             for (status, description) in errors.iter().chain(write_errors.iter().filter(|_| writes)) {
                 operation.responses.responses.entry((*status).into()).or_insert_with(|| problem(*description));
             }

@@ -10,17 +10,68 @@ use super::{
     page::{self, Page, PageSize},
 };
 use crate::{
-    domain::{Command, Order, Portion, ReceiptPath, RequestId, Sku, Step, Text},
-    inventory::Filter,
+    domain::{Command, Order, OrderChange, OrderRequest, Portion, ReceiptPath, RequestId, Sku, Step, Text},
+    inventory::{Filter, Scope},
 };
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(get_order))
+        .routes(routes!(place_order, get_order))
+        .routes(routes!(change_order, get_order_change))
         .routes(routes!(list_orders))
         .routes(routes!(ship, get_shipment))
         .routes(routes!(cancel_units, get_cancellation))
         .routes(routes!(take_back, get_return))
+}
+
+/// Place an order with no hold before it
+///
+/// For a marketplace, a till or a migration. It shares its IDs with reservations. Needs the scope `orders`, and with
+/// `force` also `stock`.
+#[utoipa::path(put, path = "/v1/orders/{id}", tag = "Orders", params(("id" = RequestId, Path)),
+    request_body = OrderRequest, responses((status = 201, description = "The order", body = Order)))]
+async fn place_order(
+    State(api): Shared,
+    allowed: Allowed<ToFulfil>,
+    Path(id): Path<RequestId>,
+    Json(request, _room): Json<OrderRequest>,
+) -> Reply {
+    if request.force {
+        allowed.and(Scope::Stock)?;
+    }
+    let command = Command::PlaceOrder { id, request: request.into() };
+    Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+}
+
+/// Change an order
+///
+/// `lines` is the whole new unshipped part. The order's own units count for it, and a refusal leaves it as it was. Needs
+/// the scope `orders`.
+#[utoipa::path(put, path = "/v1/orders/{id}/changes/{change_id}", tag = "Orders", request_body = OrderChange,
+    params(("id" = RequestId, Path), ("change_id" = RequestId, Path)),
+    responses((status = 201, description = "The order", body = Order)))]
+async fn change_order(
+    State(api): Shared,
+    allowed: Allowed<ToFulfil>,
+    Path((id, change_id)): Path<(RequestId, RequestId)>,
+    Json(change, _room): Json<OrderChange>,
+) -> Reply {
+    let command = Command::ChangeOrder { id, change_id, change };
+    Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+}
+
+/// Read what came of an order's change
+#[utoipa::path(get, path = "/v1/orders/{id}/changes/{change_id}", tag = "Orders",
+    params(("id" = RequestId, Path), ("change_id" = RequestId, Path)),
+    responses((status = 200, description = "It was made. The order as it now stands", body = Order),
+              super::problem::WasRefused))]
+async fn get_order_change(
+    State(api): Shared,
+    _: Allowed<ToRead>,
+    Path((id, change_id)): Path<(RequestId, RequestId)>,
+) -> Reply {
+    api.inventory.receipt(&ReceiptPath::order_change(&id, &change_id)).await??;
+    answer::found(api.inventory.order(&id).await?)
 }
 
 /// Read an order

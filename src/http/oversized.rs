@@ -20,6 +20,8 @@ struct Collections<'a> {
     lines: Option<&'a RawValue>,
     skus: Option<&'a RawValue>,
     types: Option<&'a RawValue>,
+    locations: Option<&'a RawValue>,
+    components: Option<&'a RawValue>,
 }
 
 pub fn check(json: &[u8]) -> Result<(), Problem> {
@@ -29,7 +31,14 @@ pub fn check(json: &[u8]) -> Result<(), Problem> {
     if spelled.nth(MAX_METADATA_SPELLED).is_some() {
         return Err(Problem::invalid("metadata", "must be at most 4096 bytes of JSON"));
     }
-    for (field, list) in [("lines", body.lines), ("skus", body.skus), ("types", body.types)] {
+    let lists = [
+        ("lines", body.lines),
+        ("skus", body.skus),
+        ("types", body.types),
+        ("locations", body.locations),
+        ("components", body.components),
+    ];
+    for (field, list) in lists {
         let entries = list.and_then(|list| serde_json::from_str::<Vec<IgnoredAny>>(list.get()).ok());
         if let Some(count) = entries.map(|entries| entries.len()).filter(|count| *count > MAX_ENTRIES) {
             let why = format!("has {count} entries; a cart can have 250, and any other list {MAX_ENTRIES}");

@@ -26,10 +26,10 @@ pub struct Body {
     kind: &'static str,
     title: &'static str,
     status: u16,
-    /// Stable. Branch on this.
+    #[schema(schema_with = super::schemas::code)]
     code: &'static str,
     detail: String,
-    /// With `invalid_request`: the field at fault.
+    /// With `invalid_request`, and some `unknown_location`: the field at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
     /// With `insufficient_stock`: the lines that are short.
@@ -54,6 +54,7 @@ pub struct Reported {
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
+        debug_assert!(super::schemas::CODES.contains(&code), "the OpenAPI document lacks the code {code}");
         let retries = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
         Self(Box::new(Body {
             kind: "about:blank",
@@ -101,17 +102,24 @@ impl From<Refusal> for Problem {
             Refusal::StaleCount { .. } => (S::CONFLICT, "stale_count"),
             Refusal::StaleVersion { .. } => (S::CONFLICT, "stale_version"),
             Refusal::ExceedsOrder => (S::CONFLICT, "exceeds_order"),
+            Refusal::NotForSale { .. } => (S::CONFLICT, "not_for_sale"),
+            Refusal::ExceedsInbound => (S::CONFLICT, "exceeds_inbound"),
+            Refusal::InUse { .. } => (S::CONFLICT, "in_use"),
             Refusal::InvalidRequest { .. } => (S::BAD_REQUEST, "invalid_request"),
             Refusal::NotFound => (S::NOT_FOUND, "not_found"),
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
             Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
-            Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
+            Refusal::UnknownLocation { .. } | Refusal::UnknownLocationIn { .. } => {
+                (S::UNPROCESSABLE_ENTITY, "unknown_location")
+            }
             Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
         };
         let mut problem = Self::new(status, code, refusal.to_string());
         match refusal {
             Refusal::InsufficientStock { lines } => problem.0.lines = Some(lines),
-            Refusal::InvalidRequest { field, .. } => problem.0.field = Some(field),
+            Refusal::InvalidRequest { field, .. } | Refusal::UnknownLocationIn { field, .. } => {
+                problem.0.field = Some(field)
+            }
             _ => {}
         }
         problem

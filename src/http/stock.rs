@@ -1,9 +1,6 @@
-use axum::{
-    extract::{RawQuery, State},
-    http::StatusCode,
-};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use axum::{extract::State, http::StatusCode};
+use serde::Deserialize;
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
@@ -12,9 +9,7 @@ use super::{
     extract::{Json, Path, Query},
     page::{self, Page, PageSize},
 };
-use crate::domain::{
-    Command, LocationId, MAX_CART_LINES, Movement, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text,
-};
+use crate::domain::{Command, LocationId, Movement, PolicyUpdate, Refusal, RequestId, Sku, Stock, StockView, Text};
 use crate::inventory::Listed;
 
 pub fn routes() -> Routes {
@@ -23,7 +18,6 @@ pub fn routes() -> Routes {
         .routes(routes!(list_stock))
         .routes(routes!(list_movements))
         .routes(routes!(set_policy))
-        .routes(routes!(get_availability))
 }
 
 /// Read a SKU's stock
@@ -106,37 +100,4 @@ async fn set_policy(
 ) -> Reply {
     let command = Command::SetPolicy { sku, location, update };
     Ok(answer::written(StatusCode::OK, api.inventory.write(command, allowed.caller()).await?))
-}
-
-#[derive(Serialize, ToSchema)]
-struct Availability {
-    sku: Sku,
-    /// Null if there is no such SKU.
-    #[schema(required)]
-    available: Option<i64>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Availabilities {
-    data: Vec<Availability>,
-}
-
-/// Read what is left of some SKUs
-///
-/// Live and advisory, from Redis: for a product page. Only a reserve makes sure of a unit.
-#[utoipa::path(get, path = "/v1/availability", tag = "Stock", params(("sku" = Vec<Sku>, Query, min_items = 1, max_items = 250)),
-    responses((status = 200, description = "One entry per SKU, in order", body = Availabilities)))]
-async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query): RawQuery) -> Reply {
-    let query = query.unwrap_or_default();
-    let skus = url::form_urlencoded::parse(query.as_bytes()).map(|(name, value)| match &*name {
-        "sku" => Sku::parse(&value).map_err(|why| Problem::invalid("sku", why)),
-        _ => Err(Problem::invalid(name, "is not a parameter here")),
-    });
-    let skus = skus.collect::<Result<Vec<_>, _>>()?;
-    if !(1..=MAX_CART_LINES).contains(&skus.len()) {
-        return Err(Problem::invalid("sku", format!("must be given 1 to {MAX_CART_LINES} times")));
-    }
-    let units = api.inventory.availability(&skus).await?;
-    let data = skus.into_iter().zip(units).map(|(sku, available)| Availability { sku, available }).collect();
-    Ok(answer::ok(&Availabilities { data }))
 }

@@ -4,7 +4,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Error, Inventory, Result, admit::LONGEST_LOAD};
 use crate::{
-    domain::{Sku, Snapshot},
+    domain::{Availability, Sku, Snapshot, Trust},
     gate::{Gate, Glimpse},
     ledger::LastWord,
 };
@@ -52,14 +52,45 @@ impl Loader {
     }
 }
 
+/// What a snapshot says is left.
+#[derive(Clone, Copy, PartialEq)]
+enum Left {
+    Units(i64),
+    NoSuchSku,
+    /// Only the ledger can say, as for a kit.
+    Untold,
+}
+
+impl Left {
+    fn units(self) -> Option<i64> {
+        if let Self::Units(units) = self { Some(units) } else { None }
+    }
+}
+
 impl Inventory {
-    /// What is left of each SKU, or None if there is no such SKU.
-    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Option<i64>>> {
+    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Availability>> {
+        let left = self.left_by_snapshots(skus).await?;
+        let mut all =
+            Vec::from_iter(skus.iter().zip(&left).map(|(sku, left)| Availability::brief(sku.clone(), left.units())));
+        let untold = Vec::from_iter(
+            skus.iter().zip(&left).filter(|(_, left)| **left == Left::Untold).map(|(sku, _)| sku.clone()),
+        );
+        if !untold.is_empty() {
+            let told = self.availability_in_detail(&untold, None).await?.unwrap_or_default();
+            for ((entry, _), told) in all.iter_mut().zip(&left).filter(|(_, left)| **left == Left::Untold).zip(told) {
+                entry.available = told.available;
+            }
+        }
+        Ok(all)
+    }
+
+    async fn left_by_snapshots(&self, skus: &[Sku]) -> Result<Vec<Left>> {
         let read = |glimpses: &[Glimpse], any_age: bool| -> Option<Vec<_>> {
             let units = glimpses.iter().map(|glimpse| match glimpse {
-                Glimpse::Fresh(units) => Some(Some(*units)),
-                Glimpse::Old(units) => any_age.then_some(Some(*units)),
-                Glimpse::Unknown => Some(None),
+                Glimpse::Fresh(units) => Some(Left::Units(*units)),
+                Glimpse::Old(units) => any_age.then_some(Left::Units(*units)),
+                Glimpse::Unknown => Some(Left::NoSuchSku),
+                Glimpse::Untold => Some(Left::Untold),
                 Glimpse::Missing => None,
             });
             units.collect()
@@ -79,7 +110,13 @@ impl Inventory {
             },
         };
         let less_tickets = self.gate.peek(skus).await.ok().and_then(|glimpses| read(&glimpses, false));
-        let from_ledger = || snapshots.iter().map(|snapshot| (snapshot.version > 0).then_some(snapshot.available));
+        let from_ledger = || {
+            snapshots.iter().map(|snapshot| match snapshot {
+                Snapshot { version: 0, .. } => Left::NoSuchSku,
+                Snapshot { trust: Trust::Nothing, .. } => Left::Untold,
+                Snapshot { available, .. } => Left::Units(*available),
+            })
+        };
         Ok(less_tickets.unwrap_or_else(|| from_ledger().collect()))
     }
 }

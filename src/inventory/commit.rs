@@ -18,12 +18,18 @@ impl<L: LastWord> Inventory<L> {
     /// Any command but a reserve. What it changed is published before this returns.
     pub async fn write(&self, command: Command, caller: Caller) -> Result<Outcome> {
         let request = Request::new(command, caller);
+        // It shares its ID with reserves, and one that has had its 202 goes first.
+        if let Command::PlaceOrder { id, .. } = &request.command
+            && self.gate.is_configured()
+            && let Some((ticket, promise)) = Box::pin(self.mark(id)).await
+        {
+            Box::pin(self.roll_forward(ticket, promise)).await?;
+        }
         let mut outcome = self.commit_within_tickets(request.clone()).await?.outcome;
         if matches!(outcome.result, Err(Refusal::NotFound)) && self.gate.is_configured() {
             outcome = Box::pin(self.follow_a_202(&request, outcome)).await?;
         }
-        let item = if let Command::SetItem { sku, .. } = request.command { Some(sku) } else { None };
-        self.forget_changed_items(item, &outcome).await;
+        self.forget_changed_items(request.command.item().cloned(), &outcome).await;
         Ok(outcome)
     }
 
@@ -64,7 +70,13 @@ impl<L: LastWord> Inventory<L> {
             return Ok(Answer { outcome: self.commit(request).await?, route: Route::LedgerAlone });
         }
         request.allowance = Allowance::UpTo(Vec::new());
-        let mut outcome = self.commit(request.clone()).await?;
+        let outcome = self.commit(request.clone()).await?;
+        self.get_tickets(request, outcome).await
+    }
+
+    /// Asks the gate for the units that `outcome` says the request needs, if any, and takes it to the ledger again.
+    pub(super) async fn get_tickets(&self, mut request: Request, mut outcome: Outcome) -> Result<Answer> {
+        request.allowance = Allowance::UpTo(Vec::new());
         for _ in 0..MAX_TICKET_ROUNDS {
             let Err(Refusal::NeedsTicket { units }) = outcome.result else { break };
             match Box::pin(self.commit_with_ticket(&request, units)).await? {
@@ -127,6 +139,9 @@ impl<L: LastWord> Inventory<L> {
         let mut skus = Vec::from_iter(item);
         if let Ok(Resource::Adjustment(adjustment)) = &outcome.result {
             skus.extend(adjustment.lines.iter().filter(|line| line.before.is_none()).map(|line| line.sku.clone()));
+        }
+        if let Ok(Resource::Inbound(inbound)) = &outcome.result {
+            skus.extend(inbound.lines.iter().filter(|line| line.received == 0).map(|line| line.sku.clone()));
         }
         for chunk in skus.chunks(ITEMS_PER_CALL) {
             if !self.gate.is_in_use() || self.gate.forget_items(chunk).await.is_err() {

@@ -1,4 +1,4 @@
-//! A change of `auto_allocate` changes what each SKU there has available, so each gets a new version and an event.
+//! A change of `auto_allocate` or `sellable` changes what each SKU there has available, so each gets a new version and an event.
 
 use std::time::Duration;
 
@@ -15,8 +15,8 @@ impl Inventory {
         update: &LocationUpdate,
         caller: Caller,
     ) -> Result<Result<Location, Refusal>> {
-        let result = self.ledger.set_location(id, update).await?;
-        if result.is_ok() && update.auto_allocate.is_some() {
+        let result = self.ledger.set_location(id, update, &caller).await?;
+        if result.is_ok() && update.reaches_levels() {
             self.follow_locations(Duration::ZERO, caller).await.map_err(Error::after_sending)?;
         }
         Ok(result)

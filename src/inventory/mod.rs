@@ -23,6 +23,7 @@ mod reserve;
 mod stream;
 mod stream_settings;
 mod stream_tally;
+mod supply;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
@@ -36,7 +37,7 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, Filter, InboundFilter, LedgerError, Listed, Place, Webhook, WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{

@@ -48,7 +48,7 @@ impl Inventory {
                 }
             }
         }
-        Ok(all)
+        self.holds_with_waits(all).await
     }
 
     /// Readers take turns, or each would queue the same expiries and together they would crowd out the writes. Failures
@@ -63,7 +63,12 @@ impl Inventory {
         Ok(())
     }
 
+    /// None for a kit or a retired SKU too.
     pub async fn stock(&self, sku: &Sku) -> Result<Option<Stock>> {
+        Ok(self.any_stock(sku).await?.filter(|stock| !stock.is_kit() && !stock.terms.retired))
+    }
+
+    async fn any_stock(&self, sku: &Sku) -> Result<Option<Stock>> {
         self.release_overdue(Some(sku)).await?;
         Ok(self.ledger.stock(std::slice::from_ref(sku)).await?.pop())
     }
@@ -81,7 +86,7 @@ impl Inventory {
         before: i64,
         limit: usize,
     ) -> Result<Option<(Vec<Movement>, Option<i64>)>> {
-        if self.stock(sku).await?.is_none() {
+        if self.any_stock(sku).await?.is_none() {
             return Ok(None);
         }
         Ok(Some(self.in_turn(self.ledger.movements(sku, reference, before, limit)).await?))

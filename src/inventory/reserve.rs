@@ -7,8 +7,8 @@ use tracing::Instrument;
 use super::{Error, Inventory, Result, desk::Passage};
 use crate::{
     domain::{
-        Caller, Command, Decision, Fingerprint, HoldRequest, Outcome, Refusal, Request, RequestId, Reservation,
-        Resource, Shortage, Units, to_json,
+        Allowance, Caller, Command, Decision, Fingerprint, HoldRequest, Outcome, Refusal, Request, RequestId,
+        Reservation, Resource, Shortage, Units, to_json,
     },
     gate::{Ask, Fate, GateError, Member, Promise, Record, Settlement, ShortLines, Ticket, Verdict},
     ledger::LastWord,
@@ -65,19 +65,27 @@ impl<L: LastWord> Inventory<L> {
         let ticket = Ticket { id, fingerprint: Fingerprint::of(&request) };
         let promise = Promise { request: Arc::new(request), key: caller.key, traceparent: caller.traceparent };
         let reserve = Reserve { ticket, promise };
-        if is_async { self.reserve_async(&reserve).await } else { self.reserve_waiting(&reserve).await }
+        if is_async && !reserve.promise.request.is_choosy() {
+            self.reserve_async(&reserve).await
+        } else {
+            self.reserve_waiting(&reserve).await
+        }
     }
 
     async fn reserve_waiting(&self, reserve: &Reserve) -> Result<Answer> {
-        let (request, cart) = (reserve.for_ledger(false), &reserve.promise.request.lines);
+        let request = Request { allowance: Allowance::AsAsked, ..reserve.for_ledger(false) };
+        let cart = &reserve.promise.request.lines;
         let member = Member {
             id: Some(reserve.ticket.id.clone()),
             units: cart.units(),
-            names_a_location: cart.names_a_location(),
+            names_a_location: cart.names_a_location() || reserve.promise.request.locations.is_some(),
             any_age: false,
         };
         let by_both = |outcome| Ok(Answer { outcome, route: Route::GateAndLedger });
         match self.admit_waiting(&request, member).await {
+            Passage::Decided(Ok(outcome @ Outcome { result: Err(Refusal::NeedsTicket { .. }), .. })) => {
+                Box::pin(self.get_tickets(request, outcome)).await
+            }
             Passage::Decided(outcome) => by_both(outcome?),
             Passage::Stopped(Ok(Verdict::UnknownSku(line))) => by_both(reserve.unknown_sku(line).into()),
             Passage::Stopped(Ok(Verdict::Known(Record::Pending(fingerprint, first)))) => {

@@ -22,20 +22,32 @@ impl Ledger {
                 from movements group by 1, 2
             ), holds as (
                 select l.sku collate \"C\" sku, l.location collate \"C\" as location, sum(l.quantity) units
-                from reservations, json_to_recordset(lines) l(sku text, location text, quantity bigint)
+                from reservations, json_to_recordset(unwrapped(lines, 'lines')) l(sku text, location text, quantity bigint)
                 where state = 'held' group by 1, 2
             ), ordered as (
                 select l.sku collate \"C\" sku, l.location collate \"C\" as location,
                        sum(l.quantity - l.shipped - l.cancelled) units
                 from orders,
-                     json_to_recordset(lines) l(sku text, location text, quantity bigint, shipped bigint, cancelled bigint)
+                     json_to_recordset(unwrapped(lines, 'lines'))
+                         l(sku text, location text, quantity bigint, shipped bigint, cancelled bigint)
                 group by 1, 2
+            ), due as (
+                select l.sku collate \"C\" sku, location, sum(l.quantity - l.received - l.written_off) incoming,
+                       sum(l.quantity - l.received - l.written_off) filter (where presell) presale
+                from inbounds, json_to_recordset(lines) l(sku text, quantity bigint, received bigint, written_off bigint)
+                group by 1, 2
+            ), queued as (
+                select sku, location, sum(units) units from claims group by 1, 2
+            ), blocks as (
+                select sku, location, sum(units) units from claim_blocks group by 1, 2
             ), checks as (
                 select sku, location, c.* from levels l full join moved m using (sku, location)
-                    full join holds h using (sku, location) full join ordered o using (sku, location),
+                    full join holds h using (sku, location) full join ordered o using (sku, location)
+                    full join due d using (sku, location),
                 lateral (values ('on_hand', l.on_hand, 'movements', m.on_hand), ('held', l.held, 'movements', m.held),
                     ('committed', l.committed, 'movements', m.committed), ('held', l.held, 'holds', h.units),
-                    ('committed', l.committed, 'orders', o.units)) c(figure, stored, source, recomputed)
+                    ('committed', l.committed, 'orders', o.units), ('incoming', l.incoming, 'inbounds', d.incoming),
+                    ('presale', l.presale, 'inbounds', d.presale)) c(figure, stored, source, recomputed)
                 union all
                 select sku, null, c.* from stock s left join (
                     select sku, sum(on_hand) on_hand, sum(held) held, sum(committed) committed from levels group by 1
@@ -43,9 +55,17 @@ impl Ledger {
                 lateral (values ('on_hand', s.on_hand, 'levels', l.on_hand), ('held', s.held, 'levels', l.held),
                     ('committed', s.committed, 'levels', l.committed)) c
                 union all
-                select sku, location, 'auto_allocate', l.auto_allocate::int, 'location''s settings', p.auto_allocate::int
-                from levels l join locations p using (location)
+                select sku, location, c.* from levels l join location_row p using (location),
+                lateral (values ('auto_allocate', l.auto_allocate::int, 'location''s settings', p.auto_allocate::int),
+                    ('sellable', l.sellable::int, 'location''s settings', p.sellable::int)) c
                 where location not in (select location from changing_locations)
+                union all
+                select sku, location, 'queued', b.units, 'claims', q.units
+                from blocks b full join queued q using (sku, location)
+                union all
+                select sku, location, 'queued', q.units, 'levels', l.held + l.committed
+                from claim_queues f join levels l using (sku) left join queued q using (sku, location)
+                where is_whole and not exists (select from journal j where j.sku = f.sku and j.version > f.version)
             )
             select sku, location, figure, coalesce(stored, 0) stored, source, coalesce(recomputed, 0)::bigint recomputed
             from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";

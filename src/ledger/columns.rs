@@ -61,7 +61,7 @@ pub(super) fn json<T: DeserializeOwned + Default>(row: &PgRow, column: &str) -> 
     Ok(row.try_get::<Option<Json<T>>, _>(column)?.map(|json| json.0).unwrap_or_default())
 }
 
-/// Reads `stock` joined to `items`, which has no row until an item is first written.
+/// Reads the view `item_row`.
 impl FromRow<'_, PgRow> for Item {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let blank = Item::blank(&row.try_get("sku")?);
@@ -69,6 +69,7 @@ impl FromRow<'_, PgRow> for Item {
             name: row.try_get("name")?,
             metadata: json(row, "metadata")?,
             low_stock_threshold: row.try_get("low_stock_threshold")?,
+            sellable: row.try_get("sellable")?,
             version: row.try_get::<Option<i64>, _>("version")?.unwrap_or(blank.version),
             ..blank
         })
@@ -82,6 +83,8 @@ impl FromRow<'_, PgRow> for Location {
             name: row.try_get("name")?,
             priority: row.try_get("priority")?,
             auto_allocate: row.try_get("auto_allocate")?,
+            sellable: row.try_get("sellable")?,
+            metadata: json(row, "metadata")?,
             version: row.try_get("version")?,
         })
     }

@@ -1,25 +1,32 @@
-//! Locations, and the copying of their `auto_allocate` into their levels.
+//! Locations, and the copying of their `auto_allocate` and `sellable` into their levels.
 
 use std::time::Duration;
 
 use sqlx::{query, query_as, query_scalar};
 
-use super::{Ledger, LedgerError, Result, bounded};
-use crate::domain::{Delta, Location, LocationId, LocationUpdate, Refusal, Sku};
+use super::{Ledger, LedgerError, Result, bounded, writer};
+use crate::domain::{
+    Caller, Delta, Event, EventType, Location, LocationId, LocationUpdate, Metadata, Refusal, Resource, Sku,
+};
 
 /// Every write checks their versions.
 pub const MAX_LOCATIONS: i64 = 1000;
 const SKUS_PER_LOOK: i64 = 1000;
 
-/// A location whose `auto_allocate` was written at this version, and may not have reached all its levels.
+/// A location whose `auto_allocate` or `sellable` was written at this version, and may not have reached all its levels.
 pub type Changing = (LocationId, i64);
 
 impl Ledger {
     pub async fn locations(&self) -> Result<Vec<Location>> {
-        bounded(query_as("select * from locations order by location").fetch_all(&self.pool)).await
+        bounded(query_as("select * from location_row order by location").fetch_all(&self.pool)).await
     }
 
-    pub async fn set_location(&self, id: &LocationId, update: &LocationUpdate) -> Result<Result<Location, Refusal>> {
+    pub async fn set_location(
+        &self,
+        id: &LocationId,
+        update: &LocationUpdate,
+        caller: &Caller,
+    ) -> Result<Result<Location, Refusal>> {
         let upsert = async {
             let mut transaction = self.pool.begin().await?;
             // Creators take turns, or each could count the same last place as free.
@@ -33,21 +40,32 @@ impl Ledger {
             query("select from locations where location = $1 for update").bind(id).execute(&mut *transaction).await?;
             let sql =
                 "update locations set name = case when $2 then $3 else name end, priority = coalesce($4, priority),
-                auto_allocate = coalesce($5, auto_allocate), version = version + 1 where location = $1 returning *";
-            let location: Option<Location> = query_as(sql)
+                auto_allocate = coalesce($5, auto_allocate), version = version + 1 where location = $1";
+            query(sql)
                 .bind(id)
                 .bind(update.name.is_some())
                 .bind(update.name.clone().flatten())
                 .bind(update.priority.map(Delta::get))
                 .bind(update.auto_allocate)
-                .fetch_optional(&mut *transaction)
+                .execute(&mut *transaction)
                 .await?;
-            if let Some(location) = location.as_ref().filter(|_| update.auto_allocate.is_some() && !is_new) {
+            let sql = "insert into location_terms as t (location, sellable, metadata)
+                select location, coalesce($2, true), $3::text::json from locations where location = $1
+                on conflict (location) do update set sellable = coalesce($2, t.sellable),
+                    metadata = coalesce(excluded.metadata, t.metadata)";
+            let metadata = update.metadata.as_ref().map(Metadata::json);
+            query(sql).bind(id).bind(update.sellable).bind(metadata).execute(&mut *transaction).await?;
+
+            let read = query_as("select * from location_row where location = $1").bind(id);
+            let Some::<Location>(location) = read.fetch_optional(&mut *transaction).await? else { return Ok(None) };
+            if update.reaches_levels() && !is_new {
                 let sql = "insert into changing_locations (location, version) values ($1, $2)
                     on conflict (location) do update set version = excluded.version, since = excluded.since";
                 query(sql).bind(id).bind(location.version).execute(&mut *transaction).await?;
             }
-            transaction.commit().await.map(|()| location)
+            let (data, traceparent) = (Resource::Location(location.clone().into()), caller.traceparent.clone());
+            writer::announce(&mut transaction, Event { kind: EventType::LocationUpdated, data, traceparent }).await?;
+            transaction.commit().await.map(|()| Some(location))
         };
         let location = bounded(upsert).await.map_err(LedgerError::after_sending)?;
         Ok(location.ok_or_else(|| Refusal::invalid("location", format!("there can be at most {MAX_LOCATIONS}"))))
@@ -65,8 +83,8 @@ impl Ledger {
         let look = query_scalar("select sku from stock where sku > $1 order by sku limit $2");
         let look = look.bind(after.map_or("", Sku::as_str)).bind(SKUS_PER_LOOK);
         let mut skus: Vec<Sku> = bounded(look.fetch_all(&self.pool)).await?;
-        let sql = "select distinct sku from levels join locations using (location)
-            where sku = any($1) and levels.auto_allocate <> locations.auto_allocate";
+        let sql = "select distinct sku from levels l join location_row p using (location)
+            where sku = any($1) and (l.auto_allocate, l.sellable) <> (p.auto_allocate, p.sellable)";
         Ok((bounded(query_scalar(sql).bind(&skus).fetch_all(&self.pool)).await?, skus.pop()))
     }
 

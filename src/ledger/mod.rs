@@ -3,6 +3,7 @@
 //! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
 mod audit;
+mod claims;
 mod columns;
 mod consumers;
 mod deliveries;
@@ -12,7 +13,9 @@ mod feed_page;
 mod health;
 mod identity;
 mod imports;
+mod inbounds;
 pub mod keys;
+mod kits;
 mod last_word;
 mod listed;
 mod lists;
@@ -32,6 +35,7 @@ use std::{
 };
 
 use anyhow::anyhow;
+pub use claims::Covered;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
 pub use error::LedgerError;
@@ -39,6 +43,7 @@ pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};
 use health::Health;
 pub use identity::Identity;
+pub use inbounds::InboundFilter;
 pub use last_word::LastWord;
 pub use listed::{Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};

@@ -63,6 +63,8 @@ impl Ledger {
             let step = query(sql).bind(span.as_secs_f64()).bind(ROWS_PER_STEP);
             most = most.max(bounded(step.execute(&self.pool)).await?.rows_affected() as i64);
         }
+        let queues = query_scalar("select end_empty_queues($1::integer)::bigint").bind(ROWS_PER_STEP);
+        most = most.max(bounded(queues.fetch_one(&self.pool)).await?);
         Ok(most == ROWS_PER_STEP)
     }
 }

@@ -3,18 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use futures_util::TryStreamExt;
-use sqlx::{PgExecutor, query, query_as, query_scalar};
+use sqlx::{query, query_as, query_scalar};
 
 use super::{Ledger, Listed, Result, bounded, stored::BYTES_PER_LINE};
 use crate::domain::{
     Item, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Snapshot, Stock, Timestamp,
 };
-
-pub(super) async fn items(from: impl PgExecutor<'_>, skus: &[Sku]) -> sqlx::Result<Vec<Item>> {
-    let sql = "select sku, low_stock_threshold, name, metadata, items.version
-        from stock left join items using (sku) where sku = any($1)";
-    query_as(sql).bind(skus).fetch_all(from).await
-}
 
 /// The most lines that one look for overdue holds brings, so that releasing them is bounded work.
 const MOST_OVERDUE_LINES: usize = 8000;
@@ -41,7 +35,7 @@ impl Ledger {
 
     pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Listed<Stock>> {
         // A range rather than LIKE, so that the caller's text has no wildcards and any plan can use the index.
-        let sql = "select * from stock_row where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
+        let sql = "select * from listed_stock where sku > $1 and sku >= $2 and sku < $3 order by sku limit $4";
         let query =
             query(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
         self.list(query.bind(limit)).await
@@ -56,12 +50,14 @@ impl Ledger {
     }
 
     pub async fn items(&self, skus: &[Sku]) -> Result<Vec<Item>> {
-        bounded(items(&self.pool, skus)).await
+        let sql = "select * from item_row where sku = any($1) and not is_retired";
+        bounded(query_as(sql).bind(skus).fetch_all(&self.pool)).await
     }
 
     pub async fn item_page(&self, after: Option<&Sku>, limit: i64) -> Result<Listed<Item>> {
-        let sql = "select sku, low_stock_threshold, name, metadata, items.version
-            from (select * from stock where sku > $1 order by sku limit $2) page left join items using (sku) order by sku";
+        let sql = "select item.* from (
+                select sku from stock where sku > $1 and terms_of(levels)->'retired' is null order by sku limit $2) page,
+            lateral (select * from item_row where sku = page.sku offset 0) item order by sku";
         self.list(query(sql).bind(after.map_or("", Sku::as_str)).bind(limit)).await
     }
 

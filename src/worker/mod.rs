@@ -4,6 +4,7 @@ mod expire;
 mod gauges;
 mod locations;
 mod prune;
+mod ready;
 mod reconcile;
 mod recover;
 mod sequence;
@@ -37,6 +38,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
     jobs.spawn(locations::run(inventory.clone()));
+    jobs.spawn(ready::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));

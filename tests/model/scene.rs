@@ -103,7 +103,15 @@ fn calls(rng: &mut StdRng, weather: Weather, focus: &str) -> Vec<Call> {
 }
 
 fn opening(server: &Server, seed: u64, weather: Weather, without: Option<Guard>) -> World {
-    let place = Location { location: read("default"), name: None, priority: 1, auto_allocate: true, version: 1 };
+    let place = Location {
+        location: read("default"),
+        name: None,
+        priority: 1,
+        auto_allocate: true,
+        sellable: true,
+        metadata: Default::default(),
+        version: 1,
+    };
     let mut world = World {
         weather,
         without,

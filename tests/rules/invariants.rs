@@ -2,7 +2,10 @@
 
 use earmark::domain::*;
 
-use crate::ledger::{Ledger, levels, same_state};
+use crate::{
+    ledger::{Ledger, levels, same_state},
+    supply_invariants::{self, is_forced, presale, sum},
+};
 
 struct Applied<'a> {
     request: &'a Request,
@@ -21,6 +24,9 @@ pub fn checked_commit(ledger: &mut Ledger, request: &Request) -> (Outcome, Vec<E
 
     levels_are_the_sum_of_holds_and_orders(&ledger.rows);
     movements_add_up_to_the_levels(ledger);
+    supply_invariants::no_grant_goes_past_the_supply(&request.command, &before, &ledger.rows);
+    supply_invariants::what_is_due_is_what_the_inbounds_have_left(&ledger.rows);
+    supply_invariants::the_claims_await_exactly_what_the_shelf_lacks(&ledger.rows);
     let applied = Applied { request, outcome: &outcome, before: &before, after: &ledger.rows };
     applied.a_refusal_or_replay_changes_nothing();
     applied.units_are_conserved();
@@ -38,11 +44,14 @@ fn order_lines(book: &Book) -> impl Iterator<Item = &OrderLine> {
 }
 
 fn free(level: &Level) -> i64 {
-    level.on_hand + level.backorder_limit - level.safety_stock - level.held - level.committed
+    level.on_hand + presale(level) + level.backorder_limit - level.safety_stock - level.held - level.committed
 }
 
 fn for_sale(book: &Book, sku: &Sku) -> i64 {
-    levels(book).filter(|(its, level)| *its == sku && !level.by_name_only).map(|(_, level)| free(level).max(0)).sum()
+    let open = |level: &Level| if level.closed || book.stock[sku].terms.not_for_sale { 0 } else { free(level).max(0) };
+    let owed = sum(book, sku, |level| (-free(level) - level.safety_stock).max(0));
+    let unnamed = sum(book, sku, |level| if level.by_name_only { 0 } else { open(level) });
+    unnamed.min(sum(book, sku, open) - owed).max(0)
 }
 
 fn levels_are_the_sum_of_holds_and_orders(book: &Book) {
@@ -95,35 +104,61 @@ impl Applied<'_> {
                     lines.map(|(line, it)| line.delta.map_or(it.on_hand - it.before.unwrap_or(0), Delta::get)).sum()
                 }
                 (Command::Fulfil { portion, .. }, _) if portion.restock == Some(false) => 0,
+                (Command::Inbound { .. }, _) => growth(&|book| {
+                    let lines =
+                        book.inbounds.values().flat_map(|it| it.lines.iter().map(|line| (it.from.is_some(), line)));
+                    let lines = lines.filter(|(_, line)| line.sku == *sku);
+                    lines.map(|(is_transfer, line)| line.received - if is_transfer { line.quantity } else { 0 }).sum()
+                }),
                 _ => in_orders(|line| line.returned) - in_orders(|line| line.shipped),
             };
             let on_hand = growth(&|book| levels(book).filter(|it| it.0 == sku).map(|it| it.1.on_hand).sum());
-            assert_eq!(on_hand, arrived, "on hand of {sku}");
-            if !matches!(self.request.command, Command::Confirm { .. }) {
-                assert_eq!(in_orders(|line| line.quantity), 0, "only a confirm orders {sku}");
+            // Units may have been counted out already, or be found as they are sold.
+            let command = &self.request.command;
+            let most = if command.shipped_at().is_some() || is_forced(command) { 0 } else { arrived };
+            assert!((arrived..=most).contains(&on_hand), "on hand of {sku} grew by {on_hand}, not {arrived}");
+            if !matches!(command, Command::Confirm { .. } | Command::PlaceOrder { .. } | Command::ChangeOrder { .. }) {
+                assert_eq!(in_orders(|line| line.quantity), 0, "{sku} was ordered by the way");
             }
         }
         if let Command::Reserve { id, request, .. } = &self.request.command
             && self.took_effect()
         {
-            let held = self.after.reservations.get(id).unwrap().allocated().iter();
-            assert_eq!(sum_by_sku(held.map(|line| (&line.sku, line.quantity))), request.lines.units());
+            let hold = self.after.reservations.get(id).unwrap();
+            let mut wanted = Vec::new();
+            for line in request.lines.iter() {
+                let short = hold.short.iter().find(|it| (&it.sku, &it.location) == (&line.sku, &line.location));
+                let granted = short.map_or(line.quantity.get(), |short| short.granted);
+                assert!(granted >= line.least(), "{line:?} got {granted}");
+                let parts = &self.before.stock[&line.sku].terms.components;
+                wanted.extend(parts.iter().map(|part| (&part.sku, part.quantity.get() * granted)));
+                wanted.extend(parts.is_empty().then_some((&line.sku, granted)));
+            }
+            let held = sum_by_sku(hold.allocated().iter().map(|line| (&line.sku, line.quantity)));
+            assert_eq!(held, sum_by_sku(wanted.into_iter().filter(|(_, units)| *units > 0)));
+            let is_allowed =
+                |it: &Allocation| request.locations.as_ref().is_none_or(|listed| listed.contains(&it.location));
+            assert!(request.lines.names_a_location() || hold.allocated().iter().all(is_allowed), "{hold:?}");
         }
     }
 
-    /// Only a count, a delta or a policy may leave a level with more promised than it has.
+    /// Only a count, a delta, a policy, an inbound or a forced order may leave a level with more promised than it has.
     fn nothing_is_oversold(&self) {
-        for (sku, level) in levels(self.after) {
+        for (sku, level) in levels(self.after).filter(|_| !is_forced(&self.request.command)) {
             let Some(old) = self.before.stock.get(sku).and_then(|stock| stock.level(&level.location)) else {
                 assert_eq!((level.held, level.committed), (0, 0), "{sku} was sold from a new level");
                 continue;
             };
-            if matches!(self.request.command, Command::Adjust { .. } | Command::SetPolicy { .. }) {
+            if matches!(
+                self.request.command,
+                Command::Adjust { .. } | Command::SetPolicy { .. } | Command::Inbound { .. }
+            ) {
                 assert_eq!((level.held, level.committed), (old.held, old.committed), "a sale of {sku} was erased");
                 continue;
             }
             assert!(free(level) >= free(old).min(0), "{sku} is oversold: {old:?} became {level:?}");
-            let is_covered = level.committed <= level.on_hand + level.backorder_limit;
+            assert!(!level.closed || level.held + level.committed <= old.held + old.committed, "{level:?} is closed");
+            let is_covered = level.committed <= level.on_hand + presale(level) + level.backorder_limit;
             assert!(is_covered || level.committed <= old.committed, "{sku} was ordered beyond the shelf: {level:?}");
         }
     }
@@ -132,6 +167,8 @@ impl Applied<'_> {
         if let (Command::Reserve { request, .. }, Err(Refusal::InsufficientStock { .. }), false) =
             (&self.request.command, &self.outcome.result, self.outcome.replayed)
             && !request.lines.names_a_location()
+            && !request.is_choosy()
+            && request.lines.iter().all(|line| !self.before.stock[&line.sku].is_kit())
         {
             assert!(request.lines.iter().any(|line| line.quantity.get() > for_sale(self.before, &line.sku)));
         }
@@ -139,7 +176,7 @@ impl Applied<'_> {
 
     fn it_takes_at_most_its_ticket(&self) {
         let Allowance::UpTo(ticket) = &self.request.allowance else { return };
-        for (sku, units) in ticket {
+        for (sku, units) in ticket.iter().filter(|_| !is_forced(&self.request.command)) {
             assert!(for_sale(self.before, sku) - for_sale(self.after, sku) <= *units, "more {sku} than its ticket");
         }
     }
@@ -161,14 +198,21 @@ impl Applied<'_> {
         let Some(hold) = self.request.command.reservation().and_then(|id| self.after.reservations.get(id)) else {
             return;
         };
-        for limit in self.after.limits.values().flatten() {
+        // An order that is changed counts only what its customer has kept.
+        let is_changed =
+            |order: &Order| matches!(&self.request.command, Command::ChangeOrder { id, .. } if *id == order.id);
+        for limit in self.after.limits.values().flatten().filter(|_| !is_forced(&self.request.command)) {
             let used = |book: &Book| -> i64 {
                 let holds = book.reservations.values().filter(|it| it.customer == hold.customer);
                 let live = holds.filter(|it| it.state == State::Held && it.expires_at > Some(book.now));
                 let held = live.flat_map(|it| it.allocated()).map(|line| (&line.sku, line.quantity));
                 let orders =
                     book.orders.values().filter(|it| it.customer == hold.customer && it.created_at >= limit.since);
-                let ordered = orders.flat_map(|it| &it.lines).map(|line| (&line.sku, line.quantity - line.cancelled));
+                let ordered = orders.flat_map(|it| {
+                    it.lines.iter().map(|line| {
+                        (&line.sku, line.quantity - line.cancelled - if is_changed(it) { line.returned } else { 0 })
+                    })
+                });
                 held.chain(ordered).filter(|(sku, _)| limit.skus.contains(sku)).map(|(_, units)| units).sum()
             };
             let most = if hold.customer.is_some() { limit.max_per_customer } else { 0 };
@@ -185,11 +229,23 @@ impl Applied<'_> {
             ));
         }
         for order in self.after.orders.values().filter(|it| self.before.orders.get(&it.id) != Some(it)) {
-            assert!(announced(&|it| matches!(it, Resource::Order(it) if it == order)), "{order:?}");
+            assert!(
+                announced(&|it| matches!(it, Resource::Order(it) if *it == self.after.order_with_waits(order.clone()))),
+                "{order:?}"
+            );
+        }
+        for inbound in self.after.inbounds.values().filter(|it| self.before.inbounds.get(&it.id) != Some(it)) {
+            assert!(announced(&|it| matches!(it, Resource::Inbound(it) if it == inbound)), "{inbound:?}");
         }
         for hold in self.after.reservations.values().filter(|it| self.before.reservations.get(&it.id) != Some(it)) {
             let is_news = !matches!(hold.state, State::Confirmed | State::Refused);
-            assert!(!is_news || announced(&|it| matches!(it, Resource::Reservation(it) if it == hold)), "{hold:?}");
+            assert!(
+                !is_news
+                    || announced(
+                        &|it| matches!(it, Resource::Reservation(it) if *it == self.after.hold_with_waits(hold.clone()))
+                    ),
+                "{hold:?}"
+            );
         }
     }
 }

@@ -11,6 +11,8 @@ pub struct Ledger {
     /// Every row, with nothing marked as written.
     pub rows: Book,
     pub journal: Vec<(Sku, Movement)>,
+    /// With when each was recorded.
+    late_shipments: Vec<(Timestamp, LateShipment)>,
 }
 
 impl Ledger {
@@ -21,18 +23,27 @@ impl Ledger {
             name: None,
             priority,
             auto_allocate: name != "store",
+            sellable: true,
+            metadata: Metadata::default(),
             version: 1,
         });
-        Self { rows: Book::new(second(0), locations.collect()), journal: Vec::new() }
+        Self {
+            rows: book_with_whole_queues(second(0), locations.collect()),
+            journal: Vec::new(),
+            late_shipments: Vec::new(),
+        }
     }
 
-    /// Carries out `tick SECONDS` or `toggle LOCATION`, which flips `auto_allocate`. False for any other line.
+    /// Carries out `tick SECONDS`, or `toggle` or `close LOCATION`, which flip `auto_allocate` and `sellable`. False for
+    /// any other line.
     pub fn arrange(&mut self, line: &str) -> bool {
         match line.trim().split_once(' ') {
             Some(("tick", seconds)) => self.rows.now = self.rows.now + Duration::from_secs(seconds.parse().unwrap()),
-            Some(("toggle", name)) => {
+            Some((verb @ ("toggle" | "close"), name)) => {
                 let mut locations = self.rows.locations.to_vec();
-                locations.iter_mut().for_each(|place| place.auto_allocate ^= place.location.as_str() == name);
+                for place in locations.iter_mut().filter(|place| place.location.as_str() == name) {
+                    *(if verb == "close" { &mut place.sellable } else { &mut place.auto_allocate }) ^= true;
+                }
                 self.rows.locations = locations.into();
             }
             _ => return false,
@@ -49,6 +60,9 @@ impl Ledger {
                 let level = (sku.clone(), movement.location.clone(), as_of);
                 *book.arrived_since.entry(level).or_default() += movement.change.on_hand;
             }
+            for (_, late) in self.late_shipments.iter().filter(|(at, late)| *at > as_of && late.shipped_at <= as_of) {
+                *book.arrived_since.entry((late.sku.clone(), late.location.clone(), as_of)).or_default() += late.units;
+            }
         }
         let outcomes = requests.iter().map(|request| book.apply(request)).collect();
         book.close(EventLevels::All);
@@ -63,8 +77,22 @@ impl Ledger {
         keep(&mut self.rows.recounts, &book.recounts);
         keep(&mut self.rows.items, &book.items);
         keep(&mut self.rows.limits, &book.limits);
+        keep(&mut self.rows.inbounds, &book.inbounds);
+        keep(&mut self.rows.kits, &book.kits);
+        keep(&mut self.rows.waiting, &book.waiting);
+        self.rows.queues.clone_from(&book.queues);
+        self.late_shipments.extend(book.late_shipments.iter().map(|late| (book.now, late.clone())));
         (outcomes, book)
     }
+}
+
+/// Every level's queue begins with its first claim.
+pub fn book_with_whole_queues(now: Timestamp, locations: Vec<Location>) -> Book {
+    let levels = locations.iter().flat_map(|it| ["cap", "hat", "mug"].map(|sku| (read(sku), it.location.clone())));
+    let queues = levels.map(|level| (level, Queue::default())).collect();
+    let mut book = Book::new(now, locations.into());
+    book.queues = queues;
+    book
 }
 
 fn as_of(request: &Request) -> Option<Timestamp> {
@@ -86,6 +114,7 @@ pub fn same_state(a: &Book, b: &Book) -> bool {
         granted.all(|row| b.reservations.get(&row.id) == Some(row))
             && a.orders.values().all(|row| b.orders.get(&row.id) == Some(row))
             && a.items.values().all(|row| b.items.get(&row.sku) == Some(row))
+            && a.inbounds.values().all(|row| b.inbounds.get(&row.id) == Some(row))
             && a.limits.values().flatten().all(|row| b.limits.get(&row.id) == Some(&Some(row.clone())))
     };
     a.stock == b.stock && is_within(a, b) && is_within(b, a)

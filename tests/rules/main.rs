@@ -1,6 +1,7 @@
 //! The rules in `earmark::domain`, with no server but in `on_postgres`. Tables and random histories are written in one notation, and every
 //! command of either is followed by every check in `invariants`.
 
+mod choosing;
 mod holds;
 mod invariants;
 mod ledger;
@@ -9,4 +10,6 @@ mod on_postgres;
 mod orders;
 mod properties;
 mod stock;
+mod supply;
+mod supply_invariants;
 mod table;

@@ -2,8 +2,8 @@
 //!
 //! | Word | Means |
 //! |---|---|
-//! | `mug:2`, `mug@east:2` | a line; `mug:2?5` in an adjustment expects 5 on hand |
-//! | `customer=ann`, `all=true` | a field of the body; `as_of` and `since` are in seconds |
+//! | `mug:2`, `mug@east:2` | a line; `mug:2?5` in an adjustment expects 5 on hand, and `mug:5?2` in a cart takes at least 2 |
+//! | `customer=ann`, `all=true` | a field of the body; times are in seconds |
 //! | `ticket=2` | the command may take at most 2 of each SKU |
 //!
 //! A change or an order's step is named `ID/STEP_ID`, and a policy `SKU/LOCATION`.
@@ -46,6 +46,15 @@ pub fn request(text: &str) -> Request {
         "unorder" => fulfil(Step::Cancellation),
         "return" => fulfil(Step::Return),
         "count" | "delta" => Command::Adjust { id, is_import: false, request: read(body) },
+        "order" => Command::PlaceOrder { id, request: read(body) },
+        "amend" => Command::ChangeOrder { id, change_id: read(inner), change: read(body) },
+        "review" => Command::Review { id },
+        "expect" => Command::Inbound { id, step: InboundStep::Create(read(body)).into() },
+        "receive" => Command::Inbound { id, step: InboundStep::Receive(read(inner), read(body)).into() },
+        "revise" => Command::Inbound { id, step: InboundStep::Change(read(inner), read(body)).into() },
+        "kit" => Command::SetKit { sku: read(name), update: KitUpdate { components: read(body["lines"].clone()) } },
+        "unkit" => Command::DeleteKit { sku: read(name) },
+        "retire" => Command::Retire { sku: read(name) },
         "policy" => Command::SetPolicy { sku: read(name), location: read(inner), update: read(body) },
         "item" => Command::SetItem { sku: read(name), update: read(body) },
         "limit" => Command::SetLimit { id, update: read(body) },
@@ -61,8 +70,8 @@ fn body(verb: &str, words: &[&str]) -> Value {
     let (fields, lines): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.contains('='));
     for (field, value) in fields.iter().filter_map(|word| word.split_once('=')) {
         body[field] = match field {
-            "as_of" | "since" => json!(second(value.parse().unwrap())),
-            "skus" => value.split(',').collect(),
+            "as_of" | "since" | "expected_at" | "shipped_at" => json!(second(value.parse().unwrap())),
+            "skus" | "locations" => value.split(',').collect(),
             _ => value.parse().unwrap_or_else(|_| json!(value)),
         };
     }
@@ -79,7 +88,8 @@ fn line(word: &str, amount: &str) -> Value {
     for (field, name) in ["sku", "location"].into_iter().zip(place.split('@')) {
         line[field] = json!(name);
     }
-    for (field, number) in [amount, "expected"].into_iter().zip(numbers.split('?')) {
+    let second_number = if amount == "quantity" { "min_quantity" } else { "expected" };
+    for (field, number) in [amount, second_number].into_iter().zip(numbers.split('?')) {
         line[field] = number.parse().unwrap();
     }
     line

@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
 
 use crate::{
+    ledger::book_with_whole_queues,
     notation::{read, request, verdict},
     properties::line,
 };
@@ -42,12 +43,18 @@ fn told(outcome: &Outcome) -> Value {
 fn rows_in(book: &Book) -> Value {
     let stock = SKUS.map(|sku| book.stock.get(&read::<Sku>(sku)).map(|stock| stock.view()));
     let ids = IDS.map(read::<RequestId>);
-    let reservations = ids.each_ref().map(|id| timeless(json!(book.reservations.get(id))));
-    json!([stock, reservations, ids.each_ref().map(|id| timeless(json!(book.orders.get(id))))])
+    let reservations =
+        ids.each_ref().map(|id| timeless(json!(book.reservations.get(id).map(|it| book.hold_with_waits(it.clone())))));
+    json!([
+        stock,
+        reservations,
+        ids.each_ref().map(|id| timeless(json!(book.orders.get(id).map(|it| book.order_with_waits(it.clone())))))
+    ])
 }
 
 async fn rows_of(ledger: &Ledger) -> Value {
-    let mut book = Book::default();
+    let (ids, skus) = (IDS.map(read::<RequestId>), SKUS.map(read::<Sku>));
+    let mut book = ledger.standing_of(&ids.each_ref(), &skus.each_ref()).await.unwrap();
     for stock in ledger.stock(&SKUS.map(read)).await.unwrap() {
         book.stock.insert(stock.sku.clone(), stock);
     }
@@ -103,7 +110,7 @@ fn make_overdue(book: &mut Book, id: &RequestId) {
 fn next_command(runner: &mut TestRunner, lines: &impl Strategy<Value = String>) -> String {
     loop {
         let line = lines.new_tree(runner).unwrap().current();
-        if !["tick", "toggle", "as_of", "since"].iter().any(|word| line.contains(word)) {
+        if !["tick", "toggle", "close east", "as_of", "since", "shipped_at"].iter().any(|word| line.contains(word)) {
             let since = if line.starts_with("limit") { " since=0" } else { "" };
             return line.replace("ttl_seconds=", "ttl_seconds=9000") + since;
         }
@@ -120,13 +127,18 @@ async fn play(postgres: &Postgres, seed: u64) {
     sqlx::raw_sql(locations).execute(&mut sql).await.unwrap();
     let mut locations = writers[0].locations().await.unwrap();
     locations.sort_by_key(|location| location.priority);
-    let mut book = Book::new(writers[0].now().await.unwrap(), locations.into());
+    let mut book = book_with_whole_queues(writers[0].now().await.unwrap(), locations);
+    // Like the book's, the queues begin with the first claim.
+    sqlx::raw_sql("select start_claims(unnest(array['cap', 'hat', 'mug']), null)").execute(&mut sql).await.unwrap();
 
     let (mut rng, lines) = (StdRng::seed_from_u64(seed), line());
     let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
     // Mugs have enough levels for the second writer to split them.
     let shelves = String::from_iter((1..=8).map(|shelf| format!(" mug@shelf-{shelf}:0")));
-    let mut commands = vec![format!("count opening mug:2 mug@east:1 mug@store:2 cap:2 cap@east:1{shelves}")];
+    let mut commands = vec![
+        format!("count opening mug:2 mug@east:1 mug@store:2 cap:2 cap@east:1{shelves}"),
+        "kit set mug:1 cap:1".into(),
+    ];
     for _ in 0..ROUNDS {
         // A writer runs only once this task waits, so all that it is given here is one batch.
         let requests = Vec::from_iter(commands.iter().map(|command| request(command)));

@@ -23,7 +23,19 @@ pub fn line() -> impl Strategy<Value = String> {
     let (ticket, customer) = ("(||| ticket=[0-2])", "(| customer=ann| customer=ann| customer=bob)");
     let version = "(||||| expected_version=[12])";
     let portion = format!("( all=true| mug{at}:1|{cart})");
+    let choosy = format!("({cart}| set{at}:[12]| mug{at}:[34]\\?[01]( set:2\\?[01]| cap:3\\?0)?| set:1 mug{at}:1)");
+    let choosy = format!("{choosy}(||| locations=(store,default|east))(|||| in_stock_only=true)");
+    let due = "( expected_at=[5-7]0)?( presell=true| presell=true| presell=false)";
     let shapes = [
+        (4, format!("reserve [a-f]{choosy}(| ttl_seconds=[1-9]){customer}{ticket}")),
+        (2, format!("change [a-f]/[12]({choosy}| locations=east){ticket}")),
+        (4, format!("order [a-f]{choosy}{customer}(||| force=true)(|| shipped=true( shipped_at=[0-9])?){ticket}")),
+        (4, format!("amend [a-f]/[1-3]{choosy}{version}{ticket}")),
+        (2, "(ship|unorder|return) [a-f]/[1-4] set:1|ship [a-f]/5 all=true shipped_at=[0-9]|review [a-f]".into()),
+        (3, format!("expect [pq] (mug|cap):[1-3]( location=east( from=default)?| location=moon)?{due}{ticket}")),
+        (3, format!("receive [pq]/[1-3]( all=true| (mug|cap):1)|revise [pq]/[12]({due}| mug:[0-3]| close=true)")),
+        (2, "kit set (mug:1 cap:1|mug:2)|kit set (mug:1 cap:1|hat:1)|unkit set|retire (hat|mug)".into()),
+        (1, "item (mug|set) sellable=(true|true|false)|close east".into()),
         (12, format!("(reserve|promised) [a-f]{cart}(| ttl_seconds=[1-9]){customer}{ticket}")),
         (5, format!("change [a-f]/[12]({cart}|{cart}| ttl_seconds=[1-9]){customer}{version}{ticket}")),
         (9, format!("confirm [a-f](||| mug:1|{cart})(| reacquire=true){version}{ticket}")),
@@ -47,7 +59,10 @@ pub fn line() -> impl Strategy<Value = String> {
 fn for_all_histories(cases: u32, property: impl Fn(Ledger, &[String])) {
     let config = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let mut stocked = Ledger::new();
-    stocked.commit(&[request("count opening mug:4 mug@east:3 mug@store:2 cap:2 cap@east:2")]);
+    stocked.commit(&[
+        request("count opening mug:4 mug@east:3 mug@store:2 cap:2 cap@east:2"),
+        request("kit set mug:1 cap:1"),
+    ]);
     let result = TestRunner::new(contextualize_config(config)).run(&prop::collection::vec(line(), 1..80), |history| {
         property(stocked.clone(), &history);
         Ok(())
@@ -80,6 +95,7 @@ fn every_invariant_holds_after_every_command() {
     // Histories in which nothing succeeds would prove nothing.
     let reached =
         "reserve change confirm cancel expire ship unorder return count delta policy item limit unlimit follow
+        order amend review expect receive revise kit unkit retire not_for_sale exceeds_inbound in_use unknown_location_in
         insufficient_stock customer_limit hold_expired already_cancelled already_confirmed stale_count stale_version
         exceeds_order invalid_request not_found request_id_conflict unknown_sku unknown_location needs_ticket";
     let missed: Vec<_> = reached.split_whitespace().filter(|it| !seen.borrow().contains(*it)).collect();
@@ -98,7 +114,8 @@ fn a_named_write_sent_again_after_anything_has_the_same_outcome_and_no_effect() 
             let is_remembered = match (&request.command, &first.result) {
                 (Command::Confirm { .. } | Command::Cancel { .. }, result) => result.is_ok(),
                 (command, result) => {
-                    (matches!(command, Command::Reserve { .. }) || command.receipt().is_some())
+                    (matches!(command, Command::Reserve { .. } | Command::PlaceOrder { .. })
+                        || command.receipt().is_some())
                         && result.as_ref().err().is_none_or(Refusal::is_final)
                 }
             };
@@ -118,7 +135,7 @@ fn a_batch_decides_as_its_commands_would_one_by_one() {
         let expected: Vec<_> = play(&mut single, history).into_iter().map(|(_, outcome)| outcome).collect();
         let (mut outcomes, mut batch) = (Vec::new(), Vec::new());
         for line in history {
-            if line.starts_with("tick") || line.starts_with("toggle") {
+            if ["tick", "toggle", "close"].iter().any(|verb| line.starts_with(verb)) {
                 outcomes.extend(batched.commit(&std::mem::take(&mut batch)).0);
                 batched.arrange(line);
             } else {

@@ -8,12 +8,18 @@ use super::*;
 const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 impl Book {
-    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
-        if request.as_of > Some(self.now + CLOCK_SKEW) {
-            return Err(Refusal::invalid("as_of", format!("is in the future; the ledger's time is {}", self.now)));
+    pub(super) fn unless_future(&self, field: &str, time: Option<Timestamp>) -> Result<(), Refusal> {
+        if time > Some(self.now + CLOCK_SKEW) {
+            return Err(Refusal::invalid(field, format!("is in the future; the ledger's time is {}", self.now)));
         }
+        Ok(())
+    }
+
+    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
+        self.unless_future("as_of", request.as_of)?;
         for line in request.lines.iter() {
             self.known_location(&line.location)?;
+            self.unless_a_kit("lines", &line.sku)?;
             if !request.create {
                 self.known_stock(&line.sku)?;
             }
@@ -59,6 +65,11 @@ impl Book {
         level.counted_at = level.counted_at.max(counted_at);
     }
 
+    /// Whether the shelf's last count is already without units that left at this time.
+    pub(super) fn was_counted_since(&self, (sku, location): (&Sku, &LocationId), time: Option<Timestamp>) -> bool {
+        time.is_some() && time <= self.last_counted(sku, location)
+    }
+
     fn last_counted(&self, sku: &Sku, location: &LocationId) -> Option<Timestamp> {
         let recounted = self.recounts.get(&(sku.clone(), location.clone())).copied();
         recounted.max(self.level(sku, location)?.counted_at)
@@ -86,6 +97,10 @@ impl Book {
         let in_this_batch = in_this_batch
             .filter(|movement| movement.cause.moves_goods() && movement.location == *location && movement.at > as_of)
             .map(|movement| movement.change.on_hand);
+        // A shipment that was recorded after the count, and left before it, is among those and should not be.
+        let late = self.late_shipments.iter().filter(|late| (&late.sku, &late.location) == (sku, location));
+        let counted = late.filter(|late| late.shipped_at <= as_of && as_of < self.now).map(|late| late.units);
+        let in_this_batch = in_this_batch.chain(counted);
         self.arrived_since.get(&(sku.clone(), location.clone(), as_of)).unwrap_or(&0) + in_this_batch.sum::<i64>()
     }
 }

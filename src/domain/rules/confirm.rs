@@ -3,10 +3,17 @@
 use std::sync::Arc;
 
 use super::{
+    allocate::Asker,
     hold::{require_held, require_version},
-    *,
+    spread, unless_short,
+    wants::{Want, full_needs, part_named},
 };
-use crate::domain::allocation::merge_allocations;
+use crate::domain::{
+    Allocation, Allowance, Book, Cart, Cause, Confirmation, Decision, EventType, Figures, Level, Order, Outcome,
+    Refusal, RequestId, Reservation, Resource, Shortage, State,
+    allocation::{by_level, merge_allocations},
+    sum_by_sku,
+};
 
 impl Book {
     pub(super) fn order(&self, id: &RequestId) -> Result<Arc<Order>, Refusal> {
@@ -14,11 +21,12 @@ impl Book {
     }
 
     pub(super) fn confirm(&mut self, id: &RequestId, confirmation: &Confirmation, allowance: &Allowance) -> Outcome {
-        let Ok(order) = self.order(id) else { return self.place_order(id, confirmation, allowance).into() };
-        let ordered = || sum_by_sku(order.lines.iter().map(|line| (&line.sku, line.quantity)));
-        // Compared by SKU alone, since a shipment may have moved a line to another location.
-        if confirmation.lines.as_ref().is_some_and(|cart| cart.units() != ordered()) {
+        let Ok(mut order) = self.order(id) else { return self.place_order(id, confirmation, allowance).into() };
+        if confirmation.lines.as_ref().is_some_and(|cart| !was_placed_with(&order, cart)) {
             return Err(Refusal::AlreadyConfirmed).into();
+        }
+        if matches!((&order.reference, &confirmation.reference), (Some(first), Some(second)) if first != second) {
+            Arc::make_mut(&mut order).reference_conflict = true;
         }
         Outcome::replay(Ok(Resource::Order(order)))
     }
@@ -32,19 +40,19 @@ impl Book {
         require_version(&hold, confirmation.expected_version)?;
 
         let mut lines = match &confirmation.lines {
-            Some(part) => part_of(hold.allocated(), part)?,
+            Some(part) => part_of(&hold, part)?,
             None => hold.allocated().to_vec(),
         };
+        let mut short = Vec::new();
         if is_late {
-            let cart = cart_to_reacquire(&hold, confirmation, &lines).map_err(|why| Refusal::invalid("lines", why))?;
-            lines = self.units_for(id, &cart, hold.customer.as_ref(), &[], allowance)?;
+            let asker = Asker { id, customer: hold.customer.as_ref(), own: &[], choice: &hold.choice };
+            let grant = self.grant(&wants_again(&hold, confirmation.lines.as_ref(), &lines), &asker, allowance)?;
+            (lines, short) = (grant.lines, grant.short);
         }
-        let beyond_the_shelf = lines.iter().filter_map(|line| {
-            let available = self.figure(&line.sku, &line.location, Level::committable);
-            (available < line.quantity).then(|| {
-                let (sku, location) = (line.sku.clone(), Some(line.location.clone()));
-                Shortage { sku, location, requested: line.quantity, available }
-            })
+        let beyond_the_shelf = by_level(&lines).into_iter().filter_map(|((sku, location), requested)| {
+            let available = self.figure(sku, location, Level::committable);
+            let location = (available < requested).then(|| location.clone())?;
+            Some(Shortage { sku: sku.clone(), location: Some(location), requested, available })
         });
         unless_short(beyond_the_shelf.collect())?;
 
@@ -56,54 +64,56 @@ impl Book {
             self.shift(line.level(), (Cause::Confirm, Some(id)), Figures::new(0, held, line.quantity));
         }
         self.store(Reservation { state: State::Confirmed, ended_at: Some(self.now), ..Reservation::clone(&hold) });
-        let order = Arc::new(Order {
-            id: id.clone(),
-            version: 1,
-            open: true,
-            reference: confirmation.reference.clone(),
-            customer: hold.customer.clone(),
-            metadata: hold.metadata.clone(),
-            created_at: self.now,
-            lines: lines.iter().map(|line| OrderLine::new(&line.sku, &line.location, line.quantity)).collect(),
-        });
-        self.orders.put(id, order.clone());
-        Ok(self.announce(EventType::OrderPlaced, Resource::Order(order)))
+        let order = Order { reference: confirmation.reference.clone(), short, ..Order::of(&hold, &lines, self.now) };
+        self.store_order(EventType::OrderPlaced, order)
     }
 }
 
-/// What a late confirm asks for: the units that it `wants`, from any location unless the caller had named theirs.
-fn cart_to_reacquire(hold: &Reservation, confirmation: &Confirmation, wants: &[Allocation]) -> Result<Cart, Invalid> {
-    match (&hold.named_cart, &confirmation.lines) {
-        (Some(cart), None) | (None, Some(cart)) => Ok(cart.clone()),
+/// Compared by SKU alone, since a shipment may have moved a line to another location.
+fn was_placed_with(order: &Order, cart: &Cart) -> bool {
+    let Ok(wants) = part_named(cart, &order.choice) else { return false };
+    let ordered = || sum_by_sku(order.lines.iter().map(|line| (&line.sku, line.quantity)));
+    let asked = sum_by_sku(full_needs(&wants).map(|need| (need.sku, need.units)));
+    asked == order.first_units.clone().unwrap_or_else(ordered)
+}
+
+/// What a hold asks for to get `units` anew: they may come from any location, unless the caller had named theirs.
+pub(super) fn wants_again(hold: &Reservation, part: Option<&Cart>, units: &[Allocation]) -> Vec<Want> {
+    let opened = |cart: &Cart| Vec::from_iter(cart.iter().map(|line| Want::of(line, hold.choice.kit(&line.sku))));
+    match (&hold.named_cart, part) {
+        (Some(cart), None) | (None, Some(cart)) => opened(cart),
         (named, part) => {
-            let asked = || named.iter().chain(part).flat_map(|cart| cart.iter());
+            let asked = Vec::from_iter(named.iter().chain(part).flat_map(opened));
             let was_named = |it: &Allocation| {
-                asked().any(|line| line.sku == it.sku && line.location.as_ref() == Some(&it.location))
+                full_needs(&asked).any(|need| (need.sku, need.location) == (&it.sku, Some(&it.location)))
             };
-            Cart::of_any_length(wants.iter().map(|it| it.ask_again(was_named(it))).collect())
+            let mut wants = Vec::from_iter(units.iter().map(|it| Want::again(it, was_named(it))));
+            wants.sort_by(|a, b| (&a.sku, &a.location).cmp(&(&b.sku, &b.location)));
+            wants
         }
     }
 }
 
-/// The held units that `cart` asks for. A line with no location follows the hold's lines in turn.
-fn part_of(held: &[Allocation], cart: &Cart) -> Result<Vec<Allocation>, Refusal> {
-    let mut left = held.to_vec();
+/// The held units that `cart` asks for. A line with no location follows the hold's lines in turn, and one that names a
+/// component takes loose units before it breaks up a kit.
+fn part_of(hold: &Reservation, cart: &Cart) -> Result<Vec<Allocation>, Refusal> {
+    let mut left = hold.allocated().to_vec();
+    left.sort_by_key(|it| it.kit.is_some());
     let mut part = Vec::new();
-    for wanted in cart.named_first() {
-        let suits = |it: &&mut Allocation| {
-            it.sku == wanted.sku && wanted.location.as_ref().is_none_or(|location| *location == it.location)
-        };
-        let slots = left.iter_mut().filter(suits).map(|allocation| {
-            let room = allocation.quantity;
-            (allocation, room)
-        });
-        let missing = spread(wanted.quantity.get(), slots, |allocation, units| {
+    for need in full_needs(&part_named(cart, &hold.choice)?) {
+        let slots = left.iter_mut().filter(|it| need.is_met_by(&it.sku, &it.kit));
+        let slots =
+            slots.filter(|it| need.location.is_none_or(|location| *location == it.location)).map(|allocation| {
+                let room = allocation.quantity;
+                (allocation, room)
+            });
+        let missing = spread(need.units, slots, |allocation, units| {
             allocation.quantity -= units;
-            part.push(Allocation::new(&allocation.sku, &allocation.location, units));
+            part.push(Allocation { quantity: units, ..allocation.clone() });
         });
         if missing > 0 {
             return Err(Refusal::ExceedsOrder);
         }
     }
-    Ok(merge_allocations(&part))
+    Ok(merge_allocations(part))
 }

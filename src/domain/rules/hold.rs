@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{limits::units_held, *};
+use super::{allocate::Asker, confirm::wants_again, limits::units_held, *};
 
 impl Book {
     pub(super) fn reservation(&self, id: &RequestId) -> Result<Arc<Reservation>, Refusal> {
@@ -34,21 +34,16 @@ impl Book {
         promised: bool,
         allowance: &Allowance,
     ) -> Outcome {
-        if let Ok(first) = self.reservation(id) {
-            return match (first.fingerprint, &first.refusal) {
-                (None, _) => Err(Refusal::AlreadyCancelled).into(),
-                (Some(other), _) if other != fingerprint => Err(Refusal::RequestIdConflict).into(),
-                (_, Some(refusal)) => Outcome::replay(Err(refusal.clone())),
-                (_, None) => Outcome::replay(Ok(Resource::Reservation(first))),
-            };
+        if let Some(earlier) = self.earlier_reserve(id, fingerprint) {
+            return earlier;
         }
         let asked = Reservation { fingerprint: Some(fingerprint), ..Reservation::pending(id, request) };
-        match self.units_for(id, &request.lines, request.customer.as_ref(), &[], allowance) {
-            Ok(lines) => {
-                self.move_hold(id, Cause::Hold, &[], &lines);
-                let (expires_at, named_cart) = (self.deadline(request.ttl_seconds), if_named(&request.lines));
-                let hold =
-                    Reservation { state: State::Held, lines: Lines::Allocated(lines), expires_at, named_cart, ..asked };
+        let choice = Choice::default().with(&request.locations, Some(request.in_stock_only));
+        let mut hold =
+            Reservation { state: State::Held, expires_at: self.deadline(request.ttl_seconds), choice, ..asked.clone() };
+        match self.choose_units(&mut hold, &request.lines, allowance) {
+            Ok(()) => {
+                self.move_hold(id, Cause::Hold, &[], hold.allocated());
                 Ok(self.store_and_announce(EventType::Held, hold)).into()
             }
             Err(refusal) => {
@@ -66,24 +61,31 @@ impl Book {
         }
     }
 
-    /// Every check that stands between a cart and its units.
-    pub(super) fn units_for(
-        &self,
-        id: &RequestId,
-        cart: &Cart,
-        customer: Option<&Text>,
-        own: &[Allocation],
-        allowance: &Allowance,
-    ) -> Result<Vec<Allocation>, Refusal> {
-        self.check_names(cart)?;
-        self.check_limits(id, cart.iter().map(|line| (&line.sku, line.quantity.get())), customer)?;
-        let lines = self.allocate(cart, own)?;
-        self.check_allowance(&lines, own, allowance)?;
-        Ok(lines)
+    /// None if the ID is unused.
+    pub(super) fn earlier_reserve(&self, id: &RequestId, fingerprint: Fingerprint) -> Option<Outcome> {
+        let first = self.reservation(id).ok()?;
+        Some(match (first.fingerprint, &first.refusal) {
+            (None, _) => Err(Refusal::AlreadyCancelled).into(),
+            (Some(other), _) if other != fingerprint => Err(Refusal::RequestIdConflict).into(),
+            (_, Some(refusal)) => Outcome::replay(Err(refusal.clone())),
+            (_, None) => Outcome::replay(Ok(Resource::Reservation(first))),
+        })
+    }
+
+    /// Gives a hold, not yet stored, the units of this cart in place of those that it has.
+    fn choose_units(&self, hold: &mut Reservation, cart: &Cart, allowance: &Allowance) -> Result<(), Refusal> {
+        let wants = self.wants(cart, &mut hold.choice)?;
+        let grant = self.grant(&wants, &asker(hold), allowance)?;
+        hold.choice.kits.retain(|kit| grant.lines.iter().any(|line| line.kit.as_ref() == Some(&kit.sku)));
+        let is_particular = cart.names_a_location() || cart.may_be_trimmed() || !hold.choice.kits.is_empty();
+        hold.named_cart = is_particular.then(|| as_granted(cart, &grant.counts));
+        (hold.lines, hold.short) = (Lines::Allocated(grant.lines), grant.short);
+        Ok(())
     }
 
     pub(super) fn change(&mut self, id: &RequestId, change: &HoldChange, allowance: &Allowance) -> Decision {
-        if change.lines.is_none() && change.ttl_seconds.is_none() && change.customer.is_none() {
+        let chooses_anew = change.locations.is_some() || change.in_stock_only.is_some();
+        if change.lines.is_none() && change.ttl_seconds.is_none() && change.customer.is_none() && !chooses_anew {
             return Err(Refusal::invalid("body", "must have lines, ttl_seconds or customer"));
         }
         let before = self.reservation(id)?;
@@ -92,10 +94,13 @@ impl Book {
 
         let mut after = Reservation::clone(&before);
         after.customer = change.customer.clone().or(after.customer);
+        after.choice = after.choice.with(&change.locations, change.in_stock_only);
         if let Some(cart) = &change.lines {
-            let allocated = self.units_for(id, cart, after.customer.as_ref(), before.allocated(), allowance)?;
-            after.lines = Lines::Allocated(allocated);
-            after.named_cart = if_named(cart);
+            self.choose_units(&mut after, cart, allowance)?;
+        } else if chooses_anew {
+            let mut wants = wants_again(&before, None, before.allocated());
+            wants.iter_mut().for_each(|want| want.least = want.most);
+            after.lines = Lines::Allocated(self.grant(&wants, &asker(&after), allowance)?.lines);
         } else {
             self.check_limits(id, units_held(&after), after.customer.as_ref())?;
         }
@@ -131,8 +136,15 @@ impl Book {
     }
 }
 
-fn if_named(cart: &Cart) -> Option<Cart> {
-    cart.names_a_location().then(|| cart.clone())
+fn asker(hold: &Reservation) -> Asker<'_> {
+    Asker { id: &hold.id, customer: hold.customer.as_ref(), own: hold.allocated(), choice: &hold.choice }
+}
+
+/// So that a late confirm takes no more than the hold had.
+fn as_granted(cart: &Cart, counts: &[i64]) -> Cart {
+    let granted = |(line, count): (&Line, &i64)| Some(Line { quantity: (*count).try_into().ok()?, ..line.clone() });
+    let lines = Vec::from_iter(cart.iter().zip(counts).filter_map(granted));
+    lines.try_into().expect("a grant has some units, and every line's minimum")
 }
 
 pub(super) fn require_held(reservation: &Reservation) -> Result<(), Refusal> {

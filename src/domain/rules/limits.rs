@@ -24,11 +24,14 @@ impl Book {
             let is_live_and_theirs = |hold: &&Arc<Reservation>| {
                 hold.state == State::Held && !hold.is_overdue(self.now) && hold.customer.as_ref() == customer
             };
-            // A hold from before the limit may stay as it is, or shrink.
-            let had =
-                self.reservations.get(id).filter(is_live_and_theirs).map_or(0, |hold| covered(limit, units_held(hold)));
             let wanted = covered(limit, units.clone());
-            if wanted <= had {
+            let own_hold = self.reservations.get(id).filter(is_live_and_theirs);
+            let had = own_hold.map_or(0, |hold| covered(limit, units_held(hold)));
+            let of_order = |order: &Order, figure: fn(&OrderLine) -> i64| {
+                covered(limit, order.lines.iter().map(|line| (&line.sku, figure(line))))
+            };
+            // A hold or an order from before the limit may stay as it is, or shrink.
+            if wanted <= had + self.orders.get(id).map_or(0, |order| of_order(order, OrderLine::unshipped)) {
                 continue;
             }
             if customer.is_none() {
@@ -40,11 +43,14 @@ impl Book {
                 .filter(is_live_and_theirs)
                 .map(|hold| covered(limit, units_held(hold)))
                 .sum();
+            // An order that is being changed counts only what the customer has kept, so that an exchange works.
+            let counted = |order: &Arc<Order>| match order.id == *id {
+                true => of_order(order, |line| line.shipped - line.returned),
+                false => of_order(order, |line| line.quantity - line.cancelled),
+            };
             let ordered: i64 = (self.orders.values())
                 .filter(|order| order.customer.as_ref() == customer && order.created_at >= limit.since)
-                .flat_map(|order| &order.lines)
-                .filter(|line| limit.covers(&line.sku))
-                .map(|line| line.quantity - line.cancelled)
+                .map(counted)
                 .sum();
             if held - had + wanted + ordered > limit.max_per_customer {
                 let max_per_customer = limit.max_per_customer;
@@ -80,6 +86,7 @@ impl Book {
         }
         for sku in &skus {
             self.known_stock(sku)?;
+            self.unless_a_kit("skus", sku)?;
         }
 
         let limit = Arc::new(Limit { id: id.clone(), skus, max_per_customer, since });
@@ -87,14 +94,14 @@ impl Book {
         for limit in before.iter().chain([&limit]) {
             self.flag_limited(&limit.skus);
         }
-        Ok(Resource::Limit(limit))
+        Ok(self.announce(EventType::LimitUpdated, Resource::Limit(limit)))
     }
 
     pub(super) fn delete_limit(&mut self, id: &RequestId) -> Decision {
         let limit = self.limits.get(id).cloned().flatten().ok_or(Refusal::NotFound)?;
         self.limits.put(id, None);
         self.flag_limited(&limit.skus);
-        Ok(Resource::Limit(limit))
+        Ok(self.announce(EventType::LimitDeleted, Resource::Limit(limit)))
     }
 
     fn flag_limited(&mut self, skus: &[Sku]) {

@@ -2,12 +2,22 @@
 
 mod adjust;
 mod allocate;
+mod availability;
+mod awaiting;
+mod change_order;
 mod confirm;
+mod direct_order;
+mod fill;
 mod fulfil;
 mod hold;
+mod inbounds;
+mod kits;
 mod limits;
 mod receipts;
+mod retire;
+mod room;
 mod settings;
+mod wants;
 
 use super::*;
 
@@ -22,6 +32,15 @@ impl Book {
             Command::Cancel { id } => self.cancel(id, allowance),
             Command::Expire { id } => self.reservation(id).map(Resource::Reservation).into(),
             Command::Fulfil { id, step, portion, .. } => self.once(command, |book| book.fulfil(id, *step, portion)),
+            Command::PlaceOrder { id, request } => self.order_directly(id, request, allowance),
+            Command::ChangeOrder { id, change, .. } => {
+                self.once(command, |book| book.change_order(id, change, allowance))
+            }
+            Command::Review { id } => self.review(id).into(),
+            Command::Inbound { id, step } => self.once(command, |book| book.step_inbound(id, step, allowance)),
+            Command::SetKit { sku, update } => self.set_kit(sku, update).into(),
+            Command::DeleteKit { sku } => self.delete_kit(sku).into(),
+            Command::Retire { sku } => self.retire(sku).into(),
             Command::Adjust { id, request, .. } => self.once(command, |book| book.adjust(id, request)),
             Command::SetPolicy { sku, location, update } => self.set_policy(sku, location, update).into(),
             Command::SetItem { sku, update } => Ok(self.set_item(sku, update)).into(),
@@ -33,8 +52,13 @@ impl Book {
 
     /// A shortage that holds may be the cause of stands only once the overdue ones are released.
     fn unless_held_by_others(&self, short: Vec<Shortage>) -> Result<(), Refusal> {
-        let skus = Vec::from_iter(short.iter().map(|line| &line.sku).filter(|sku| self.unswept.contains(sku)).cloned());
-        if skus.is_empty() { unless_short(short) } else { Err(Refusal::NeedsSweep { skus }) }
+        self.unless_unswept(short.iter().map(|line| &line.sku))?;
+        unless_short(short)
+    }
+
+    fn unless_unswept<'a>(&self, skus: impl IntoIterator<Item = &'a Sku>) -> Result<(), Refusal> {
+        let skus = Vec::from_iter(skus.into_iter().filter(|sku| self.unswept.contains(sku)).cloned());
+        if skus.is_empty() { Ok(()) } else { Err(Refusal::NeedsSweep { skus }) }
     }
 }
 

@@ -20,7 +20,8 @@ impl Book {
         }
         Some(Outcome::replay(match (&receipt.refusal, command) {
             (Some(refusal), _) => Err(refusal.clone()),
-            (None, Command::Fulfil { id, .. }) => self.order(id).map(Resource::Order),
+            (None, Command::Inbound { id, .. }) => self.inbound(id).map(Resource::Inbound),
+            (None, Command::Fulfil { id, .. } | Command::ChangeOrder { id, .. }) => self.order(id).map(Resource::Order),
             (None, Command::Change { id, .. }) => self.reservation(id).map(Resource::Reservation),
             (None, _) => receipt.adjustment.clone().map(Resource::Adjustment).ok_or(Refusal::NotFound),
         }))
@@ -43,8 +44,15 @@ fn fingerprint(command: &Command) -> Fingerprint {
         Command::Change { change, .. } => Fingerprint::of(change),
         // Saying the default aloud does not make a request different.
         Command::Fulfil { portion, .. } => {
-            Fingerprint::of(&(&portion.lines, portion.all, portion.restock != Some(false)))
+            let units = (&portion.lines, portion.all, portion.restock != Some(false));
+            portion.shipped_at.map_or_else(|| Fingerprint::of(&units), |time| Fingerprint::of(&(units, time)))
         }
+        Command::ChangeOrder { change, .. } => Fingerprint::of(change),
+        Command::Inbound { step, .. } => match &**step {
+            InboundStep::Create(request) => Fingerprint::of(request),
+            InboundStep::Receive(_, arrival) => Fingerprint::of(arrival),
+            InboundStep::Change(_, change) => Fingerprint::of(change),
+        },
         Command::Adjust { request, .. } => Fingerprint::of(request),
         _ => unreachable!("only named writes come here"),
     }

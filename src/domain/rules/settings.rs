@@ -8,6 +8,7 @@ impl Book {
     pub(super) fn set_policy(&mut self, sku: &Sku, location: &LocationId, update: &PolicyUpdate) -> Decision {
         self.known_stock(sku)?;
         self.known_location(location)?;
+        self.unless_a_kit("sku", sku)?;
         let level = self.shift((sku, location), (Cause::Policy, None), Figures::default());
         level.safety_stock = update.safety_stock.map_or(level.safety_stock, Count::get);
         level.backorder_limit = update.backorder_limit.map_or(level.backorder_limit, Count::get);
@@ -21,21 +22,28 @@ impl Book {
             name: update.name.clone().unwrap_or(before.name),
             metadata: update.metadata.clone().unwrap_or(before.metadata),
             low_stock_threshold: update.low_stock_threshold.map_or(before.low_stock_threshold, |n| n.map(Count::get)),
+            sellable: update.sellable.unwrap_or(before.sellable),
             version: before.version + 1,
         });
-        if self.stock.get(sku).is_none_or(|stock| stock.low_stock_threshold != item.low_stock_threshold) {
-            self.touch(sku).0.low_stock_threshold = item.low_stock_threshold;
+        let agrees = |stock: &Stock| {
+            stock.low_stock_threshold == item.low_stock_threshold && stock.terms.not_for_sale != item.sellable
+        };
+        if !self.known_stock(sku).is_ok_and(agrees) {
+            let stock = self.touch(sku).0;
+            stock.low_stock_threshold = item.low_stock_threshold;
+            stock.terms.not_for_sale = !item.sellable;
         }
         self.items.put(sku, item.clone());
         self.announce(EventType::ItemUpdated, Resource::Item(item))
     }
 
     pub(super) fn follow_locations(&mut self, skus: &[Sku]) -> Resource {
-        for Location { location, auto_allocate, .. } in self.locations.clone().iter() {
+        for Location { location, auto_allocate, sellable, .. } in self.locations.clone().iter() {
+            let copies = (!auto_allocate, !sellable);
             for sku in skus {
-                if self.level(sku, location).is_some_and(|level| level.by_name_only == *auto_allocate) {
-                    self.shift((sku, location), (Cause::Policy, None), Figures::default()).by_name_only =
-                        !auto_allocate;
+                if self.level(sku, location).is_some_and(|level| (level.by_name_only, level.closed) != copies) {
+                    let level = self.shift((sku, location), (Cause::Policy, None), Figures::default());
+                    (level.by_name_only, level.closed) = copies;
                 }
             }
         }

@@ -8,6 +8,7 @@ mod order;
 mod receipt;
 mod reservation;
 mod stock;
+mod terms;
 
 pub(super) use order::OrderRow;
 pub(super) use receipt::ReceiptRow;

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use super::{parse, parse_or_default, unless_empty};
+use super::{parse, parse_or_default, terms::Terms, unless_empty};
 use crate::domain::{
-    Allocation, Cart, Fingerprint, Invalid, Line, Lines, LocationId, RequestId, Reservation, Sku, State, Text,
+    Allocation, Cart, Count, Fingerprint, Invalid, Line, Lines, LocationId, RequestId, Reservation, Sku, State, Text,
     Timestamp, to_json,
 };
 
@@ -51,37 +51,52 @@ struct StoredLine {
     quantity: i64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     location: Option<LocationId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    min_quantity: Option<Count>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kit: Option<Sku>,
 }
 
 fn cart_json(cart: &Cart) -> String {
-    let stored = cart.iter().cloned();
-    let stored = stored.map(|Line { sku, quantity, location }| StoredLine { sku, quantity: quantity.get(), location });
-    to_json(&Vec::from_iter(stored))
+    let store = |Line { sku, quantity, location, min_quantity }| StoredLine {
+        sku,
+        quantity: quantity.get(),
+        location,
+        min_quantity,
+        kit: None,
+    };
+    to_json(&Vec::from_iter(cart.iter().cloned().map(store)))
 }
 
 fn allocations_json(allocations: &[Allocation]) -> String {
-    let stored = allocations.iter().cloned();
-    let stored =
-        stored.map(|Allocation { sku, quantity, location }| StoredLine { sku, quantity, location: Some(location) });
-    to_json(&Vec::from_iter(stored))
+    let store = |Allocation { sku, quantity, location, kit, .. }| StoredLine {
+        sku,
+        quantity,
+        location: Some(location),
+        min_quantity: None,
+        kit,
+    };
+    to_json(&Vec::from_iter(allocations.iter().cloned().map(store)))
 }
 
 fn damaged(why: Invalid) -> sqlx::Error {
     sqlx::Error::Decode(why.into())
 }
 
-fn parse_cart(json: &str) -> sqlx::Result<Cart> {
-    let ask = |StoredLine { sku, quantity, location }| Ok(Line { sku, quantity: quantity.try_into()?, location });
-    let lines: Result<Vec<Line>, Invalid> = parse::<Vec<StoredLine>>(json)?.into_iter().map(ask).collect();
+fn as_cart(stored: Vec<StoredLine>) -> sqlx::Result<Cart> {
+    let ask = |StoredLine { sku, quantity, location, min_quantity, .. }| {
+        Ok(Line { sku, quantity: quantity.try_into()?, location, min_quantity })
+    };
+    let lines: Result<Vec<Line>, Invalid> = stored.into_iter().map(ask).collect();
     lines.and_then(Cart::try_from).map_err(damaged)
 }
 
-fn parse_allocations(json: &str) -> sqlx::Result<Vec<Allocation>> {
-    let allocate = |StoredLine { sku, quantity, location }| {
+fn as_allocations(stored: Vec<StoredLine>) -> sqlx::Result<Vec<Allocation>> {
+    let allocate = |StoredLine { sku, quantity, location, kit, .. }| {
         let location = location.ok_or_else(|| damaged(Invalid("a held line has no location".into())))?;
-        Ok(Allocation { sku, quantity, location })
+        Ok(Allocation { sku, quantity, location, kit, wait: None })
     };
-    parse::<Vec<StoredLine>>(json)?.into_iter().map(allocate).collect()
+    stored.into_iter().map(allocate).collect()
 }
 
 impl ReservationRow {
@@ -97,10 +112,10 @@ impl ReservationRow {
             expires_at: reservation.expires_at,
             ended_at: reservation.ended_at,
             fingerprint: reservation.fingerprint.map(|fingerprint| fingerprint.0),
-            lines: match &reservation.lines {
+            lines: Terms::new(&reservation.choice, &reservation.short, None).wrap(match &reservation.lines {
                 Lines::Asked(cart) => cart_json(cart),
                 Lines::Allocated(allocations) => allocations_json(allocations),
-            },
+            }),
             metadata: unless_empty(&reservation.metadata),
             refusal: reservation.refusal.as_ref().map(to_json),
             named_cart: reservation.named_cart.as_ref().map(cart_json),
@@ -114,13 +129,14 @@ impl TryFrom<ReservationRow> for Reservation {
     fn try_from(row: ReservationRow) -> sqlx::Result<Self> {
         let state = STATES.into_iter().find(|state| state_name(*state) == row.state);
         let state = state.ok_or_else(|| damaged(Invalid(format!("unknown state {}", row.state))))?;
+        let (terms, lines) = Terms::unwrap(&row.lines)?;
         Ok(Self {
             id: row.id,
             state,
             version: row.version,
             lines: match state {
-                State::Refused => Lines::Asked(parse_cart(&row.lines)?),
-                _ => Lines::Allocated(parse_allocations(&row.lines)?),
+                State::Refused => Lines::Asked(as_cart(lines)?),
+                _ => Lines::Allocated(as_allocations(lines)?),
             },
             customer: row.customer,
             metadata: parse_or_default(row.metadata.as_deref())?,
@@ -129,7 +145,9 @@ impl TryFrom<ReservationRow> for Reservation {
             ended_at: row.ended_at,
             refusal: parse_or_default(row.refusal.as_deref())?,
             fingerprint: row.fingerprint.map(Fingerprint),
-            named_cart: row.named_cart.as_deref().map(parse_cart).transpose()?,
+            named_cart: row.named_cart.as_deref().map(|json| as_cart(parse(json)?)).transpose()?,
+            choice: terms.choice(),
+            short: terms.short,
         })
     }
 }

@@ -5,8 +5,8 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use super::{Committed, Role, Turn, read::Loaded};
-use crate::domain::{Book, Command, EventLevels, Refusal, Request, Sku, State, Timestamp};
+use super::{Committed, Role, Turn, plan::Plan, read::Loaded};
+use crate::domain::{Book, Command, EventLevels, Refusal, Request, Sku, State, Stock, Timestamp};
 
 /// Listing this many levels in an event is about as much work as a line.
 const LEVELS_PER_LINE: usize = 8;
@@ -87,6 +87,9 @@ impl Batch<'_> {
             return Turn::Large(*lines);
         }
         let skus = concerned(book, &request.command);
+        if skus.len() > role.request_lines {
+            return Turn::Large(skus.len());
+        }
         if skus.iter().any(|sku| busy.contains(sku)) {
             return Turn::Busy;
         }
@@ -134,11 +137,33 @@ impl Batch<'_> {
     }
 }
 
-/// The SKUs that a command names, and those of the reservation or limit that it refers to.
+/// The SKUs that only the batch's rows tell of: a kit's components, an inbound's, or those that an order has gained.
+pub(super) fn lacking_skus(plan: &Plan, book: &Book) -> Vec<Sku> {
+    let may_lack = book.stock.values().any(Stock::is_kit)
+        || book.inbounds.values().next().is_some()
+        || book.orders.values().any(|order| order.first_units.is_some())
+        || book.reservations.values().any(|hold| !hold.choice.kits.is_empty());
+    let all = plan.commands().filter(|_| may_lack).flat_map(|command| concerned(book, command));
+    all.filter(|sku| !book.stock.contains_key(sku) && !plan.skus.contains(sku)).collect()
+}
+
+/// The SKUs that a command names with their components, and those of the rows that it refers to.
 fn concerned(book: &Book, command: &Command) -> Vec<Sku> {
     let mut skus = command.skus();
+    let kits = skus.iter().filter_map(|sku| book.stock.get(*sku));
+    skus.extend(Vec::from_iter(kits.flat_map(|kit| &kit.terms.components).map(|part| &part.sku)));
     if let Some(reservation) = command.reservation().and_then(|id| book.reservations.get(id)) {
         skus.extend(reservation.skus());
+        // A late confirm asks whether its kits are still for sale.
+        let is_late = matches!(command, Command::Confirm { confirmation, .. } if confirmation.reacquire);
+        skus.extend(reservation.choice.kits.iter().filter(|_| is_late).map(|kit| &kit.sku));
+    }
+    if let Some(order) = command.reservation().and_then(|id| book.orders.get(id)) {
+        skus.extend(order.lines.iter().map(|line| &line.sku));
+        skus.extend(order.choice.kits.iter().flat_map(|kit| &kit.components).map(|part| &part.sku));
+    }
+    if let Some(inbound) = command.inbound().and_then(|id| book.inbounds.get(id)) {
+        skus.extend(inbound.lines.iter().map(|line| &line.sku));
     }
     if let Some(Some(limit)) = command.limit().and_then(|id| book.limits.get(id)) {
         skus.extend(&limit.skus);

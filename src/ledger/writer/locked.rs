@@ -5,15 +5,18 @@ use std::{collections::HashMap, sync::Arc};
 
 use sqlx::{PgConnection, query, query_as, query_scalar};
 
-use super::{plan::Plan, read::Loaded};
+use super::{plan::Plan, read::Loaded, supply};
 use crate::{
-    domain::{Book, Command, Limit, LocationId, MAX_COMMITS_SINCE_COUNT, Order, Reservation, Sku, Text, Timestamp},
-    ledger::{movements, reads},
+    domain::{
+        Book, Command, Item, Limit, LocationId, MAX_COMMITS_SINCE_COUNT, Order, Reservation, Sku, Text, Timestamp,
+    },
+    ledger::movements,
 };
 
 /// Whether a command adds to what a customer has, or moves it from a hold to an order while another counts the two.
 fn concerns_limits(command: &Command) -> bool {
     matches!(command, Command::Reserve { .. } | Command::Change { .. } | Command::Confirm { .. })
+        || matches!(command, Command::PlaceOrder { .. } | Command::ChangeOrder { .. })
         || command.limit().is_some()
 }
 
@@ -42,6 +45,7 @@ pub(super) async fn read(connection: &mut PgConnection, plan: &Plan<'_>, loaded:
     lock_limits(connection, plan, &limited, book).await?;
     read_customers(connection, plan, book).await?;
     read_items(connection, plan, book).await?;
+    supply::read(connection, plan, book).await?;
     read_history(connection, plan, book).await
 }
 
@@ -76,6 +80,7 @@ async fn read_customers(connection: &mut PgConnection, plan: &Plan<'_>, book: &m
     let named = plan.commands().filter_map(|command| match command {
         Command::Reserve { request, .. } => request.customer.clone(),
         Command::Change { change, .. } => change.customer.clone(),
+        Command::PlaceOrder { request, .. } => request.customer.clone(),
         _ => None,
     });
     let customers: Vec<Text> = named.chain(book.reservations.values().filter_map(|it| it.customer.clone())).collect();
@@ -103,10 +108,10 @@ async fn read_customers(connection: &mut PgConnection, plan: &Plan<'_>, book: &m
 }
 
 async fn read_items(connection: &mut PgConnection, plan: &Plan<'_>, book: &mut Book) -> sqlx::Result<()> {
-    let setters = plan.commands().filter(|command| matches!(command, Command::SetItem { .. }));
-    let skus = Vec::from_iter(setters.flat_map(Command::skus).cloned());
+    let skus = Vec::from_iter(plan.commands().filter_map(Command::item));
     if !skus.is_empty() {
-        for item in reads::items(connection, &skus).await? {
+        let read = query_as::<_, Item>("select * from item_row where sku = any($1)").bind(skus);
+        for item in read.fetch_all(connection).await? {
             book.items.load(item.sku.clone(), Arc::new(item));
         }
     }
@@ -139,6 +144,9 @@ async fn read_history(connection: &mut PgConnection, plan: &Plan<'_>, book: &mut
         for (sku, movement) in movements {
             *arrived.entry((sku, movement.location, as_of)).or_default() += movement.change.on_hand;
         }
+        for (sku, location, units) in supply::left_by(connection, &skus, as_of).await? {
+            *arrived.entry((sku, location, as_of)).or_default() += units;
+        }
         book.arrived_since.extend(arrived);
     }
     Ok(())
@@ -169,5 +177,5 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
             query.execute(&mut *connection).await?;
         }
     }
-    Ok(())
+    supply::write(connection, book).await
 }

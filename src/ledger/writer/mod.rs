@@ -16,9 +16,10 @@ mod plan;
 mod queue;
 mod read;
 mod session;
+mod supply;
 mod write;
 
-pub(super) use outbox::EVENTS_PER_ROW;
+pub(super) use outbox::{EVENTS_PER_ROW, announce};
 pub(super) use queue::Writers;
 
 use crate::domain::{Outcome, Snapshot};

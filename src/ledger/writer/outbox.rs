@@ -1,5 +1,7 @@
 //! Packs a batch's events into rows of the outbox.
 
+use sqlx::{PgConnection, query};
+
 use crate::domain::{Book, Cause, Event, EventType, Resource, Sku, to_json};
 
 pub const EVENTS_PER_ROW: usize = 512;
@@ -31,6 +33,12 @@ pub(super) fn pack(book: &Book) -> Vec<OutboxRow> {
         });
     }
     rows
+}
+
+/// For a change that is written outside a batch.
+pub async fn announce(transaction: &mut PgConnection, event: Event) -> sqlx::Result<()> {
+    let insert = query("insert into outbox (at, size, events) values (clock_timestamp(), 1, $1)");
+    insert.bind(next_row(&[event]).0).execute(transaction).await.map(drop)
 }
 
 /// The first of these events as a JSON array, and how many it has.
@@ -71,10 +79,9 @@ fn stale_snapshot<'a>(book: &Book, event: &'a Event) -> Option<&'a Sku> {
 
 fn stale_item<'a>(book: &Book, event: &'a Event) -> Option<&'a Sku> {
     match (event.kind, &event.data) {
-        (EventType::StockChanged, Resource::Stock(stock)) if book.touched[&stock.sku].before.version == 0 => {
-            Some(&stock.sku)
-        }
+        (EventType::StockChanged, Resource::Stock(stock)) if book.touched[&stock.sku].is_new => Some(&stock.sku),
         (_, Resource::Item(item)) => Some(&item.sku),
+        (EventType::KitDeleted, Resource::Kit(kit)) => Some(&kit.sku),
         _ => None,
     }
 }

@@ -19,12 +19,26 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// `short` are the SKUs that were short in the last batch, and so are likely to be again.
     pub fn new(requests: &'a [&'a Request], memory: &Memory, short: &BTreeSet<Sku>) -> Self {
+        Self::with_skus(requests, memory, short, &BTreeSet::new())
+    }
+
+    /// `further` are SKUs that an earlier read has shown the batch to need.
+    pub fn with_skus(
+        requests: &'a [&'a Request],
+        memory: &Memory,
+        short: &BTreeSet<Sku>,
+        further: &BTreeSet<Sku>,
+    ) -> Self {
         let commands = || requests.iter().map(|request| &request.command);
         let reservations = Vec::from_iter(commands().filter_map(Command::reservation));
-        let mut skus: BTreeSet<Sku> = commands().flat_map(Command::skus).cloned().collect();
+        let mut skus: BTreeSet<Sku> = further.clone();
+        skus.extend(commands().flat_map(Command::skus).cloned());
         for (hold, _) in reservations.iter().filter_map(|id| memory.hold(id)) {
             skus.extend(hold.allocated().iter().map(|allocation| allocation.sku.clone()));
         }
+
+        let kits = skus.iter().filter_map(|sku| memory.stock(sku));
+        skus.extend(Vec::from_iter(kits.flat_map(|(kit, _)| &kit.terms.components).map(|part| part.sku.clone())));
 
         let least_way = requests.iter().map(|request| least_way(request, memory)).max().unwrap_or(Way::Memory);
         // A shipment's SKUs are not known until its order is read.
@@ -51,7 +65,9 @@ impl<'a> Plan<'a> {
     }
 
     pub fn may_create(&self) -> Vec<&'a Sku> {
-        let creators = self.commands().filter(|it| matches!(it, Command::Adjust { .. } | Command::SetItem { .. }));
+        let may_create =
+            |it: &&Command| matches!(it, Command::Adjust { .. } | Command::Inbound { .. }) || it.item().is_some();
+        let creators = self.commands().filter(may_create);
         creators.flat_map(Command::skus).collect()
     }
 }
@@ -59,10 +75,11 @@ impl<'a> Plan<'a> {
 fn least_way(request: &Request, memory: &Memory) -> Way {
     match &request.command {
         // With no ticket it is most likely a replay or a refusal.
-        Command::Reserve { .. } if request.allowance == Allowance::Any => Way::Memory,
+        Command::Reserve { .. } if !matches!(request.allowance, Allowance::UpTo(_)) => Way::Memory,
         Command::Confirm { id, .. } | Command::Cancel { id } if memory.hold(id).is_some() => Way::Memory,
         // These rest on rows that no SKU's revision vouches for.
-        Command::SetItem { .. } | Command::SetLimit { .. } | Command::DeleteLimit { .. } => Way::Locked,
+        command if command.item().is_some() || command.limit().is_some() || command.inbound().is_some() => Way::Locked,
+        command if command.shipped_at().is_some() => Way::Locked,
         Command::Adjust { request, .. } if request.as_of.is_some() => Way::Locked,
         // Whatever moves goods is among these, since counts go by its time and only a read has the true one.
         _ => Way::Read,

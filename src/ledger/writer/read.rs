@@ -137,7 +137,7 @@ pub(super) async fn rows(
     let rows: BatchRows = query.fetch_one(&mut *connection).await?;
     if rows.basis != memory.basis {
         // Should they change again before this, the write will find another basis.
-        let sql = "select * from locations order by priority, location";
+        let sql = "select * from location_row order by priority, location";
         let locations: Vec<Location> = query_as(sql).fetch_all(connection).await?;
         *memory = Memory::new(rows.basis.clone(), locations.into());
     }
@@ -167,7 +167,11 @@ fn load(rows: BatchRows, plan: &Plan, memory: &Memory) -> sqlx::Result<Loaded> {
         }
     }
     for row in rows.orders.into_iter().flatten() {
+        let is_waiting = row.is_waiting == Some(true);
         let order = Order::try_from(row)?;
+        if is_waiting {
+            loaded.book.waiting.load(order.id.clone(), true);
+        }
         loaded.book.orders.load(order.id.clone(), Arc::new(order));
     }
     for row in rows.receipts.into_iter().flatten() {

@@ -17,11 +17,13 @@ use super::{
     memory::Memory,
     plan::Plan,
     read::{self, Loaded, Locks},
+    supply,
     write::{self, Terms},
 };
 use crate::{
     domain::{EventLevels, Request, Sku, Timestamp},
     ledger::{
+        claims,
         error::Fault,
         health::Health,
         postgres::{Connection, Pool, Tie, noting_warnings, wait_for_standby},
@@ -58,6 +60,8 @@ pub(super) struct Session {
 enum Attempt {
     Done(Vec<Turn>),
     Needs(Way),
+    /// Its rows lead to SKUs that were not planned for.
+    Lacks(Vec<Sku>),
 }
 
 impl Session {
@@ -98,8 +102,9 @@ impl Session {
     async fn commit_in_some_way(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
         let mut way = if skip_busy { Way::Locked } else { self.usual_way() };
         let mut races = 0;
+        let mut further = BTreeSet::new();
         loop {
-            let mut plan = Plan::new(requests, &self.memory, &self.short);
+            let mut plan = Plan::with_skus(requests, &self.memory, &self.short, &further);
             way = way.max(plan.least_way);
             match self.attempt(&mut plan, way, skip_busy).await {
                 Ok(Attempt::Done(turns)) => {
@@ -107,6 +112,7 @@ impl Session {
                     return Ok(turns);
                 }
                 Ok(Attempt::Needs(surer)) => way = surer,
+                Ok(Attempt::Lacks(skus)) => further.extend(skus),
                 Err(error) if Fault::of(&error) == Fault::Connection => return Err(error),
                 Err(error) => {
                     self.in_doubt = false;
@@ -154,8 +160,23 @@ impl Session {
                 self.read(plan, if skip_busy { Locks::SkipBusy } else { Locks::Wait }).await?
             }
         };
+        let lacking = decide::lacking_skus(plan, &loaded.book);
+        if !lacking.is_empty() {
+            // Locks are taken all at once, in their order.
+            if way == Way::Locked {
+                self.run("ROLLBACK").await?;
+            }
+            return Ok(Attempt::Lacks(lacking));
+        }
         if way != Way::Locked && !locked::limited_skus(plan, &loaded).is_empty() {
             return Ok(Attempt::Needs(Way::Locked));
+        }
+        if supply::needs_queues(plan, &loaded.book) {
+            if way == Way::Memory {
+                return Ok(Attempt::Needs(Way::Read));
+            }
+            let ids = Vec::from_iter(loaded.revisions.keys());
+            loaded.book.queues = claims::queues(&mut self.connection.raw, &ids).await?;
         }
 
         let decisions = decide::all(&mut loaded, plan.requests, self.role, self.listed)?;

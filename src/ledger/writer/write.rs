@@ -83,6 +83,10 @@ struct Changes {
     reservation_skus: Vec<ReservationSkuRow>,
     orders: Vec<OrderRow>,
     order_skus: Vec<OrderSkuRow>,
+    changed_orders: Vec<RequestId>,
+    waiting: Vec<RequestId>,
+    not_waiting: Vec<RequestId>,
+    short_skus: Vec<Sku>,
     receipts: Vec<ReceiptRow>,
     journal: Vec<JournalRow>,
     outbox: Vec<OutboxRow>,
@@ -105,6 +109,7 @@ pub(super) fn has_changes(book: &Book) -> bool {
         || book.reservations.all_written().next().is_some()
         || book.receipts.all_written().next().is_some()
         || book.limits.all_written().next().is_some()
+        || book.waiting.all_written().next().is_some()
         || book.recounts.all_written().next().is_some()
 }
 
@@ -175,6 +180,9 @@ impl Changes {
                 self.split_levels.extend(stock.levels.iter().map(level_row));
             }
             if !touched.movements.is_empty() {
+                if stock.levels.iter().any(|level| level.unpromised() < 0) {
+                    self.short_skus.push(sku.clone());
+                }
                 self.journal.push(JournalRow {
                     sku: sku.clone(),
                     version: stock.version,
@@ -208,7 +216,10 @@ impl Changes {
     }
 
     fn add_orders(&mut self, book: &Book) {
+        self.waiting.extend(book.waiting.all_written().filter(|(_, waits)| **waits).map(|(id, _)| id.clone()));
+        self.not_waiting.extend(book.waiting.written(false).filter(|(_, waits)| !**waits).map(|(id, _)| id.clone()));
         for (id, order) in book.orders.all_written() {
+            self.changed_orders.extend(order.first_units.is_some().then(|| id.clone()));
             self.orders.push(OrderRow::new(order));
             let skus = BTreeSet::from_iter(order.lines.iter().map(|line| &line.sku));
             self.order_skus.extend(skus.into_iter().skip(1).map(|sku| OrderSkuRow {

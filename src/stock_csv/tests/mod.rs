@@ -20,6 +20,8 @@ fn catalogue(skus: &[&str]) -> Catalogue {
                 name: name.map(|name| Text::parse(name).unwrap()),
                 priority: 0,
                 auto_allocate: true,
+                sellable: true,
+                metadata: Default::default(),
                 version: 1,
             })
             .collect(),

@@ -21,6 +21,7 @@ mod reservations;
 mod respond_async;
 pub mod shop;
 mod stampedes;
+mod supply;
 
 use std::time::Duration;
 

@@ -6,6 +6,7 @@ mod locks;
 mod memory;
 mod promised;
 mod rig;
+mod supply;
 
 use earmark::{client::*, tools::sandbox::Fate};
 use rig::*;

@@ -1,0 +1,15 @@
+//! Announces `order.ready` as shelves come to cover their queues, so that a receipt need not wait for that.
+
+use std::{sync::Arc, time::Duration};
+
+use super::Job;
+use crate::inventory::Inventory;
+
+const IDLE: Duration = Duration::from_millis(250);
+
+pub async fn run(inventory: Arc<Inventory>) {
+    let mut job = Job::new("ready");
+    loop {
+        job.pace(inventory.announce_ready_orders().await, IDLE).await;
+    }
+}
