@@ -14,6 +14,7 @@ mod history;
 mod locations;
 mod memory;
 mod overload;
+mod preorders;
 mod redis_bytes;
 mod rig;
 mod round_trips;
@@ -67,6 +68,8 @@ enum Scenario {
     Locations,
     /// Reserves beside 40 senders of large adjustments
     Adjustments,
+    /// A receipt, a reserve, a shipment and a read with many pre-orders open, against ten
+    Preorders,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
@@ -103,6 +106,9 @@ struct Args {
     /// expiry: the holds that fall due. bytes: the holds that are measured
     #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u32).range(1..))]
     holds: u32,
+    /// preorders: those that are open on one SKU
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    preorders: u32,
     /// expiry, fairness, delivery: reserves a second
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
     rate: u32,
@@ -175,6 +181,7 @@ impl Scenario {
             Self::RoundTrips => round_trips::run().await,
             Self::Locations => locations::run(args).await,
             Self::Adjustments => adjustments::run(args).await,
+            Self::Preorders => preorders::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,

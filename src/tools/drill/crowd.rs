@@ -10,7 +10,7 @@ use tokio_util::task::TaskTracker;
 use super::history::{Action, Attempt, Mode, Reply, Units, now, units};
 use super::naive::Naive;
 use super::rig::{PROCESSES, Rig};
-use crate::client::{Adjust, AdjustLine, Call, Change, Client, Confirm, Line, OrderUnits, Reserve};
+use crate::client::{Adjust, AdjustLine, Call, Change, Client, Confirm, Line, Method, OrderUnits, Reserve};
 use crate::tools::sandbox::PATIENCE;
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -135,11 +135,14 @@ async fn attempt(client: &Client, caller: &Caller, action: &Action) -> Reply {
         Action::Return(units) => reply(client.return_units(id, "1", &OrderUnits::lines(lines(units)))).await,
         Action::Deliver(units) => {
             let lines: Vec<_> = units.iter().map(|(sku, delta)| AdjustLine::delta(sku, *delta)).collect();
-            reply(client.adjust(id, &Adjust::new(lines))).await
+            // It means nothing to a delta, but has the ledger lock first and commit apart, where a fault can be placed.
+            let as_of = Some("2020-01-01T00:00:00Z".into());
+            reply(client.adjust(id, &Adjust { as_of, ..Adjust::new(lines) })).await
         }
         Action::Count { sku, count, expected } => {
             reply(client.adjust(id, &Adjust::new([AdjustLine::count(sku, *count).expecting(*expected)]))).await
         }
+        Action::Put(put) => reply(client.raw(Method::PUT, &format!("/v1/{}", put.path)).json(&put.body)).await,
         Action::Rename(name) => reply(client.put_item(id, &json!({ "name": name }))).await,
     }
 }

@@ -1,6 +1,6 @@
 //! Failure drills: shoppers on private servers, a fault, and a verdict on the eight promises.
 //!
-//! `rig` starts the servers. `shopper` and `staff` send requests through `crowd`, which records them in a `history`.
+//! `rig` starts the servers. `shopper`, `staff` and `trade` send requests through `crowd`, which records them in a `history`.
 //! `faults` strikes, `observe` reads what is left, `check` judges, and `score` and `output` present it.
 
 mod check;
@@ -15,6 +15,7 @@ mod rig;
 mod score;
 mod shopper;
 mod staff;
+mod trade;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -82,6 +83,14 @@ async fn play(rig: &Arc<Rig>, fault: Fault, settings: &Settings, progress: &Prog
     crowd.tasks.spawn(staff::restock(crowd.clone(), StdRng::from_rng(&mut rng)));
     if rig.earmark.is_some() {
         crowd.tasks.spawn(staff::edit_catalogue(crowd.clone()));
+    }
+    // An older release has none of the trade's routes.
+    if rig.earmark.is_some() && fault != Fault::Upgrade {
+        trade::open(&crowd).await?;
+        crowd.tasks.spawn(trade::supply(crowd.clone(), StdRng::from_rng(&mut rng)));
+        for number in 0..settings.shoppers.div_ceil(8) {
+            crowd.tasks.spawn(trade::buy(crowd.clone(), number, StdRng::from_rng(&mut rng)));
+        }
     }
     let strikes = strike(&crowd, fault, settings, progress, rng).await?;
 
