@@ -42,5 +42,10 @@ console.log(`reservation ${hold.id} is ${hold.state}`);
 
 // Take the payment here.
 
-const order = await call<{ id: string }>("POST", `${path}/confirm`, { reference: "payment-1" });
+type Order = { id: string; reference: string; reference_conflict?: boolean };
+const order = await call<Order>("POST", `${path}/confirm`, { reference: "payment-1" });
+if (order.reference_conflict) {
+  // Another payment got there first, perhaps from a second tab. Refund this one here.
+  console.log(`payment-1 is refunded: ${order.reference} has paid already`);
+}
 console.log(`order ${order.id} is placed`);

@@ -207,10 +207,10 @@ impl Settlement {
 impl Snapshot {
     /// As Redis stores it, before the stamp.
     pub fn text(&self) -> String {
-        let (version, limited) = (self.version, u8::from(self.limited));
+        let (version, flags) = (self.version, u8::from(self.limited) + 2 * self.trust as u8);
         match &self.drop {
-            Some(drop) => format!("{version} 0 0 {limited}@{drop}"),
-            None => format!("{version} {} {} {limited}", self.available, self.total),
+            Some(drop) => format!("{version} 0 0 {flags}@{drop}"),
+            None => format!("{version} {} {} {flags}", self.available, self.total),
         }
     }
 
@@ -229,6 +229,8 @@ pub enum Glimpse {
     Fresh(Offer),
     Old(Offer),
     Unknown,
+    /// Its snapshot does not say what is left.
+    Untold,
     Missing,
 }
 
@@ -245,6 +247,7 @@ impl Glimpse {
             Some(("fresh", offer)) => Self::Fresh(offer),
             Some((_, offer)) => Self::Old(offer),
             None if line == "unknown" => Self::Unknown,
+            None if line == "untold" => Self::Untold,
             None => Self::Missing,
         }
     }

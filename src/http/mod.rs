@@ -3,6 +3,7 @@
 mod adjustments;
 mod answer;
 mod auth;
+mod availability;
 mod body;
 mod budget;
 mod console;
@@ -13,7 +14,9 @@ mod exports;
 mod extract;
 mod health;
 mod imports;
+mod inbounds;
 mod items;
+mod kits;
 mod limits;
 mod locations;
 mod observe;
@@ -23,6 +26,7 @@ mod oversized;
 mod page;
 mod problem;
 mod reservations;
+mod schemas;
 mod server;
 mod socket;
 mod stock;
@@ -109,7 +113,10 @@ impl Api {
             imports::routes(),
             exports::routes(),
             stock::routes(),
+            availability::routes(),
+            inbounds::routes(),
             items::routes(),
+            kits::routes(),
             locations::routes(),
             limits::routes(),
             drops::routes(),

@@ -26,10 +26,10 @@ pub struct Body {
     kind: &'static str,
     title: &'static str,
     status: u16,
-    /// Stable. Branch on this.
+    #[schema(schema_with = super::schemas::code)]
     code: &'static str,
     detail: String,
-    /// With `invalid_request`: the field at fault.
+    /// With `invalid_request`, and some `unknown_location`: the field at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
     /// With `insufficient_stock`: the lines that are short.
@@ -60,6 +60,7 @@ pub struct Reported {
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
+        debug_assert!(super::schemas::CODES.contains(&code), "the OpenAPI document lacks the code {code}");
         let retries = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
         Self(Box::new(Body {
             kind: "about:blank",
@@ -109,6 +110,9 @@ impl From<Refusal> for Problem {
             Refusal::StaleCount { .. } => (S::CONFLICT, "stale_count"),
             Refusal::StaleVersion { .. } => (S::CONFLICT, "stale_version"),
             Refusal::ExceedsOrder => (S::CONFLICT, "exceeds_order"),
+            Refusal::NotForSale { .. } => (S::CONFLICT, "not_for_sale"),
+            Refusal::ExceedsInbound => (S::CONFLICT, "exceeds_inbound"),
+            Refusal::InUse { .. } => (S::CONFLICT, "in_use"),
             Refusal::DropOnly { .. } => (S::CONFLICT, "drop_only"),
             Refusal::DropClosed => (S::CONFLICT, "drop_closed"),
             Refusal::DropFull => (S::CONFLICT, "drop_full"),
@@ -118,7 +122,9 @@ impl From<Refusal> for Problem {
             Refusal::NotFound => (S::NOT_FOUND, "not_found"),
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
             Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
-            Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
+            Refusal::UnknownLocation { .. } | Refusal::UnknownLocationIn { .. } => {
+                (S::UNPROCESSABLE_ENTITY, "unknown_location")
+            }
             Refusal::NeedsWithdrawal { .. } | Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => {
                 (S::INTERNAL_SERVER_ERROR, "internal_error")
             }
@@ -126,7 +132,9 @@ impl From<Refusal> for Problem {
         let mut problem = Self::new(status, code, refusal.to_string());
         match refusal {
             Refusal::InsufficientStock { lines } => problem.0.lines = Some(lines),
-            Refusal::InvalidRequest { field, .. } => problem.0.field = Some(field),
+            Refusal::InvalidRequest { field, .. } | Refusal::UnknownLocationIn { field, .. } => {
+                problem.0.field = Some(field)
+            }
             Refusal::DropOnly { drop, .. } => problem.0.drop = Some(drop),
             Refusal::AlreadyEntered { entry } => problem.0.entry = Some(entry),
             _ => {}

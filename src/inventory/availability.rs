@@ -4,7 +4,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Error, Inventory, Result, admit::LONGEST_LOAD};
 use crate::{
-    domain::{Offer, Sku, Snapshot},
+    domain::{Availability, Offer, Sku, Snapshot, Trust},
     gate::{Gate, Glimpse},
     ledger::LastWord,
 };
@@ -52,14 +52,45 @@ impl Loader {
     }
 }
 
+/// What a snapshot says is left.
+#[derive(PartialEq)]
+enum Left {
+    Offer(Offer),
+    NoSuchSku,
+    /// Only the ledger can say, as for a kit.
+    Untold,
+}
+
+impl Left {
+    fn offer(&self) -> Option<Offer> {
+        if let Self::Offer(offer) = self { Some(offer.clone()) } else { None }
+    }
+}
+
 impl Inventory {
-    /// What is left of each SKU, or None if there is no such SKU.
-    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Option<Offer>>> {
+    pub async fn availability(&self, skus: &[Sku]) -> Result<Vec<Availability>> {
+        let left = self.left_by_snapshots(skus).await?;
+        let mut all =
+            Vec::from_iter(skus.iter().zip(&left).map(|(sku, left)| Availability::brief(sku.clone(), left.offer())));
+        let untold = Vec::from_iter(
+            skus.iter().zip(&left).filter(|(_, left)| **left == Left::Untold).map(|(sku, _)| sku.clone()),
+        );
+        if !untold.is_empty() {
+            let told = self.availability_in_detail(&untold, None).await?.unwrap_or_default();
+            for ((entry, _), told) in all.iter_mut().zip(&left).filter(|(_, left)| **left == Left::Untold).zip(told) {
+                (entry.available, entry.drop) = (told.available, told.drop);
+            }
+        }
+        Ok(all)
+    }
+
+    async fn left_by_snapshots(&self, skus: &[Sku]) -> Result<Vec<Left>> {
         let read = |glimpses: &[Glimpse], any_age: bool| -> Option<Vec<_>> {
             let units = glimpses.iter().map(|glimpse| match glimpse {
-                Glimpse::Fresh(offer) => Some(Some(offer.clone())),
-                Glimpse::Old(offer) => any_age.then(|| Some(offer.clone())),
-                Glimpse::Unknown => Some(None),
+                Glimpse::Fresh(offer) => Some(Left::Offer(offer.clone())),
+                Glimpse::Old(offer) => any_age.then(|| Left::Offer(offer.clone())),
+                Glimpse::Unknown => Some(Left::NoSuchSku),
+                Glimpse::Untold => Some(Left::Untold),
                 Glimpse::Missing => None,
             });
             units.collect()
@@ -79,7 +110,13 @@ impl Inventory {
             },
         };
         let less_tickets = self.gate.peek(skus).await.ok().and_then(|glimpses| read(&glimpses, false));
-        let from_ledger = || snapshots.iter().map(|snapshot| (snapshot.version > 0).then(|| snapshot.offer()));
+        let from_ledger = || {
+            snapshots.iter().map(|snapshot| match snapshot {
+                Snapshot { version: 0, .. } => Left::NoSuchSku,
+                Snapshot { trust: Trust::Nothing, .. } => Left::Untold,
+                _ => Left::Offer(snapshot.offer()),
+            })
+        };
         Ok(less_tickets.unwrap_or_else(|| from_ledger().collect()))
     }
 }

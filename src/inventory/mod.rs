@@ -24,6 +24,7 @@ mod reserve;
 mod stream;
 mod stream_settings;
 mod stream_tally;
+mod supply;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
@@ -37,8 +38,8 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt,
-    WebhookUpdate,
+    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, InboundFilter, LedgerError, Listed, Place, Webhook,
+    WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{

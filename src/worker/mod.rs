@@ -5,6 +5,7 @@ mod expire;
 mod gauges;
 mod locations;
 mod prune;
+mod ready;
 mod reconcile;
 mod recover;
 mod sequence;
@@ -42,6 +43,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(drops::run(inventory.clone(), drops::Duty::Draws));
     jobs.spawn(drops::run(inventory.clone(), drops::Duty::Grants));
     jobs.spawn(locations::run(inventory.clone()));
+    jobs.spawn(ready::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));

@@ -9,6 +9,7 @@ mod order;
 mod receipt;
 mod reservation;
 mod stock;
+mod terms;
 
 pub(super) use drop::{DropRow, EntryRow};
 pub(super) use order::OrderRow;

@@ -157,7 +157,7 @@ pub(super) async fn rows(
     let rows: BatchRows = query.fetch_one(&mut *connection).await?;
     if rows.basis != known.basis {
         // Should they change again before this, the write will find another basis.
-        let sql = "select * from locations order by priority, location";
+        let sql = "select * from location_row order by priority, location";
         let locations: Vec<Location> = query_as(sql).fetch_all(connection).await?;
         let afresh = Memory::new(rows.basis.clone(), locations.into());
         known = afresh.stock_of(&plan.skus);
@@ -189,7 +189,11 @@ fn load(rows: BatchRows, plan: &Plan, mut known: Loaded) -> sqlx::Result<Loaded>
         }
     }
     for row in rows.orders.into_iter().flatten() {
+        let is_waiting = row.is_waiting == Some(true);
         let order = Order::try_from(row)?;
+        if is_waiting {
+            loaded.book.waiting.load(order.id.clone(), true);
+        }
         loaded.book.orders.load(order.id.clone(), Arc::new(order));
     }
     for row in rows.receipts.into_iter().flatten() {

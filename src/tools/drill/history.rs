@@ -77,6 +77,20 @@ pub enum Action {
         expected: i64,
     },
     Rename(String),
+    Put(Put),
+}
+
+/// Any other write, with what the checker must know of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Put {
+    /// Below `/v1/`.
+    pub path: String,
+    pub body: serde_json::Value,
+    /// Done, it leaves each of `skus` one movement with this cause.
+    pub cause: String,
+    pub skus: Vec<String>,
+    /// The units that it puts on sale.
+    pub brings: Units,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,8 +1,8 @@
-//! Runs docs/guide.md: its `sh` blocks as one script, with each `text` block checked against the answer before it.
+//! Runs docs/guide.md and docs/recipes.md: their `sh` blocks as one script, with each `text` block checked against the answer before it.
 
 use super::*;
 
-const GUIDE: &str = include_str!("../../../docs/guide.md");
+const GUIDE: &str = concat!(include_str!("../../../docs/guide.md"), include_str!("../../../docs/recipes.md"));
 const CHECKPOINT: &str = "checkpoint";
 
 #[tokio::test]

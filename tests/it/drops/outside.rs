@@ -48,3 +48,42 @@ async fn no_refusal_of_a_repeated_entry_or_an_outside_reserve_writes_or_locks_a_
     assert_eq!(shop.reserve("d", &reserve).respond_async().outcome().await, "409 drop_only");
     assert_eq!(stamps().await, before);
 }
+
+#[tokio::test]
+async fn no_kit_order_or_change_gets_round_a_drop_and_only_a_forced_sale_does() {
+    let shop = Stack::start().await;
+    let send = async |route, body: Value| request(&shop, route).json(&body).outcome().await;
+    let lines = |sku, quantity| json!({"lines": [{"sku": sku, "quantity": quantity}]});
+    let recipe = json!({"components": [{"sku": "shoe", "quantity": 1}]});
+    shop.count(&[("shoe", 9)]).await;
+    shop.put_item("new", &json!({"name": "Not in yet"})).ok().await;
+    request(&shop, "PUT /v1/kits/set").json(&recipe).ok().await;
+    assert_eq!(send("PUT /v1/orders/earlier", lines("shoe", 2)).await, "201");
+
+    assert_names(shop.put_drop(DROP, &json!({"skus": ["set"], "opens_at": FAR_OFF})), "skus").await;
+    shop.put_drop(DROP, &json!({"skus": ["shoe", "new"], "opens_at": FAR_OFF})).ok().await;
+    assert_names(request(&shop, "PUT /v1/kits/new").json(&recipe), "sku").await;
+    assert_eq!(request(&shop, "DELETE /v1/items/new").outcome().await, "409 in_use");
+
+    let any_number = json!({"lines": [{"sku": "shoe", "quantity": 1, "min_quantity": 0}]});
+    for (route, body) in [
+        ("PUT /v1/reservations/a", lines("set", 1)),
+        ("PUT /v1/reservations/a", any_number),
+        ("PUT /v1/orders/a", lines("shoe", 1)),
+        ("PUT /v1/orders/earlier/changes/1", lines("shoe", 3)),
+    ] {
+        assert_eq!(send(route, body).await, "409 drop_only", "{route}");
+    }
+    assert_eq!(shop.reserve("a", &Reserve::one("set", 1)).respond_async().outcome().await, "409 drop_only");
+    for query in ["sku=set", "sku=shoe&detail=true", "sku=set&location=default"] {
+        let found = request(&shop, &format!("GET /v1/availability?{query}")).ok().await["data"][0].take();
+        assert_eq!((&found["available"], &found["drop"]), (&json!(0), &json!(DROP)), "{query}");
+    }
+
+    let forced = with(lines("shoe", 1), "force", json!(true));
+    enter(&shop, "entered", "shoe", 1).await;
+    assert_eq!(send("PUT /v1/orders/entered", forced.clone()).await, "422 request_id_conflict");
+    assert_eq!(send("PUT /v1/orders/earlier/changes/1", lines("shoe", 1)).await, "201");
+    assert_eq!(send("PUT /v1/orders/a", forced).await, "201");
+    assert_eq!(shop.stock("shoe").ok().await.committed, 2);
+}

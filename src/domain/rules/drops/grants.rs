@@ -2,8 +2,9 @@
 
 use super::shown;
 use crate::domain::{
-    Book, Cart, Decision, Entry, EntryState, EventType, Fingerprint, HoldRequest, Line, Metadata, NextInLine, Refusal,
-    RequestId, Reservation, Sku, State,
+    Allowance, Book, Cause, Choice, Decision, Entry, EntryState, EventType, Fingerprint, Line, Lines, NextInLine,
+    Refusal, RequestId, Reservation, Sku, State,
+    rules::{allocate::Asker, wants::Want},
 };
 
 impl Book {
@@ -55,18 +56,21 @@ impl Book {
         let drop = self.known_drop(drop_id)?;
         let Entry { id, customer, line, .. } = entry;
         self.check_drop_limit(drop, customer, line)?;
-        self.check_limits(id, [(&line.sku, line.quantity.get())].into_iter(), Some(customer))?;
 
-        let line = Line { sku: line.sku.clone(), quantity: line.quantity, location: None };
-        let request = HoldRequest {
-            lines: Cart::try_from(vec![line]).expect("one line is a cart"),
-            ttl_seconds: drop.hold_seconds,
+        let line = Line { sku: line.sku.clone(), quantity: line.quantity, location: None, min_quantity: None };
+        let asker = Asker { id, customer: Some(customer), own: &[], choice: &Choice::default() };
+        let lines = self.grant_in_turn(&[Want::of(&line, None)], &asker, &Allowance::Any)?.lines;
+
+        let hold = Reservation {
+            lines: Lines::Allocated(lines),
             customer: Some(customer.clone()),
-            metadata: Metadata::default(),
+            expires_at: self.deadline(drop.hold_seconds),
+            // No reserve has this one, so a reserve under the ID is a conflict.
+            fingerprint: Some(Fingerprint::of(&("entry", drop_id))),
+            ..Reservation::blank(id, State::Held)
         };
-        let lines = self.allocate(&request.lines, &[])?;
-        let asked = Reservation { fingerprint: Some(Fingerprint::of(&request)), ..Reservation::pending(id, &request) };
-        self.place_hold(asked, &request, lines);
+        self.move_hold(id, Cause::Hold, &[], hold.allocated());
+        self.store_and_announce(EventType::Held, hold);
         Ok(())
     }
 

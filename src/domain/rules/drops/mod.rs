@@ -7,7 +7,10 @@ mod settings;
 
 use std::sync::Arc;
 
-use crate::domain::{Book, DropAction, FairDrop, InDrop, Outcome, Refusal, RequestId, Resource, Sku, sum_by_sku};
+use super::wants::{Want, full_needs};
+use crate::domain::{
+    Allocation, Book, DropAction, FairDrop, InDrop, Outcome, Refusal, RequestId, Resource, Sku, sum_by_sku,
+};
 
 impl Book {
     pub(super) fn decide_for_drop(&mut self, id: &RequestId, action: &DropAction) -> Outcome {
@@ -28,23 +31,15 @@ impl Book {
     }
 
     /// Refuses a claim that would grow by units of a SKU in a drop. Keeping, lowering or moving one is allowed.
-    pub(super) fn check_drops<'a>(
-        &self,
-        wanted: impl Iterator<Item = (&'a Sku, i64)>,
-        own: impl Iterator<Item = (&'a Sku, i64)> + Clone,
-    ) -> Result<(), Refusal> {
-        for (sku, units) in sum_by_sku(wanted.filter(|(sku, _)| self.drop_of(sku).is_some())) {
-            let had: i64 = own.clone().filter(|(own, _)| **own == sku).map(|(_, units)| units).sum();
+    pub(super) fn check_drops(&self, wants: &[Want], own: &[Allocation]) -> Result<(), Refusal> {
+        let in_drops = full_needs(wants).filter(|need| self.drop_of(need.sku).is_some());
+        for (sku, units) in sum_by_sku(in_drops.map(|need| (need.sku, need.units))) {
+            let had: i64 = own.iter().filter(|line| line.sku == sku).map(|line| line.quantity).sum();
             if let Some(drop) = self.drop_of(&sku).filter(|_| units > had) {
                 return Err(Refusal::DropOnly { drop: drop.id.clone(), sku });
             }
         }
         Ok(())
-    }
-
-    /// An entry keeps its ID for the hold that it may be granted.
-    pub(super) fn check_not_entered(&self, id: &RequestId) -> Result<(), Refusal> {
-        if self.drops.entered.contains_key(id) { Err(Refusal::RequestIdConflict) } else { Ok(()) }
     }
 
     /// The drop in which an entry with this ID is waiting, unless the ID has a reservation.

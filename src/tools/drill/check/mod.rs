@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::history::{Action, Attempt, History, Mode, Move, Units};
+use super::history::{Action, Attempt, History, Mode, Move, Put, Units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -167,13 +167,17 @@ impl<'a> Story<'a> {
         self.attempts(action).map(|call| call.sent).fold(f64::INFINITY, f64::min)
     }
 
+    fn puts(&self) -> impl Iterator<Item = &'a Put> {
+        self.requests().filter_map(|call| if let Action::Put(put) = &call.action { Some(put) } else { None })
+    }
+
     fn count_moves(&self, sku: &str, wanted: impl Fn(&Move) -> bool) -> usize {
         self.moves.iter().filter(|(its, step)| *its == sku && wanted(step)).count()
     }
 }
 
 /// The movements' cause, and the SKUs that must have one, for a request that moves units once.
-fn footprint(action: &Action) -> Option<(&'static str, Vec<&str>)> {
+fn footprint(action: &Action) -> Option<(&str, Vec<&str>)> {
     fn skus(units: &Units) -> Vec<&str> {
         units.keys().map(String::as_str).collect()
     }
@@ -185,6 +189,8 @@ fn footprint(action: &Action) -> Option<(&'static str, Vec<&str>)> {
         Action::Return(units) => ("return", skus(units)),
         Action::Deliver(units) => ("delta", skus(units)),
         Action::Count { sku, .. } => ("count", vec![sku]),
+        Action::Put(put) if put.skus.is_empty() => return None,
+        Action::Put(put) => (&put.cause, put.skus.iter().map(String::as_str).collect()),
         Action::Impostor(_) | Action::Confirm | Action::Reacquire | Action::Cancel | Action::Rename(_) => return None,
     })
 }

@@ -1,6 +1,6 @@
 //! Promise 1, judged three ways: by the clients' answers alone, by the movements, and against customers' limits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Finding, Promise, Stories, Story};
 use crate::tools::drill::history::{Action, Books, History, Units};
@@ -51,6 +51,7 @@ fn balance_steps(story: &Story) -> Vec<(f64, i64, Units)> {
         }
         match action {
             Action::Deliver(units) => steps.push((sent, 1, units.clone())),
+            Action::Put(put) => steps.push((sent, 1, put.brings.clone())),
             // A count below what is promised leaves the holds standing, so only one that finds more matters.
             Action::Count { sku, count, expected } => {
                 steps.push((sent, 1, [(sku.clone(), (count - expected).max(0))].into()))
@@ -80,11 +81,19 @@ fn balance_steps(story: &Story) -> Vec<(f64, i64, Units)> {
 fn by_movements(books: &Books, stories: &Stories) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (sku, shelf) in &books.shelves {
-        let mut free = 0;
+        let (mut free, mut expected) = (0, BTreeSet::new());
         for step in &shelf.moves {
-            free += step.change.free();
+            let puts = Vec::from_iter(stories.get(step.id.as_str()).into_iter().flat_map(Story::puts));
+            free += match step.cause.as_str() {
+                // An inbound's units are on sale from its first movement, and not again as they leave or arrive.
+                "inbound" if expected.insert(&step.id) => puts.iter().filter_map(|put| put.brings.get(sku)).sum(),
+                "transfer" | "receive" => 0,
+                // The depot's stock, which is not for sale.
+                "delta" if !puts.is_empty() => 0,
+                _ => step.change.free(),
+            };
             let taken = step.change.held + step.change.committed;
-            if taken > 0 && free < 0 {
+            if taken > 0 && free < 0 && !puts.iter().any(|put| put.body["force"] == true) {
                 let detail = format!("{}: took {taken} of {sku} and left {free}", step.id);
                 let mode = stories.get(step.id.as_str()).map(|story| story.mode);
                 findings.push(Finding { weight: taken.min(-free), mode, ..Finding::new(Promise::NoOversell, detail) });
