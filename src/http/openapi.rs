@@ -71,7 +71,7 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
                 && body.content.contains_key("text/csv")
             {
                 let file = ObjectBuilder::new().schema_type(Type::String).format(Some(KnownFormat(Binary)));
-                body.content.insert("application/octet-stream".into(), Content::new(Some(file)));
+                body.content.insert("application/octet-stream".into(), RefOr::T(Content::new(Some(file))));
             }
             for (status, description) in errors.iter().chain(write_errors.iter().filter(|_| writes)) {
                 operation.responses.responses.entry((*status).into()).or_insert_with(|| problem(*description));

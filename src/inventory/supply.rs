@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 
 use super::{Inventory, Result};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
         Availability, Book, Caller, Command, Inbound, Kit, LocationList, Order, Refusal, Request, RequestId,
         Reservation, Sku, State, Timestamp,
     },
-    ledger::{Covered, InboundFilter, LastWord, Listed},
+    ledger::{Covered, InboundFilter, LastWord, LedgerError, Listed},
 };
 
 /// One step of the worker looks at this many claims of this many levels. Few, since shoppers share the writer.
@@ -83,7 +83,13 @@ impl Inventory {
 
     async fn review(&self, covered: &Covered) -> Result<()> {
         let review = |id: &RequestId| Request::new(Command::Review { id: id.clone() }, Caller::default());
-        try_join_all(Vec::from_iter(covered.orders.iter().map(|id| self.ledger.submit(review(id))))).await?;
+        for result in join_all(covered.orders.iter().map(|id| self.ledger.submit(review(id)))).await {
+            match result {
+                // One damaged order must not keep those behind it from being announced.
+                Err(error @ LedgerError::Broken(_)) => tracing::error!(%error, "an order cannot be announced as ready"),
+                other => drop(other?),
+            }
+        }
         Ok(self.ledger.mark_checked(covered).await?)
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 /// Each route and the scope that it needs.
-pub const ROUTES: [(&str, &str); 39] = [
+pub const ROUTES: [(&str, &str); 54] = [
     ("GET /v1/reservations", "read"),
     ("GET /v1/reservations/x", "read"),
     ("GET /v1/reservations/x/changes/x", "read"),
@@ -13,6 +13,21 @@ pub const ROUTES: [(&str, &str); 39] = [
     ("GET /v1/orders/x/cancellations/x", "read"),
     ("GET /v1/orders/x/returns/x", "read"),
     ("GET /v1/adjustments/x", "read"),
+    ("GET /v1/orders/x/changes/x", "read"),
+    ("GET /v1/inbounds", "read"),
+    ("GET /v1/inbounds/x", "read"),
+    ("GET /v1/inbounds/x/receipts/x", "read"),
+    ("GET /v1/inbounds/x/changes/x", "read"),
+    ("GET /v1/kits", "read"),
+    ("GET /v1/kits/x", "read"),
+    ("PUT /v1/orders/x", "orders"),
+    ("PUT /v1/orders/x/changes/x", "orders"),
+    ("PUT /v1/inbounds/x", "stock"),
+    ("PUT /v1/inbounds/x/receipts/x", "stock"),
+    ("PUT /v1/inbounds/x/changes/x", "stock"),
+    ("PUT /v1/kits/x", "stock"),
+    ("DELETE /v1/kits/x", "stock"),
+    ("DELETE /v1/items/x", "stock"),
     ("GET /v1/stock", "read"),
     ("GET /v1/stock/x", "read"),
     ("GET /v1/stock/x/movements", "read"),
