@@ -45,7 +45,7 @@ create table entries (
 );
 create index on entries (drop_key, sku, state, turn);
 create index on entries (drop_key, sku, state, number);
-create index on entries (drop_key, customer) where state in ('waiting', 'granted');
+create index on entries (customer) where state in ('waiting', 'granted');
 create unique index on entries (drop_key, ending) where ending is not null;
 
 -- The draw, as runs of entries' numbers in the order of their places, so that making it rewrites no entry.
@@ -65,6 +65,24 @@ select id, drop_key, number, customer, sku, quantity, state::text, turn, ending,
                         order by last_turn limit 1)) as place
 from entries;
 
+-- The next entries of one SKU and state, in either order. A crowd arrives long before Postgres analyses its rows, so
+-- without these settings it may expect a few, and sort them all.
+create function entries_by_turn(of_drop bigint, of_sku text, in_state entry_state, after bytea, most bigint,
+                                most_units bigint default 1000000000)
+returns table (id text, turn bytea, number integer) language sql stable
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+    select id, turn, number from entries
+    where drop_key = of_drop and sku = of_sku and state = in_state and turn > after and quantity <= most_units
+    order by turn limit most
+$$;
+
+create function entries_by_number(of_drop bigint, of_sku text, in_state entry_state, after integer, most bigint)
+returns table (id text, number integer) language sql stable
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
+    select id, number from entries
+    where drop_key = of_drop and sku = of_sku and state = in_state and number > after order by number limit most
+$$;
+
 -- Gives places to the next entries in a SKU's draw, and says how many. Who is in the draw is settled by then, so every
 -- caller would write the same rows, and any number may run it at once.
 create function place_entries(of_drop bigint, of_sku text, most integer) returns bigint
@@ -82,11 +100,9 @@ begin
 
     with next as (
         select turn, number, row_number() over (order by turn) - 1 as rank
-        from unnest('{waiting,withdrawn}'::entry_state[]) as states(state), lateral (
-            select turn, number from entries
-            where drop_key = of_drop and sku = of_sku and entries.state = states.state
-              and turn > coalesce(after_turn, '') and turn < '\x01'
-            order by turn limit most) in_state
+        from unnest('{waiting,withdrawn}'::entry_state[]) state,
+             entries_by_turn(of_drop, of_sku, state, coalesce(after_turn, ''), most)
+        where turn < '\x01'
         order by turn limit most
     ), runs as (
         select coalesce(next_place, 1) + min(rank) as first_place, (array_agg(turn order by rank desc))[1] as last_turn,

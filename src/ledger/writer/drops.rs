@@ -74,9 +74,8 @@ async fn read_next_in_line(
         if room == 0 {
             continue;
         }
-        let sql = "select found.* from (
-                select id, turn from entries where drop_key = $1 and sku = $2 and state = 'waiting' and quantity <= $3
-                order by turn limit $4) next,
+        let sql =
+            "select found.* from entries_by_turn($1, $2, 'waiting', after => '', most_units => $3, most => $4) next,
             lateral (select * from entry_row where id = next.id offset 0) found order by next.turn";
         let query = query_as(sql).bind(key).bind(sku).bind(room).bind(*most as i64);
         let entries: Vec<Entry> = query.fetch_all(&mut *connection).await?;
@@ -112,9 +111,9 @@ async fn read_entries(connection: &mut PgConnection, plan: &Plan<'_>, rows: &mut
     let sql = "select * from entry_row
         where id = any($1 || array(
                 select id from unnest($2::bigint[], $3::text[]) as theirs(drop_key, customer), lateral (
-                    select id from entries
-                    where drop_key = theirs.drop_key and customer = theirs.customer and state in ('waiting', 'granted')
-                    offset 0) live))
+                    select id, drop_key from entries
+                    where customer = theirs.customer and state in ('waiting', 'granted') offset 0) live
+                where live.drop_key = theirs.drop_key))
           and exists (select from drops where key = drop_key offset 0)";
     let entries: Vec<Entry> = query_as(sql).bind(ids).bind(keys).bind(customers).fetch_all(connection).await?;
     entries.into_iter().for_each(|entry| rows.load_entry(entry));
