@@ -52,7 +52,7 @@ impl Ledger {
             "select found.* from (
                 select id, {order} from unnest($2::text[]) sku, unnest($3::text[]::entry_state[]) state,
                     entries_by_{order}($1, sku, state, most => $5, after => case when $4::text is null then {least}
-                        else (select {order} from entries where id = $4) end)
+                        else (select {order} from entries where id = $4 and drop_key = $1) end)
                 order by {order} limit $5) page,
             lateral (select * from entry_row where id = page.id offset 0) found order by page.{order}"
         );

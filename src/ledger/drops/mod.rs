@@ -10,8 +10,8 @@ use sqlx::{query_as, query_scalar};
 use super::{Ledger, Result, bounded};
 use crate::domain::{FairDrop, RequestId, Sku};
 
-/// One step of a draw takes well under a second.
-const PLACES_PER_STEP: i32 = 50_000;
+/// Few enough that a step ends well within the timeout of a statement, even on a busy server.
+const PLACES_PER_STEP: i32 = 25_000;
 
 impl Ledger {
     pub async fn drops(&self, ids: &[RequestId]) -> Result<Vec<FairDrop>> {
