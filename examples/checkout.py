@@ -46,6 +46,9 @@ def main(cart_id: str, sku: str) -> None:
     # Take the payment here.
 
     order = call("POST", f"{path}/confirm", {"reference": "payment-1"})
+    if order.get("reference_conflict"):
+        # Another payment got there first, perhaps from a second tab. Refund this one here.
+        print(f"payment-1 is refunded: {order['reference']} has paid already")
     print(f"order {order['id']} is placed")
 
 

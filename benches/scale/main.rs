@@ -7,6 +7,7 @@ mod adjustments;
 mod backlog;
 mod bytes;
 mod delivery;
+mod drop;
 mod expiry;
 mod fairness;
 mod findings;
@@ -14,6 +15,7 @@ mod history;
 mod locations;
 mod memory;
 mod overload;
+mod preorders;
 mod redis_bytes;
 mod rig;
 mod round_trips;
@@ -67,6 +69,8 @@ enum Scenario {
     Locations,
     /// Reserves beside 40 senders of large adjustments
     Adjustments,
+    /// A receipt, a reserve, a shipment and a read with many pre-orders open, against ten
+    Preorders,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
@@ -79,6 +83,8 @@ enum Scenario {
     Backlog,
     /// From commit to the stream, and to the cache's invalidation
     Delivery,
+    /// A drop's entries, draw, grants and polls, with a crowd and with a tenth of it
+    Drop,
 }
 
 #[derive(Parser)]
@@ -103,9 +109,15 @@ struct Args {
     /// expiry: the holds that fall due. bytes: the holds that are measured
     #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u32).range(1..))]
     holds: u32,
-    /// expiry, fairness, delivery: reserves a second
+    /// preorders: those that are open on one SKU
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    preorders: u32,
+    /// expiry, fairness, delivery, drop: reserves a second
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
     rate: u32,
+    /// drop: the customers in the larger crowd
+    #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u64).range(30_000..=1_000_000))]
+    crowd: u64,
     /// overload: the multiple of the peak
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     factor: u32,
@@ -175,11 +187,13 @@ impl Scenario {
             Self::RoundTrips => round_trips::run().await,
             Self::Locations => locations::run(args).await,
             Self::Adjustments => adjustments::run(args).await,
+            Self::Preorders => preorders::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,
             Self::ThreeProcesses => three_processes::run(args).await,
             Self::Backlog => backlog::run(args).await,
+            Self::Drop => drop::run(args).await,
             Self::Delivery => delivery::run(args).await,
         }
     }

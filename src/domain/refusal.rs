@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LocationId, RequestId, Sku, Units};
+use super::{LocationId, MAX_DROP_ENTRIES, RequestId, Sku, Units};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Shortage {
@@ -28,10 +28,28 @@ pub enum Refusal {
     AlreadyConfirmed,
     #[error("{sku} at {location} has {on_hand} on hand: not the expected figure, or from a later count.")]
     StaleCount { sku: Sku, location: LocationId, on_hand: i64 },
-    #[error("The reservation is at version {version}.")]
+    #[error("The reservation or order is at version {version}.")]
     StaleVersion { version: i64 },
     #[error("That is more than is left, or nothing is left.")]
     ExceedsOrder,
+    #[error("{sku} is not for sale{}.", location.as_ref().map_or(String::new(), |location| format!(" at {location}")))]
+    NotForSale { sku: Sku, location: Option<LocationId> },
+    #[error("That is more than the inbound has left, or less than it has already brought.")]
+    ExceedsInbound,
+
+    #[error("{sku} {by}.")]
+    InUse { sku: Sku, by: String },
+
+    #[error("{sku} is sold only to the entries of the drop {drop}.")]
+    DropOnly { drop: RequestId, sku: Sku },
+    #[error("The drop has closed.")]
+    DropClosed,
+    #[error("The drop has taken {MAX_DROP_ENTRIES} entries, which is the most that it can.")]
+    DropFull,
+    #[error("The customer has an entry that is waiting or held: {entry}.")]
+    AlreadyEntered { entry: RequestId },
+    #[error("The entry has been granted. To give up its units, cancel the hold that has its ID.")]
+    AlreadyGranted,
 
     #[error("{field}: {reason}")]
     InvalidRequest { field: String, reason: String },
@@ -43,6 +61,8 @@ pub enum Refusal {
     UnknownSku { sku: Sku },
     #[error("There is no location {location}.")]
     UnknownLocation { location: LocationId },
+    #[error("{field}: there is no location {location}.")]
+    UnknownLocationIn { field: String, location: LocationId },
 
     /// Never reaches a caller: the command would succeed, but must ask the gate for these units first.
     #[error("The request needs a ticket.")]
@@ -50,6 +70,9 @@ pub enum Refusal {
     /// Never reaches a caller: these SKUs are short, but may have overdue holds that must be released first.
     #[error("Overdue holds must be released first.")]
     NeedsSweep { skus: Vec<Sku> },
+    /// Never reaches a caller: the ID to be cancelled is that of an entry which is waiting in this drop.
+    #[error("The entry must be withdrawn first.")]
+    NeedsWithdrawal { drop: RequestId },
 }
 
 impl Refusal {
@@ -66,12 +89,26 @@ impl Refusal {
                 | Self::RequestIdConflict
                 | Self::UnknownSku { .. }
                 | Self::UnknownLocation { .. }
+                | Self::UnknownLocationIn { .. }
+                | Self::InUse { .. }
         );
-        !is_unsound && !self.is_interim()
+        !is_unsound && !self.is_interim() && !self.is_of_a_drop()
+    }
+
+    /// These are judged afresh each time, so that a crowd writes no rows.
+    fn is_of_a_drop(&self) -> bool {
+        matches!(
+            self,
+            Self::DropOnly { .. }
+                | Self::DropClosed
+                | Self::DropFull
+                | Self::AlreadyEntered { .. }
+                | Self::AlreadyGranted
+        )
     }
 
     /// Whether the request is still undecided, and will be tried again.
     pub fn is_interim(&self) -> bool {
-        matches!(self, Self::NeedsTicket { .. } | Self::NeedsSweep { .. })
+        matches!(self, Self::NeedsTicket { .. } | Self::NeedsSweep { .. } | Self::NeedsWithdrawal { .. })
     }
 }

@@ -3,16 +3,20 @@
 //! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
 mod audit;
+mod claims;
 mod columns;
 mod consumers;
 mod deliveries;
+mod drops;
 mod error;
 mod feed;
 mod feed_page;
 mod health;
 mod identity;
 mod imports;
+mod inbounds;
 pub mod keys;
+mod kits;
 mod last_word;
 mod listed;
 mod lists;
@@ -32,13 +36,16 @@ use std::{
 };
 
 use anyhow::anyhow;
+pub use claims::Covered;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
+pub use drops::{EntryCursor, EntryFilter};
 pub use error::LedgerError;
 pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};
 use health::Health;
 pub use identity::Identity;
+pub use inbounds::InboundFilter;
 pub use last_word::LastWord;
 pub use listed::{Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};

@@ -1,9 +1,11 @@
 //! The background jobs. Each is a loop around a bounded `run_once`, and any number of workers may run them at once.
 
+mod drops;
 mod expire;
 mod gauges;
 mod locations;
 mod prune;
+mod ready;
 mod reconcile;
 mod recover;
 mod sequence;
@@ -38,7 +40,10 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     let mut jobs = JoinSet::new();
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
+    jobs.spawn(drops::run(inventory.clone(), drops::Duty::Draws));
+    jobs.spawn(drops::run(inventory.clone(), drops::Duty::Grants));
     jobs.spawn(locations::run(inventory.clone()));
+    jobs.spawn(ready::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));

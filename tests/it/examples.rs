@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use earmark::{
-    client::{Adjust, AdjustLine, Reserve},
+    client::{Adjust, AdjustLine, Confirm, Reserve},
     tools::sandbox::{Fate, Proxy, Serve},
 };
 use tokio::process::Command;
@@ -35,6 +35,13 @@ async fn python_and_typescript_check_out_once_although_replies_are_lost() {
         assert_eq!(printed, format!("reservation {runner} is held\norder {runner} is placed\n"));
         let stock = stack.stock(runner).await.unwrap().value().unwrap();
         assert_eq!((stock.held, stock.committed), (0, 2));
+
+        let paid = format!("{runner}-paid");
+        stack.reserve(&paid, &Reserve::one(runner, 2)).await.unwrap().check().unwrap();
+        let other_tab = Confirm { reference: Some("payment-0".into()), ..Confirm::default() };
+        stack.confirm_with(&paid, &other_tab).await.unwrap().check().unwrap();
+        let printed = run(ROOT.as_ref(), stack.url(), &[runner, script, &paid, runner]).await;
+        assert!(printed.contains("payment-1 is refunded"), "{printed}");
     }
 }
 

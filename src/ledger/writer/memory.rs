@@ -48,7 +48,7 @@ impl Memory {
         Self { basis, locations, ..Self::default() }
     }
 
-    fn stock(&self, sku: &Sku) -> Option<&(Stock, StockSource)> {
+    pub fn stock(&self, sku: &Sku) -> Option<&(Stock, StockSource)> {
         self.stock.get(sku)
     }
 
@@ -89,7 +89,11 @@ impl Memory {
         let Loaded { mut book, stock_sources, revisions, .. } = loaded;
         for (sku, source) in stock_sources {
             let stock = book.stock.remove(&sku).expect("a source comes with its SKU");
-            let bytes = BYTES_PER_ROW + BYTES_PER_LINE * stock.levels.len();
+            let bytes = BYTES_PER_ROW
+                + BYTES_PER_LINE
+                    * (stock.levels.len()
+                        + stock.terms.components.len()
+                        + stock.sum(|level| level.due.len() as i64) as usize);
             self.stock.insert(sku, (stock, source), bytes);
         }
         for (id, revision) in revisions {

@@ -13,7 +13,7 @@ use super::{
     plan::Plan,
 };
 use crate::{
-    domain::{Book, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
+    domain::{Book, EnteredId, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
     ledger::stored::{BYTES_PER_LINE, OrderRow, ReceiptRow, ReservationRow, StockRow},
 };
 
@@ -98,6 +98,15 @@ struct OversizedRow {
     bytes: i32,
 }
 
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "entered_id")]
+struct EnteredRow {
+    id: RequestId,
+    drop_id: RequestId,
+    is_waiting: bool,
+    is_granted: bool,
+}
+
 #[derive(sqlx::FromRow)]
 struct BatchRows {
     now: Timestamp,
@@ -110,6 +119,7 @@ struct BatchRows {
     overdue: Option<Vec<RequestId>>,
     has_more_overdue: bool,
     busy: Option<Vec<Sku>>,
+    entered: Vec<EnteredRow>,
 }
 
 pub(super) async fn rows(
@@ -133,10 +143,12 @@ pub(super) async fn rows(
         most_swept_bytes: (SWEPT_LINES * BYTES_PER_LINE) as i32,
     };
     let query = match locks {
-        Locks::None => query_as("select * from read_batch($1)").bind(wanted),
+        Locks::None => {
+            query_as("select *, entered_among(($1).reservations) as entered from read_batch($1)").bind(wanted)
+        }
         Locks::Wait | Locks::SkipBusy => {
-            let sql =
-                "select * from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
+            let sql = "select *, entered_among(($1).reservations) as entered
+                from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
             let may_create = if locks == Locks::SkipBusy { plan.may_create() } else { Vec::new() };
             let query = query_as(sql).bind(wanted).bind(locks == Locks::SkipBusy).bind(may_create);
             query.bind(role.lock_wait).bind(role.idle_limit)
@@ -145,7 +157,7 @@ pub(super) async fn rows(
     let rows: BatchRows = query.fetch_one(&mut *connection).await?;
     if rows.basis != known.basis {
         // Should they change again before this, the write will find another basis.
-        let sql = "select * from locations order by priority, location";
+        let sql = "select * from location_row order by priority, location";
         let locations: Vec<Location> = query_as(sql).fetch_all(connection).await?;
         let afresh = Memory::new(rows.basis.clone(), locations.into());
         known = afresh.stock_of(&plan.skus);
@@ -177,11 +189,18 @@ fn load(rows: BatchRows, plan: &Plan, mut known: Loaded) -> sqlx::Result<Loaded>
         }
     }
     for row in rows.orders.into_iter().flatten() {
+        let is_waiting = row.is_waiting == Some(true);
         let order = Order::try_from(row)?;
+        if is_waiting {
+            loaded.book.waiting.load(order.id.clone(), true);
+        }
         loaded.book.orders.load(order.id.clone(), Arc::new(order));
     }
     for row in rows.receipts.into_iter().flatten() {
         loaded.book.receipts.load(ReceiptPath(row.path.clone()), row.try_into()?);
+    }
+    for EnteredRow { id, drop_id, is_waiting, .. } in rows.entered {
+        loaded.book.drops.entered.insert(id, EnteredId { drop: drop_id, is_waiting });
     }
     let oversized = rows.oversized.into_iter().flatten();
     loaded.oversized = oversized.map(|row| (row.id, (row.bytes as usize).div_ceil(BYTES_PER_LINE))).collect();

@@ -13,15 +13,17 @@ use sqlx::raw_sql;
 use super::{
     Role, Turn, Way,
     decide::{self, Decisions},
-    locked,
+    drops, locked,
     memory::SharedMemory,
     plan::Plan,
     read::{self, Loaded, Locks},
+    supply,
     write::{self, Terms},
 };
 use crate::{
     domain::{EventLevels, Request, Sku, Timestamp},
     ledger::{
+        claims,
         error::Fault,
         health::Health,
         postgres::{Connection, Pool, Tie, noting_warnings, wait_for_standby},
@@ -58,6 +60,8 @@ pub(super) struct Session {
 enum Attempt {
     Done(Vec<Turn>),
     Needs(Way),
+    /// Its rows lead to SKUs that were not planned for.
+    Lacks(Vec<Sku>),
 }
 
 impl Session {
@@ -100,8 +104,9 @@ impl Session {
     async fn commit_in_some_way(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
         let mut way = if skip_busy { Way::Locked } else { self.usual_way() };
         let mut races = 0;
+        let mut further = BTreeSet::new();
         loop {
-            let mut plan = Plan::new(requests, &self.memory.lock(), &self.short);
+            let mut plan = Plan::with_skus(requests, &self.memory.lock(), &self.short, &further);
             way = way.max(plan.least_way);
             match self.attempt(&mut plan, way, skip_busy).await {
                 Ok(Attempt::Done(turns)) => {
@@ -109,6 +114,7 @@ impl Session {
                     return Ok(turns);
                 }
                 Ok(Attempt::Needs(surer)) => way = surer,
+                Ok(Attempt::Lacks(skus)) => further.extend(skus),
                 Err(error) if Fault::of(&error) == Fault::Connection => return Err(error),
                 Err(error) => {
                     self.in_doubt = false;
@@ -152,12 +158,28 @@ impl Session {
             Way::Read => self.read(plan, Locks::None).await?,
             Way::Locked => {
                 locked::plan_limits(&mut self.connection.raw, plan).await?;
+                drops::plan_skus(&mut self.connection.raw, plan).await?;
                 self.begin().await?;
                 self.read(plan, if skip_busy { Locks::SkipBusy } else { Locks::Wait }).await?
             }
         };
+        let lacking = decide::lacking_skus(plan, &loaded.book);
+        if !lacking.is_empty() {
+            // Locks are taken all at once, in their order.
+            if way == Way::Locked {
+                self.run("ROLLBACK").await?;
+            }
+            return Ok(Attempt::Lacks(lacking));
+        }
         if way != Way::Locked && !locked::limited_skus(plan, &loaded).is_empty() {
             return Ok(Attempt::Needs(Way::Locked));
+        }
+        if supply::needs_queues(plan, &loaded.book) {
+            if way == Way::Memory {
+                return Ok(Attempt::Needs(Way::Read));
+            }
+            let ids = Vec::from_iter(loaded.revisions.keys());
+            loaded.book.queues = claims::queues(&mut self.connection.raw, &ids).await?;
         }
 
         let decisions = decide::all(&mut loaded, plan.requests, self.role, self.listed)?;
@@ -213,6 +235,7 @@ impl Session {
         let valid_until = stamps_valid_until.min(decisions.first_due.unwrap_or(Timestamp::LAST));
 
         if way == Way::Locked {
+            drops::write(&mut self.connection.raw, &loaded.book.drops).await?;
             let clock = self.write(loaded, &decisions.used, valid_until).await?;
             locked::write(&mut self.connection.raw, &loaded.book).await?;
             self.commit_transaction().await?;

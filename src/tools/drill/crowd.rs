@@ -10,7 +10,7 @@ use tokio_util::task::TaskTracker;
 use super::history::{Action, Attempt, Mode, Reply, Units, now, units};
 use super::naive::Naive;
 use super::rig::{PROCESSES, Rig};
-use crate::client::{Adjust, AdjustLine, Call, Change, Client, Confirm, Line, OrderUnits, Reserve};
+use crate::client::{Adjust, AdjustLine, Call, Change, Client, Confirm, Line, Method, OrderUnits, Reserve};
 use crate::tools::sandbox::PATIENCE;
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -142,6 +142,7 @@ async fn attempt(client: &Client, caller: &Caller, action: &Action) -> Reply {
         Action::Count { sku, count, expected } => {
             reply(client.adjust(id, &Adjust::new([AdjustLine::count(sku, *count).expecting(*expected)]))).await
         }
+        Action::Put(put) => reply(client.raw(Method::PUT, &format!("/v1/{}", put.path)).json(&put.body)).await,
         Action::Rename(name) => reply(client.put_item(id, &json!({ "name": name }))).await,
     }
 }

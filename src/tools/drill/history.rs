@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use super::drop::record::DropRecord;
+
 /// Units by SKU.
 pub type Units = BTreeMap<String, i64>;
 
@@ -26,6 +28,8 @@ pub struct History {
     pub reservations: BTreeMap<String, Kept>,
     /// `None` for the Redis-only reservation, which keeps none.
     pub books: Option<Books>,
+    /// Only the drop drill has one.
+    pub drop: Option<DropRecord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +77,20 @@ pub enum Action {
         expected: i64,
     },
     Rename(String),
+    Put(Put),
+}
+
+/// Any other write, with what the checker must know of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Put {
+    /// Below `/v1/`.
+    pub path: String,
+    pub body: serde_json::Value,
+    /// Done, it leaves each of `skus` one movement with this cause.
+    pub cause: String,
+    pub skus: Vec<String>,
+    /// The units that it puts on sale.
+    pub brings: Units,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

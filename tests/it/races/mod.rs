@@ -1,11 +1,13 @@
 //! Races, each stopped at its one bad moment while another process acts. See `rig` for how.
 
+mod drops;
 mod faults;
 mod ids;
 mod locks;
 mod memory;
 mod promised;
 mod rig;
+mod supply;
 
 use earmark::{client::*, tools::sandbox::Fate};
 use rig::*;

@@ -6,7 +6,7 @@ use super::{Finding, Promise, Stories};
 use crate::tools::drill::history::{Books, History};
 
 /// A movement's cause, and the event that goes with it.
-const EVENTS: [(&str, &str); 8] = [
+const EVENTS: [(&str, &str); 12] = [
     ("hold", "reservation.held"),
     ("change", "reservation.changed"),
     ("cancel", "reservation.cancelled"),
@@ -15,6 +15,10 @@ const EVENTS: [(&str, &str); 8] = [
     ("ship", "order.shipped"),
     ("order_cancel", "order.cancelled"),
     ("return", "order.returned"),
+    ("order", "order.placed"),
+    ("order_change", "order.changed"),
+    ("inbound", "inbound.created"),
+    ("receive", "inbound.received"),
 ];
 
 pub(super) fn check(history: &History, books: &Books, stories: &Stories) -> Vec<Finding> {

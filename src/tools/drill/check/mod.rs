@@ -1,7 +1,10 @@
-//! Judges a history against the eight promises, one file for each. It imports nothing of the service.
+//! Judges a history against the nine promises, one file for each. It imports nothing of the service.
 
 mod announced;
 mod durable;
+mod in_turn;
+#[cfg(test)]
+mod in_turn_tests;
 mod one_effect;
 mod one_ending;
 mod outage;
@@ -15,7 +18,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::history::{Action, Attempt, History, Mode, Move, Units};
+use super::history::{Action, Attempt, History, Mode, Move, Put, Units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,12 +31,13 @@ pub enum Promise {
     RedisIsNotAnOutage,
     NothingStranded,
     NothingUnannounced,
-    /// Not one of the eight: an answer that the API does not allow, or a drill that proved nothing.
+    InTurn,
+    /// Not one of the nine: an answer that the API does not allow, or a drill that proved nothing.
     Sound,
 }
 
 impl Promise {
-    pub const NAMED: [(Promise, &str); 9] = [
+    pub const NAMED: [(Promise, &str); 10] = [
         (Promise::NoOversell, "1 No oversell"),
         (Promise::Durable, "2 Durable"),
         (Promise::OneEffect, "3 One ID, one effect"),
@@ -42,6 +46,7 @@ impl Promise {
         (Promise::RedisIsNotAnOutage, "6 Redis is not an outage"),
         (Promise::NothingStranded, "7 Nothing stranded"),
         (Promise::NothingUnannounced, "8 Nothing unannounced"),
+        (Promise::InTurn, "9 In turn"),
         (Promise::Sound, "Valid answers, and a fault that hit"),
     ];
 }
@@ -88,6 +93,7 @@ pub fn judge(history: &History) -> Vec<Finding> {
         findings.extend(stranded::check(history, books));
         findings.extend(announced::check(history, books, &stories));
     }
+    findings.extend(history.drop.iter().flat_map(in_turn::check));
     findings
 }
 
@@ -161,13 +167,17 @@ impl<'a> Story<'a> {
         self.attempts(action).map(|call| call.sent).fold(f64::INFINITY, f64::min)
     }
 
+    fn puts(&self) -> impl Iterator<Item = &'a Put> {
+        self.requests().filter_map(|call| if let Action::Put(put) = &call.action { Some(put) } else { None })
+    }
+
     fn count_moves(&self, sku: &str, wanted: impl Fn(&Move) -> bool) -> usize {
         self.moves.iter().filter(|(its, step)| *its == sku && wanted(step)).count()
     }
 }
 
 /// The movements' cause, and the SKUs that must have one, for a request that moves units once.
-fn footprint(action: &Action) -> Option<(&'static str, Vec<&str>)> {
+fn footprint(action: &Action) -> Option<(&str, Vec<&str>)> {
     fn skus(units: &Units) -> Vec<&str> {
         units.keys().map(String::as_str).collect()
     }
@@ -179,6 +189,8 @@ fn footprint(action: &Action) -> Option<(&'static str, Vec<&str>)> {
         Action::Return(units) => ("return", skus(units)),
         Action::Deliver(units) => ("delta", skus(units)),
         Action::Count { sku, .. } => ("count", vec![sku]),
+        Action::Put(put) if put.skus.is_empty() => return None,
+        Action::Put(put) => (&put.cause, put.skus.iter().map(String::as_str).collect()),
         Action::Impostor(_) | Action::Confirm | Action::Reacquire | Action::Cancel | Action::Rename(_) => return None,
     })
 }

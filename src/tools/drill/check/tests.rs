@@ -112,6 +112,9 @@ fn every_check_can_fail() {
     let cases: &[(Promise, &str, Doctor)] = &[
         (NoOversell, "1 more than were ever delivered", |h| h.calls[2].reply = h.calls[1].reply.clone()),
         (NoOversell, "took 9 of mug", |h| shelf(h).moves.push(step("x", "hold", 6.0, [0, 9, 0]))),
+        (NoOversell, "took 3 of mug", |h| {
+            shelf(h).moves.extend([step("po", "receive", 6.0, [5, 0, 0]), step("x", "order", 7.0, [0, 0, 3])])
+        }),
         (NoOversell, "ann has 4", |h| h.limits = mugs(3)),
         (Durable, "c: Reserve", |h| drop(h.reservations.remove("c"))),
         (Durable, "a: Confirm", |h| books(h).orders.clear()),
