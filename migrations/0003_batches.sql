@@ -19,6 +19,17 @@ create table recounts (
     primary key (sku, location)
 ) with (fillfactor = 70);
 
+-- A SKU as `stock_row` showed it, kept every 256 versions and after any change that its movements do not describe. Its
+-- figures at any time are those of a checkpoint and the few movements after it.
+create table stock_checkpoints (
+    at timestamptz not null,
+    version bigint not null,
+    sku text collate "C" not null,
+    levels text not null,
+    terms text,
+    primary key (sku, version)
+);
+
 -- Locations whose `auto_allocate`, as of `version`, is still being copied into their levels.
 create table changing_locations (
     location text collate "C" primary key,
@@ -276,6 +287,8 @@ create type batch_changes as (
     order_skus order_sku_row[],
     receipts receipt_row[],
     journal journal_row[],
+    -- The SKUs that need one.
+    checkpoints text[],
     outbox outbox_row[]
 );
 
@@ -375,6 +388,10 @@ begin
         select batch.at, path, fingerprint, refusal::json, adjustment::json from unnest(batch.receipts);
     end if;
 
+    if cardinality(batch.checkpoints) > 0 then
+        insert into stock_checkpoints (at, version, sku, levels)
+        select batch.at, version, sku, levels from stock_row where sku = any(batch.checkpoints);
+    end if;
     insert into journal (at, sku, version, moves_goods, movements) select batch.at, * from unnest(batch.journal);
     insert into outbox (at, size, events, snapshots, items)
     select batch.at, size, events, snapshots::json, items::json from unnest(batch.outbox);

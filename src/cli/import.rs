@@ -4,22 +4,24 @@ use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, atomic::AtomicU64};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use encoding_rs::Encoding;
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use indicatif::HumanBytes;
 
-use super::remote::Remote;
+use super::{import_progress, remote::Remote};
 use crate::client::{Import, Problem};
-use crate::domain::{RequestId, Timestamp};
-use crate::stock_csv::{MAX_BYTES, MAX_ERRORS};
+use crate::domain::{RequestId, Text, Timestamp, Warning};
+use crate::stock_csv::{MAX_BYTES, MAX_ERRORS, Options};
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_mins(5);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A CSV file with the columns sku, on_hand and optionally location, or one from Shopify, Magento or WooCommerce
+    /// A CSV file with the columns sku and on_hand, one from Shopify, Magento, WooCommerce or Amazon, or any whose
+    /// columns you name
     file: PathBuf,
     /// Show the old and new counts, and change nothing
     #[arg(long, env = "EARMARK_IMPORT_DRY_RUN")]
@@ -36,8 +38,19 @@ pub struct Args {
     /// How long to keep trying a service that does not answer
     #[arg(long, env = "EARMARK_IMPORT_RETRY_FOR", default_value = "1m", value_parser = humantime::parse_duration)]
     retry_for: Duration,
+    /// The person who is importing, for the history
+    #[arg(long, env = "EARMARK_ACTOR", value_parser = Text::parse)]
+    actor: Option<Text>,
+    #[command(flatten)]
+    options: Options,
     #[command(flatten)]
     remote: Remote,
+}
+
+#[derive(serde::Deserialize)]
+struct Warned {
+    #[serde(default)]
+    warnings: Vec<Warning>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -47,12 +60,18 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     eprintln!("Sending {} to {} as {id}.", HumanBytes(csv.len() as u64), client.url());
 
     let content_type = format!("text/csv; charset={}", args.encoding.name());
-    let call = client.import(&id, "").bytes(&content_type, csv).query("dry_run", args.dry_run);
+    let (sent, size) = (Arc::new(AtomicU64::new(0)), csv.len() as u64);
+    let mut call =
+        client.import(&id, "").bytes(&content_type, csv).counting(sent.clone()).query("dry_run", args.dry_run);
+    for (name, value) in url::form_urlencoded::parse(serde_urlencoded::to_string(&args.options)?.as_bytes()) {
+        call = call.query(&name, value);
+    }
+    let call = args.actor.iter().fold(call, |call, actor| call.header("earmark-actor", actor.as_str()));
     let call = args.as_of.iter().fold(call, |call, as_of| call.query("as_of", as_of)).timeout(ATTEMPT_TIMEOUT);
-    let progress = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} waiting, {elapsed}")?);
-    progress.enable_steady_tick(Duration::from_millis(100));
-    let answer = call.retry(args.retry_for).await;
-    progress.finish_and_clear();
+    let answer = tokio::select! {
+        answer = call.retry(args.retry_for) => answer,
+        never = import_progress::show(&client, &id, &sent, size) => never,
+    };
 
     let unknown = || format!("the outcome is unknown; run it again with --id {id}, which cannot apply it twice");
     let answer = answer.with_context(unknown)?;
@@ -63,10 +82,17 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         explain(&problem);
         return Ok(ExitCode::FAILURE);
     }
-    match show(&answer.value().with_context(unknown)?, &mut std::io::stdout().lock()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
+    let import = answer.value().with_context(unknown)?;
+    if let Err(error) = show(&import, &mut std::io::stdout().lock())
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        return Err(error.into());
     }
+    for Warning { code, message, .. } in serde_json::from_slice::<Warned>(&answer.body)?.warnings {
+        eprintln!("warning: {code}: {message}");
+    }
+    let skipped_all = import.rows == 0 && !import.skipped.is_empty();
+    Ok(if skipped_all { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn encoding(label: &str) -> anyhow::Result<&'static Encoding> {
@@ -86,7 +112,7 @@ fn explain(problem: &Problem) {
     }
     match problem.errors.len() {
         0 => eprintln!("{}: {}", problem.code, problem.detail),
-        MAX_ERRORS => eprintln!("Those are the first {MAX_ERRORS} errors."),
+        MAX_ERRORS => eprintln!("Those are {MAX_ERRORS} of the errors, with some of every kind."),
         _ => {}
     }
     eprintln!("Nothing was imported.");

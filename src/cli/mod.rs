@@ -8,6 +8,7 @@ mod dev;
 mod drill;
 mod export;
 mod import;
+mod import_progress;
 mod keys;
 mod migrate;
 mod reconcile;

@@ -2,6 +2,8 @@
 
 use std::future::IntoFuture;
 use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -24,6 +26,7 @@ pub struct Call<T> {
     query: Vec<(String, String)>,
     headers: Vec<(String, String)>,
     body: Option<(String, Bytes)>,
+    sent: Option<Arc<AtomicU64>>,
     timeout: Duration,
     answers_with: PhantomData<fn() -> T>,
 }
@@ -37,6 +40,7 @@ impl<T> Call<T> {
             query: Vec::new(),
             headers: Vec::new(),
             body: None,
+            sent: None,
             timeout: DEFAULT_TIMEOUT,
             answers_with: PhantomData,
         }
@@ -48,6 +52,12 @@ impl<T> Call<T> {
 
     pub fn bytes(mut self, content_type: &str, body: impl Into<Bytes>) -> Self {
         self.body = Some((content_type.to_owned(), body.into()));
+        self
+    }
+
+    /// Keeps count in `sent` of the bytes of the body that the current attempt has sent.
+    pub fn counting(mut self, sent: Arc<AtomicU64>) -> Self {
+        self.sent = Some(sent);
         self
     }
 
@@ -87,7 +97,11 @@ impl<T> Call<T> {
             request = request.bearer_auth(key);
         }
         if let Some((content_type, body)) = &self.body {
-            request = request.header("content-type", content_type).body(body.clone());
+            request = request.header("content-type", content_type);
+            request = match self.sent.clone() {
+                Some(sent) => request.header("content-length", body.len()).body(counted(body.clone(), sent)),
+                None => request.body(body.clone()),
+            };
         }
         for (name, value) in &self.headers {
             request = request.header(name, value);
@@ -123,6 +137,16 @@ impl<T> Call<T> {
     }
 }
 
+fn counted(body: Bytes, sent: Arc<AtomicU64>) -> reqwest::Body {
+    const CHUNK: usize = 64 << 10;
+    let chunks = (0..body.len()).step_by(CHUNK).map(move |start| {
+        let end = body.len().min(start + CHUNK);
+        sent.store(end as u64, Ordering::Relaxed);
+        Ok::<_, std::convert::Infallible>(body.slice(start..end))
+    });
+    reqwest::Body::wrap_stream(futures_util::stream::iter(chunks))
+}
+
 impl<T: 'static> IntoFuture for Call<T> {
     type Output = Result<Answer<T>, Error>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
@@ -139,6 +163,7 @@ impl<T> Clone for Call<T> {
             query: self.query.clone(),
             headers: self.headers.clone(),
             body: self.body.clone(),
+            sent: self.sent.clone(),
             timeout: self.timeout,
             ..Self::new(&self.client, self.method.clone(), &self.path)
         }

@@ -1,11 +1,18 @@
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Count, Delta, Invalid, LocationId, RequestId, Sku, Text, Timestamp, names::require};
+use super::{
+    Count, Delta, Fingerprint, ImportNotes, Invalid, LocationId, RequestId, Sku, Text, Timestamp, names::require,
+};
 
 pub const MAX_ADJUSTMENT_LINES: usize = 1000;
 /// Of those that moved goods, summed over the SKUs counted. Reading this many takes about a fifth of a second.
 pub const MAX_COMMITS_SINCE_COUNT: i64 = 50_000;
+
+/// How far a caller's clock may be ahead of the ledger's.
+pub const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 /// Gives `delta` or `count`.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -51,8 +58,17 @@ impl AdjustmentRequest {
         std::iter::from_fn(move || {
             by_sku.peek()?;
             let lines = AdjustmentLines(by_sku.by_ref().take(skus_each).flatten().cloned().collect());
-            Some(Self { lines, reason: self.reason.clone(), as_of: self.as_of, create: self.create })
+            Some(self.with(lines))
         })
+    }
+
+    /// The same request with only the lines that are wanted.
+    pub fn only(&self, is_wanted: impl Fn(&AdjustmentLine) -> bool) -> Self {
+        self.with(AdjustmentLines(self.lines.iter().filter(|line| is_wanted(line)).cloned().collect()))
+    }
+
+    fn with(&self, lines: AdjustmentLines) -> Self {
+        Self { lines, reason: self.reason.clone(), ..*self }
     }
 }
 
@@ -101,6 +117,19 @@ pub struct AdjustmentRequest {
     /// False refuses a SKU that does not exist yet.
     #[serde(default = "yes")]
     pub create: bool,
+    /// True refuses a delta that takes units which are held or committed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub free_only: bool,
+    /// Stands for the request's own fingerprint, in an import whose lines depend on what the ledger has.
+    #[serde(skip)]
+    pub of_file: Option<Fingerprint>,
+}
+
+/// Why a count with an `as_of` cannot be used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Staleness {
+    CountedSince,
+    MoreHasLeft,
 }
 
 fn yes() -> bool {
@@ -112,7 +141,15 @@ pub struct Adjustment {
     pub id: RequestId,
     pub reason: Option<Text>,
     pub created_at: Timestamp,
+    /// The name of the API key that sent it.
+    pub key: Option<Text>,
+    /// Its `Earmark-Actor`.
+    pub actor: Option<Text>,
     pub lines: Vec<AdjustedLevel>,
+    /// Of an import.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    pub notes: Option<ImportNotes>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -145,7 +145,8 @@ impl Book {
             Level::empty(location.clone(), by_name_only)
         });
         self.copies_locations |= new_level.is_some() || cause == Cause::Policy;
-        let (at, key) = (self.now, self.caller.key.clone().filter(|_| cause != Cause::Expire));
+        let asker = Some(&self.caller).filter(|_| cause != Cause::Expire);
+        let (at, key, actor) = (self.now, asker.and_then(|it| it.key.clone()), asker.and_then(|it| it.actor.clone()));
         let (stock, touched) = self.touch(sku);
         let index = stock.levels.partition_point(|level| level.location < *location);
         if let Some(level) = new_level {
@@ -161,6 +162,8 @@ impl Book {
             reference: reference.cloned(),
             location: location.clone(),
             key,
+            actor,
+            reason: None,
             at,
             change,
             after: Figures::new(level.on_hand, level.held, level.committed),

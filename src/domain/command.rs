@@ -125,6 +125,8 @@ pub enum Allowance {
 pub struct Caller {
     /// The name of the API key.
     pub key: Option<Text>,
+    /// The person behind the key.
+    pub actor: Option<Text>,
     pub traceparent: Option<Arc<str>>,
 }
 

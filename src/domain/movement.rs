@@ -20,6 +20,12 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Whether its movement says all that happened to the SKU.
+    pub fn changes_only_figures(self) -> bool {
+        let of_holds = matches!(self, Self::Hold | Self::Change | Self::Cancel | Self::Expire | Self::Confirm);
+        of_holds || matches!(self, Self::Ship | Self::OrderCancel | Self::Return | Self::Delta | Self::Count)
+    }
+
     /// Whether units arrived or left, so that an earlier count does not include them.
     pub fn moves_goods(self) -> bool {
         matches!(self, Self::Ship | Self::Return | Self::Delta)
@@ -51,6 +57,10 @@ pub struct Movement {
     pub location: LocationId,
     /// The name of the API key that asked for it; null for an expiry.
     pub key: Option<Text>,
+    /// The `Earmark-Actor` of that request.
+    pub actor: Option<Text>,
+    /// That of the adjustment behind it.
+    pub reason: Option<Text>,
     pub at: Timestamp,
     pub change: Figures,
     /// The level at this location afterwards.

@@ -41,6 +41,8 @@ pub enum Refusal {
     RequestIdConflict,
     #[error("There is no SKU {sku}.")]
     UnknownSku { sku: Sku },
+    #[error("There are no SKUs {}.", Vec::from_iter(skus.iter().map(Sku::as_str)).join(", "))]
+    UnknownSkus { skus: Vec<Sku> },
     #[error("There is no location {location}.")]
     UnknownLocation { location: LocationId },
 
@@ -65,6 +67,7 @@ impl Refusal {
                 | Self::NotFound
                 | Self::RequestIdConflict
                 | Self::UnknownSku { .. }
+                | Self::UnknownSkus { .. }
                 | Self::UnknownLocation { .. }
         );
         !is_unsound && !self.is_interim()

@@ -24,6 +24,10 @@ impl Timestamp {
     pub fn micros(self) -> i64 {
         self.0
     }
+
+    pub fn just_before(self) -> Self {
+        Self::from_micros(self.0 - 1)
+    }
 }
 
 impl ops::Add<Duration> for Timestamp {

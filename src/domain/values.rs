@@ -130,7 +130,11 @@ pub struct Fingerprint(pub i64);
 
 impl Fingerprint {
     pub fn of(request: &impl Serialize) -> Self {
-        let digest = Sha256::digest(json_bytes(request));
+        Self::of_file(b"", request)
+    }
+
+    pub fn of_file(file: &[u8], terms: &impl Serialize) -> Self {
+        let digest = Sha256::new().chain_update(json_bytes(terms)).chain_update(file).finalize();
         Self(i64::from_be_bytes(std::array::from_fn(|index| digest[index])))
     }
 }

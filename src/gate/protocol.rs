@@ -35,6 +35,8 @@ pub struct Promise {
     pub request: Arc<HoldRequest>,
     pub key: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<Arc<str>>,
 }
 

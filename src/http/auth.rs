@@ -9,7 +9,7 @@ use axum::{
 
 use super::{Api, Problem, observe::Traceparent};
 use crate::{
-    domain::Caller,
+    domain::{Caller, Text},
     inventory::{ApiKey, Scope},
 };
 
@@ -40,13 +40,15 @@ needs! {
 /// Proof that the request has a key with the scope, and is within that key's rate.
 pub struct Allowed<S> {
     pub key: Arc<ApiKey>,
+    actor: Option<Text>,
     traceparent: Option<Traceparent>,
     scope: PhantomData<S>,
 }
 
 impl<S> Allowed<S> {
     pub fn caller(self) -> Caller {
-        Caller { key: Some(self.key.name.clone()), traceparent: self.traceparent.map(|traceparent| traceparent.0) }
+        let traceparent = self.traceparent.map(|traceparent| traceparent.0);
+        Caller { key: Some(self.key.name.clone()), actor: self.actor, traceparent }
     }
 }
 
@@ -72,6 +74,15 @@ impl<S: Needs> FromRequestParts<Arc<Api>> for Allowed<S> {
                 return Err(Problem::rate_limited(format!("This key may send {rate} requests a second."), wait));
             }
         }
-        Ok(Self { key, traceparent: parts.extensions.remove(), scope: PhantomData })
+        api.guarded.check(parts)?;
+        Ok(Self { key, actor: actor(parts)?, traceparent: parts.extensions.remove(), scope: PhantomData })
     }
+}
+
+/// Browsers and Python send a header as Latin-1, and most other callers as UTF-8.
+fn actor(request: &Parts) -> Result<Option<Text>, Problem> {
+    let Some(value) = request.headers.get("earmark-actor").filter(|value| !value.is_empty()) else { return Ok(None) };
+    let name =
+        str::from_utf8(value.as_bytes()).map_or_else(|_| encoding_rs::mem::decode_latin1(value.as_bytes()), Into::into);
+    Text::parse(&name).map(Some).map_err(|why| Problem::invalid("Earmark-Actor", why))
 }

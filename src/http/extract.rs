@@ -9,6 +9,7 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
+use utoipa::IntoParams;
 
 use super::{Api, Problem, body, budget::Share, oversized};
 
@@ -126,8 +127,29 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
-        parsed.map(Self).map_err(|error| at_path("query", error))
+        parse_query(parts.uri.query().unwrap_or_default()).map(Self)
     }
+}
+
+/// A query as two structs, which serde cannot flatten without losing numbers and booleans. The second gets every
+/// parameter that is not the first's.
+pub struct Queries<A, B>(pub A, pub B);
+
+impl<A: DeserializeOwned + IntoParams, B: DeserializeOwned, S: Sync> FromRequestParts<S> for Queries<A, B> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let names = Vec::from_iter(A::into_params(|| None).into_iter().map(|parameter| parameter.name));
+        let is_of_first = |pair: &&str| {
+            url::form_urlencoded::parse(pair.as_bytes()).any(|(name, _)| names.iter().any(|known| *known == name))
+        };
+        let (first, second): (Vec<_>, Vec<_>) = parts.uri.query().unwrap_or_default().split('&').partition(is_of_first);
+        Ok(Self(parse_query(&first.join("&"))?, parse_query(&second.join("&"))?))
+    }
+}
+
+fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
+    let pairs = url::form_urlencoded::parse(query.as_bytes());
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
+        .map_err(|error| at_path("query", error))
 }

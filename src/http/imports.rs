@@ -1,6 +1,6 @@
 //! An import is one large adjustment of counts, read from CSV.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use axum::{
     body::Body,
@@ -17,18 +17,22 @@ use super::{
     Problem, Reply, Routes, Shared, answer,
     auth::{Allowed, ToRead, ToStock},
     body,
-    extract::{Path, Query},
+    extract::{Path, Queries},
+    page::{Created, Page, Paging},
 };
 use crate::{
-    domain::{AdjustedLevel, Adjustment, RequestId, Timestamp},
-    inventory::{ImportFile, ImportRefusal, Imported},
-    stock_csv::{MAX_BYTES, RowError, Skipped},
+    domain::{AdjustedLevel, Adjustment, RequestId, Skipped, Timestamp, Warning},
+    inventory::{ImportFile, ImportRefusal, ImportSummary, Imported},
+    stock_csv::{Fault, MAX_BYTES, Options, Unreadable},
 };
 
 const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(import_stock, get_import))
+    Routes::new()
+        .routes(routes!(import_stock, get_import))
+        .routes(routes!(list_imports))
+        .routes(routes!(get_import_progress))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -50,9 +54,13 @@ struct Import<'a> {
     /// How many rows gave a count.
     rows: usize,
     changed: usize,
+    /// How many of the changes are to levels that `mode=replace` zeroed.
+    zeroed: usize,
     /// The levels that are new or whose `on_hand` differs, by SKU.
     changes: Vec<&'a AdjustedLevel>,
-    /// The rows that gave no count. They are not stored, so a GET leaves this out.
+    /// What the file's author may not have meant.
+    warnings: &'a [Warning],
+    /// The rows that gave no count, or were left out. A GET does not have this.
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<Vec<Skipped>>,
 }
@@ -60,10 +68,14 @@ struct Import<'a> {
 impl<'a> Import<'a> {
     fn new(adjustment: &'a Adjustment, dry_run: bool, skipped: Option<Vec<Skipped>>) -> Self {
         let changes: Vec<_> = adjustment.lines.iter().filter(|line| line.before != Some(line.on_hand)).collect();
+        let (warnings, zeroed) =
+            adjustment.notes.as_ref().map_or((&[][..], 0), |notes| (&notes.warnings, notes.zeroed));
         Self {
             id: adjustment.id.clone(),
             dry_run,
-            rows: adjustment.lines.len(),
+            rows: adjustment.lines.len() - zeroed,
+            zeroed,
+            warnings,
             changed: changes.len(),
             changes,
             skipped,
@@ -73,34 +85,35 @@ impl<'a> Import<'a> {
 
 /// Import stock counts
 ///
-/// Sets `on_hand` from the columns `sku`, `on_hand` and optionally `location`, or from a Shopify, Magento or WooCommerce
-/// export. All rows or none: a problem's `errors` names the rows at fault. At most 32 MiB and 200,000 rows, in UTF-8
+/// Sets `on_hand` from the columns `sku`, `on_hand` and optionally `location`, from a Shopify, Magento, WooCommerce or
+/// Amazon export, or from the columns that you name. All rows or none, unless `bad_rows=skip`: a problem's `errors` names
+/// the rows at fault. At most 32 MiB and 200,000 rows, in UTF-8
 /// unless a byte-order mark or the Content-Type's `charset` says otherwise. Needs the scope `stock`.
-#[utoipa::path(put, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path), Terms),
+#[utoipa::path(put, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path), Terms, Options),
     request_body(content = String, content_type = "text/csv", example = "sku,location,on_hand\nmug,default,12\n"),
     responses((status = 201, description = "Applied", body = Import), (status = 200, description = "A dry run", body = Import)))]
 async fn import_stock(
     State(api): Shared,
     allowed: Allowed<ToStock>,
     Path(id): Path<RequestId>,
-    Query(terms): Query<Terms>,
+    Queries(terms, options): Queries<Terms, Options>,
     headers: HeaderMap,
     body: Body,
 ) -> Reply {
+    options.check()?;
     let charset = charset(&headers)?;
     // The place is all the room that a file needs.
-    let place = api.inventory.place_for_import()?;
+    let place = api.inventory.place_for_import(&id)?;
     let bytes = body::receive(body, MAX_BYTES, UPLOAD_TIMEOUT, |_| Ok(())).await?;
-    let file = ImportFile { id, bytes, charset, as_of: terms.as_of, dry_run: terms.dry_run };
+    let file = ImportFile { id, bytes, charset, options, as_of: terms.as_of, dry_run: terms.dry_run };
     let Imported { result, replayed } = api.inventory.import_file(place, file, allowed.caller()).await?;
     let response = match result {
         Ok((adjustment, skipped)) => {
             let status = if terms.dry_run { StatusCode::OK } else { StatusCode::CREATED };
             (status, answer::ok(&Import::new(&adjustment, terms.dry_run, Some(skipped)))).into_response()
         }
-        Err(ImportRefusal::BadRows(errors)) => bad_rows(errors).into_response(),
-        Err(ImportRefusal::ByLedger(refusal, None)) => Problem::from(refusal).into_response(),
-        Err(ImportRefusal::ByLedger(refusal, Some(rows))) => Problem::from(refusal).with_errors(rows).into_response(),
+        Err(ImportRefusal::BadFile(unreadable)) => bad_file(unreadable).into_response(),
+        Err(ImportRefusal::ByLedger(refusal, rows)) => Problem::from(refusal).with_errors(rows).into_response(),
     };
     Ok(answer::replayed_if(replayed, response))
 }
@@ -113,13 +126,48 @@ fn charset(headers: &HeaderMap) -> Result<Option<&'static Encoding>, Problem> {
     encoding.map(Some).ok_or_else(|| Problem::invalid("Content-Type", "names a charset that is not known"))
 }
 
-fn bad_rows(errors: Vec<RowError>) -> Problem {
-    let detail = format!("row {}: {}", errors[0].row, errors[0].message);
-    match errors.iter().all(|error| error.is_unknown_location) {
-        true => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "unknown_location", detail),
-        false => Problem::invalid("body", detail),
-    }
-    .with_errors(errors)
+/// Its sentence has the first error of each kind.
+fn bad_file(Unreadable { errors, headers }: Unreadable) -> Problem {
+    let mut kinds = BTreeSet::new();
+    let firsts = errors.iter().filter(|error| kinds.insert(error.kind) || error.kind == Fault::BadHeader);
+    let detail = Vec::from_iter(firsts.map(|error| format!("row {}: {}", error.row, error.message))).join(". ");
+    let unknown = |code| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, code, &detail);
+    let problem = match Vec::from_iter(kinds)[..] {
+        [Fault::UnknownLocation] => unknown("unknown_location"),
+        [Fault::UnknownSku] => unknown("unknown_sku"),
+        _ => Problem::invalid("body", &detail),
+    };
+    problem.with_errors(errors).with_headers(headers)
+}
+
+/// List imports
+///
+/// Those that were applied, newest first.
+#[utoipa::path(get, path = "/v1/imports", tag = "Stock", params(Created, Paging),
+    responses((status = 200, description = "A page", body = Page<ImportSummary>)))]
+async fn list_imports(
+    State(api): Shared,
+    _: Allowed<ToRead>,
+    Queries(paging, created): Queries<Paging, Created>,
+) -> Reply {
+    let imports = api.inventory.import_page(&paging.filter(created)?).await?;
+    Ok(paging.limit.answer(imports, |last| (last.created_at, last.id.clone())))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ImportProgress {
+    done: usize,
+    /// 0 while the file is being received and checked.
+    levels: usize,
+}
+
+/// Follow an import
+///
+/// Only the process that is running it knows of it, and only until it ends. Needs the scope `stock`.
+#[utoipa::path(get, path = "/v1/imports/{id}/progress", tag = "Stock", params(("id" = RequestId, Path)),
+    responses((status = 200, description = "It is running", body = ImportProgress)))]
+async fn get_import_progress(State(api): Shared, _: Allowed<ToStock>, Path(id): Path<RequestId>) -> Reply {
+    answer::found(api.inventory.import_progress(&id).map(|(done, levels)| ImportProgress { done, levels }))
 }
 
 /// Read an import

@@ -25,7 +25,8 @@ async fn set_limit(
     Path(id): Path<RequestId>,
     Json(update, _room): Json<LimitUpdate>,
 ) -> Reply {
-    Ok(answer::written(StatusCode::OK, api.inventory.write(Command::SetLimit { id, update }, allowed.caller()).await?))
+    let command = Command::SetLimit { id, update };
+    Ok(answer::written(StatusCode::OK, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
 
 /// Read a limit

@@ -9,11 +9,14 @@ mod console;
 mod events;
 mod exports;
 mod extract;
+mod guarded;
 mod health;
 mod imports;
 mod items;
 mod limits;
 mod locations;
+mod missing;
+mod movements;
 mod observe;
 mod openapi;
 mod orders;
@@ -24,6 +27,7 @@ mod reservations;
 mod server;
 mod socket;
 mod stock;
+mod stock_search;
 mod unsent;
 mod webhooks;
 
@@ -74,6 +78,7 @@ pub struct Api {
     /// Large bodies are parsed one at a time, which leaves the other cores to small ones.
     parser: Semaphore,
     stopping: CancellationToken,
+    guarded: guarded::Guarded,
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
@@ -96,10 +101,11 @@ impl Api {
             bodies: budget::Budget::new(extract::BODIES_BUDGET),
             parser: Semaphore::new(1),
             stopping,
+            guarded: guarded::Guarded::default(),
         }
     }
 
-    pub fn site(self, with_metrics: bool) -> Arc<Site> {
+    pub fn site(mut self, with_metrics: bool) -> Arc<Site> {
         let resources = [
             reservations::routes(),
             orders::routes(),
@@ -107,6 +113,8 @@ impl Api {
             imports::routes(),
             exports::routes(),
             stock::routes(),
+            stock_search::routes(),
+            movements::routes(),
             items::routes(),
             locations::routes(),
             limits::routes(),
@@ -115,6 +123,7 @@ impl Api {
             health::routes(),
         ];
         let (mut router, spec) = resources.into_iter().fold(openapi::root(), Routes::merge).split_for_parts();
+        self.guarded = guarded::Guarded::of(&spec);
         if with_metrics {
             router = router.route("/metrics", get(health::metrics));
         }

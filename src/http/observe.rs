@@ -11,7 +11,7 @@ use std::{
 
 use axum::{
     Router,
-    http::{Method, Request},
+    http::{Method, Request, StatusCode},
     response::Response,
 };
 use hyper::body::Incoming;
@@ -19,7 +19,7 @@ use opentelemetry::KeyValue;
 use tower::ServiceExt;
 use tracing::{Instrument, field::Empty};
 
-use super::{budget::Budget, problem::Reported, unsent};
+use super::{budget::Budget, missing, problem::Reported, unsent};
 use crate::telemetry::{self, METRICS};
 
 #[derive(Clone)]
@@ -66,6 +66,9 @@ pub(super) async fn observe(site: &Site, mut request: Request<Incoming>) -> Resu
     }
 
     let mut response = site.router.clone().oneshot(request).instrument(span.clone()).await?;
+    if response.status() == StatusCode::NOT_FOUND {
+        response = missing::named(response, route, uri.path(), method == "GET");
+    }
     if let Some(size) = unsent::large_size(&response) {
         response = Box::pin(unsent::counted(response, size, &site.unsent, method == "GET")).await;
     }

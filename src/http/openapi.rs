@@ -5,13 +5,14 @@ use utoipa::{
     OpenApi,
     openapi::{
         self, Content, Ref, ResponseBuilder,
+        path::{ParameterBuilder, ParameterIn},
         security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
     },
 };
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::Routes;
-use crate::domain::{LocationId, RequestId, Sku, State, Text};
+use crate::domain::{LocationId, RequestId, Sku, State, StockState, Text};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -21,12 +22,18 @@ use crate::domain::{LocationId, RequestId, Sku, State, Text};
             Every write that moves units has an ID that you choose. After a timeout, a 429 or a 5xx, send the same \
             request with the same ID: it takes effect once, and a replay has `Idempotent-Replayed: true`."
     ),
-    components(schemas(super::problem::Body, Sku, RequestId, LocationId, Text, State))
+    components(schemas(super::problem::Body, Sku, RequestId, LocationId, Text, State, StockState))
 )]
 struct Root;
 
 pub fn root() -> Routes {
     Routes::with_openapi(Root::openapi())
+}
+
+fn actor() -> openapi::path::Parameter {
+    let header = ParameterBuilder::new().name("Earmark-Actor").parameter_in(ParameterIn::Header);
+    let description = "The person behind the key, for the movements that this makes. A retry may have another.";
+    header.description(Some(description)).schema(Some(Ref::from_schema_name("Text"))).build()
 }
 
 pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Router<S> {
@@ -59,6 +66,9 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
         {
             let Some(operation) = operation else { continue };
             operation.security = Some(vec![SecurityRequirement::new("key", [""; 0])]);
+            if writes {
+                operation.parameters.get_or_insert_default().push(actor().into());
+            }
             for (status, description) in errors.iter().chain(write_errors.iter().filter(|_| writes)) {
                 operation.responses.responses.entry((*status).into()).or_insert_with(|| problem(*description));
             }

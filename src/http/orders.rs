@@ -10,7 +10,7 @@ use super::{
     page::{self, Page, PageSize},
 };
 use crate::{
-    domain::{Command, Order, Portion, ReceiptPath, RequestId, Sku, Step, Text},
+    domain::{Command, LocationId, Order, Portion, ReceiptPath, RequestId, Sku, Step, Text, Timestamp},
     inventory::Filter,
 };
 
@@ -39,6 +39,12 @@ struct Wanted {
     reference: Option<Text>,
     /// True for orders with units neither shipped nor cancelled.
     open: Option<bool>,
+    /// Only orders with a line here. A page then searches for a bounded time, so it can be short and still have a `next`.
+    location: Option<LocationId>,
+    /// Created at this time or later.
+    from: Option<Timestamp>,
+    /// Created before this time.
+    to: Option<Timestamp>,
     after: Option<String>,
     #[serde(default)]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
@@ -51,9 +57,15 @@ struct Wanted {
 #[utoipa::path(get, path = "/v1/orders", tag = "Orders", params(Wanted),
     responses((status = 200, description = "A page", body = Page<Order>)))]
 async fn list_orders(State(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
-    let Wanted { sku, customer, reference, open, after, limit } = wanted;
-    let filter = Filter { sku, customer, reference, after: page::place(after.as_deref())?, limit: limit.to_fetch() };
-    Ok(limit.answer(api.inventory.order_page(&filter, open).await?, |last| (last.created_at, last.id.clone())))
+    let Wanted { sku, customer, reference, open, location, from, to, after, limit } = wanted;
+    let (period, after) = (page::period(from, to)?, page::place(after.as_deref())?);
+    let filter = Filter { sku, customer, reference, period, after, limit: limit.to_fetch() };
+    let place = |order: &Order| (order.created_at, order.id.clone());
+    api.inventory.check_question(location.as_ref(), None).await??;
+    Ok(match location {
+        Some(location) => limit.answer_found(api.inventory.orders_at(&location, &filter, open).await?, place),
+        None => limit.answer(api.inventory.order_page(&filter, open).await?, place),
+    })
 }
 
 /// The three steps differ only in their path and their description.

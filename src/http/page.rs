@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Problem, answer};
-use crate::{domain::to_json, inventory::Listed};
+use crate::{
+    domain::{Period, Timestamp, to_json},
+    inventory::{Filter, Found, Listed},
+};
 
 #[derive(Serialize, ToSchema)]
 pub struct Page<T> {
@@ -50,10 +53,16 @@ impl PageSize {
         fetched: impl Into<Listed<T>>,
         place: impl Fn(&T) -> P,
     ) -> Response {
-        let Listed { rows: mut data, is_cut } = fetched.into();
-        let has_more = is_cut || data.len() > self.get();
-        data.truncate(self.get());
-        let next = data.last().filter(|_| has_more).map(|last| cursor(&place(last)));
+        self.answer_found(fetched.into().found(&place), place)
+    }
+
+    pub fn answer_found<T: Serialize, P: Serialize>(self, found: Found<T, P>, place: impl Fn(&T) -> P) -> Response {
+        let Found { rows: mut data, mut next } = found;
+        if data.len() > self.get() {
+            data.truncate(self.get());
+            next = data.last().map(place);
+        }
+        let next = next.as_ref().map(cursor);
         answer::ok(&Page { data, next })
     }
 }
@@ -67,6 +76,31 @@ pub struct Paging {
     #[serde(default)]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
     pub limit: PageSize,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Created {
+    /// Created at this time or later.
+    from: Option<Timestamp>,
+    /// Created before this time.
+    to: Option<Timestamp>,
+}
+
+impl Paging {
+    /// For a list that is in order of creation.
+    pub fn filter(&self, created: Created) -> Result<Filter, Problem> {
+        let (period, after) = (period(created.from, created.to)?, place(self.after.as_deref())?);
+        Ok(Filter { period, after, limit: self.limit.to_fetch(), ..Filter::default() })
+    }
+}
+
+pub fn period(from: Option<Timestamp>, to: Option<Timestamp>) -> Result<Period, Problem> {
+    if to.is_some() && to < from {
+        return Err(Problem::invalid("to", "must not be before `from`"));
+    }
+    Ok(Period { from, to })
 }
 
 pub fn cursor(place: &impl Serialize) -> String {

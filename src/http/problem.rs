@@ -10,7 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, Shortage, json_bytes},
+    domain::{Refusal, Shortage, Sku, json_bytes},
     inventory::{self, BadCursor, LedgerError},
     stock_csv::RowError,
 };
@@ -35,7 +35,13 @@ pub struct Body {
     /// With `insufficient_stock`: the lines that are short.
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<Vec<Shortage>>,
-    /// From an import: the first 100 rows at fault.
+    /// With `unknown_sku`: all those that the request named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skus: Option<Vec<Sku>>,
+    /// From an import: the headers that it found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headers: Option<Vec<String>>,
+    /// From an import: up to 100 rows at fault, with some of every kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     errors: Option<Vec<RowError>>,
     #[serde(skip)]
@@ -63,6 +69,8 @@ impl Problem {
             detail: detail.into(),
             field: None,
             lines: None,
+            skus: None,
+            headers: None,
             errors: None,
             retry_after: retries.then_some(Duration::from_secs(1)),
             cause: None,
@@ -74,7 +82,12 @@ impl Problem {
     }
 
     pub fn with_errors(mut self, errors: Vec<RowError>) -> Self {
-        self.0.errors = Some(errors);
+        self.0.errors = Some(errors).filter(|errors| !errors.is_empty());
+        self
+    }
+
+    pub fn with_headers(mut self, headers: Vec<String>) -> Self {
+        self.0.headers = Some(headers);
         self
     }
 
@@ -104,7 +117,7 @@ impl From<Refusal> for Problem {
             Refusal::InvalidRequest { .. } => (S::BAD_REQUEST, "invalid_request"),
             Refusal::NotFound => (S::NOT_FOUND, "not_found"),
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
-            Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
+            Refusal::UnknownSku { .. } | Refusal::UnknownSkus { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
             Refusal::UnknownLocation { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_location"),
             Refusal::NeedsTicket { .. } | Refusal::NeedsSweep { .. } => (S::INTERNAL_SERVER_ERROR, "internal_error"),
         };
@@ -112,6 +125,8 @@ impl From<Refusal> for Problem {
         match refusal {
             Refusal::InsufficientStock { lines } => problem.0.lines = Some(lines),
             Refusal::InvalidRequest { field, .. } => problem.0.field = Some(field),
+            Refusal::UnknownSku { sku } => problem.0.skus = Some(vec![sku]),
+            Refusal::UnknownSkus { skus } => problem.0.skus = Some(skus),
             _ => {}
         }
         problem

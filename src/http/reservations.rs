@@ -15,7 +15,7 @@ use super::{
 use crate::{
     domain::{
         Caller, Command, Confirmation, HoldChange, HoldRequest, Order, ReceiptPath, RequestId, Reservation, Sku, State,
-        Text,
+        Text, Timestamp,
     },
     inventory::{Filter, Route},
 };
@@ -95,7 +95,9 @@ async fn reserve_with_key(
 async fn hold(api: &Api, id: RequestId, request: HoldRequest, Prefers(is_async): Prefers, caller: Caller) -> Reply {
     const PATH: HeaderName = HeaderName::from_static("earmark-path");
     const APPLIED: HeaderName = HeaderName::from_static("preference-applied");
-    let held = api.inventory.reserve(id, request, is_async, caller).await?;
+    let skus = Vec::from_iter(request.lines.iter().map(|line| line.sku.clone()));
+    let mut held = api.inventory.reserve(id, request, is_async, caller).await?;
+    held.outcome = api.inventory.naming_unknown_skus(held.outcome, &skus).await;
     let response = match held.route {
         Route::RedisAlone => {
             answer::with_header(answer::written(StatusCode::ACCEPTED, held.outcome), APPLIED, "respond-async")
@@ -121,6 +123,10 @@ struct Wanted {
     sku: Option<Sku>,
     customer: Option<Text>,
     state: Option<State>,
+    /// Created at this time or later.
+    from: Option<Timestamp>,
+    /// Created before this time.
+    to: Option<Timestamp>,
     after: Option<String>,
     #[serde(default)]
     #[param(value_type = Option<u16>, minimum = 1, maximum = 1000, default = 100)]
@@ -133,9 +139,9 @@ struct Wanted {
 #[utoipa::path(get, path = "/v1/reservations", tag = "Reservations", params(Wanted),
     responses((status = 200, description = "A page", body = Page<Reservation>)))]
 async fn list_reservations(With(api): Shared, _: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
-    let Wanted { sku, customer, state, after, limit } = wanted;
-    let filter =
-        Filter { sku, customer, reference: None, after: page::place(after.as_deref())?, limit: limit.to_fetch() };
+    let Wanted { sku, customer, state, from, to, after, limit } = wanted;
+    let (period, after) = (page::period(from, to)?, page::place(after.as_deref())?);
+    let filter = Filter { sku, customer, reference: None, period, after, limit: limit.to_fetch() };
     Ok(limit.answer(api.inventory.reservations(&filter, state).await?, |last| (last.created_at, last.id.clone())))
 }
 
@@ -187,7 +193,7 @@ async fn change_hold(
     Json(change, _room): Json<HoldChange>,
 ) -> Reply {
     let command = Command::Change { id, change_id, change };
-    Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+    Ok(answer::written(StatusCode::CREATED, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
 
 /// Read what came of a change

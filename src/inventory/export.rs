@@ -1,13 +1,18 @@
-//! Every level's count, as CSV that is read from the ledger a page at a time.
+//! Stock and movements as CSV, read from the ledger a page at a time.
 
 use std::sync::Arc;
 
-use futures_util::{Stream, StreamExt, future::ready, stream};
+use futures_util::{
+    StreamExt,
+    future::ready,
+    stream::{self, BoxStream},
+};
 
 use super::{Error, Inventory, Result};
 use crate::{
-    domain::Sku,
-    stock_csv::{EXPORT_HEADER, write_level},
+    domain::{MovementFilter, Sku, StockFilter},
+    ledger::MovementPlace,
+    stock_csv::{DETAIL_HEADER, EXPORT_HEADER, MOVEMENTS_HEADER, write_detail, write_level, write_movement},
 };
 
 /// In each process. Each keeps a page in memory for as long as its caller takes to read it.
@@ -16,39 +21,71 @@ const FIRST_READ: usize = 16;
 /// A read asks for as many SKUs as would have this many levels, going by the read before.
 const LEVELS_PER_READ: usize = 10_000;
 const MOST_SKUS_PER_READ: usize = 1000;
+const MOVEMENTS_PER_READ: usize = 2000;
 
-struct Next {
-    after: Option<Sku>,
-    skus: usize,
+/// What an export has yet to read.
+enum Rest {
+    Stock { filter: StockFilter, detail: bool, after: Option<Sku>, skus: usize },
+    Movements { filter: MovementFilter, place: MovementPlace },
 }
 
+type Csv = BoxStream<'static, Result<String>>;
+
 impl Inventory {
-    /// The first page is read before this returns. A later failure breaks the stream off, so it cannot pass for the end.
-    pub async fn export_stock(self: &Arc<Self>) -> Result<impl Stream<Item = Result<String>> + use<>> {
-        let place = self.exports.clone().try_acquire_owned();
-        let place = place.map_err(|_| Error::NoRoom("Other exports are in progress."))?;
-        let (first, next) = self.export_rows(Next { after: None, skus: FIRST_READ }).await?;
-        let rest = stream::try_unfold((self.clone(), next, place), async |(inventory, next, place)| {
-            let Some(next) = next else { return Ok(None) };
-            let (rows, next) = inventory.export_rows(next).await?;
-            Ok(Some((rows, (inventory, next, place))))
-        });
-        Ok(stream::once(ready(Ok(format!("{EXPORT_HEADER}{first}")))).chain(rest))
+    pub async fn export_stock(self: &Arc<Self>, filter: StockFilter, detail: bool) -> Result<Csv> {
+        if detail || filter.state.is_some() {
+            self.release_overdue(None).await?;
+        }
+        let header = if detail { DETAIL_HEADER } else { EXPORT_HEADER };
+        self.export(header, Rest::Stock { filter, detail, after: None, skus: FIRST_READ }).await
     }
 
-    async fn export_rows(&self, next: Next) -> Result<(String, Option<Next>)> {
+    pub async fn export_movements(self: &Arc<Self>, filter: MovementFilter) -> Result<Csv> {
+        self.export(MOVEMENTS_HEADER, Rest::Movements { filter, place: MovementPlace::default() }).await
+    }
+
+    /// The first page is read before this returns. A later failure breaks the stream off, so it cannot pass for the end.
+    async fn export(self: &Arc<Self>, header: &str, all: Rest) -> Result<Csv> {
+        let place = self.exports.clone().try_acquire_owned();
+        let place = place.map_err(|_| Error::NoRoom("Other exports are in progress."))?;
+        let (first, rest) = self.export_rows(all).await?;
+        let others = stream::try_unfold((self.clone(), rest, place), async |(inventory, rest, place)| {
+            let Some(rest) = rest else { return Ok(None) };
+            let (rows, rest) = inventory.export_rows(rest).await?;
+            Ok(Some((rows, (inventory, rest, place))))
+        });
+        Ok(stream::once(ready(Ok(format!("{header}{first}")))).chain(others).boxed())
+    }
+
+    async fn export_rows(&self, rest: Rest) -> Result<(String, Option<Rest>)> {
         // However long the wait, since giving up would break the export off.
-        let _turn = self.pages.acquire().await;
-        let page = self.ledger.stock_page("", next.after.as_ref(), next.skus as i64).await?;
-        let mut rows = String::new();
-        for stock in &page.rows {
-            for level in &stock.levels {
-                write_level(&mut rows, stock.sku.as_str(), level.location.as_str(), level.on_hand);
+        let _turns = (self.reports.acquire().await, self.pages.acquire().await);
+        let mut csv = String::new();
+        let rest = match rest {
+            Rest::Stock { filter, detail, after, skus } => {
+                let found = self.ledger.search_stock(&filter, after.as_ref(), skus).await?;
+                for stock in &found.rows {
+                    let levels = stock.view().locations.into_iter();
+                    for level in levels.filter(|level| filter.location.as_ref().is_none_or(|it| *it == level.location))
+                    {
+                        match detail {
+                            true => write_detail(&mut csv, &stock.sku, &level),
+                            false => write_level(&mut csv, stock.sku.as_str(), level.location.as_str(), level.on_hand),
+                        }
+                    }
+                }
+                let levels: usize = found.rows.iter().map(|stock| stock.levels.len()).sum();
+                let skus = (LEVELS_PER_READ * found.rows.len().max(1) / levels.max(1)).clamp(1, MOST_SKUS_PER_READ);
+                found.next.map(|last| Rest::Stock { filter, detail, after: Some(last), skus })
             }
-        }
-        let has_more = page.is_cut || page.rows.len() == next.skus;
-        let levels: usize = page.rows.iter().map(|stock| stock.levels.len()).sum();
-        let skus = (LEVELS_PER_READ * page.rows.len() / levels.max(1)).clamp(1, MOST_SKUS_PER_READ);
-        Ok((rows, page.rows.last().filter(|_| has_more).map(|last| Next { after: Some(last.sku.clone()), skus })))
+            Rest::Movements { filter, place } => {
+                let found = self.read_movements(&filter, place, MOVEMENTS_PER_READ).await?;
+                for (sku, movement) in &found.rows {
+                    write_movement(&mut csv, sku, movement);
+                }
+                found.next.map(|place| Rest::Movements { filter, place })
+            }
+        };
+        Ok((csv, rest))
     }
 }

@@ -1,33 +1,29 @@
 //! An import is one large adjustment of counts, read from CSV.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use encoding_rs::Encoding;
-use tokio::sync::OwnedSemaphorePermit;
 use tracing::Instrument;
 
-use super::{Error, Inventory, LedgerError, Result};
+use super::{Error, ImportPlace, Inventory, LedgerError, Result, import_plan::Plan, import_replay::receipt_for};
 use crate::{
     domain::{
-        Adjustment, AdjustmentLines, AdjustmentRequest, Caller, Fingerprint, Outcome, ReceiptPath, Refusal, RequestId,
-        Resource, Timestamp,
+        Adjustment, AdjustmentRequest, Caller, Fingerprint, Outcome, ReceiptPath, Refusal, RequestId, Resource,
+        Skipped, Timestamp,
     },
-    stock_csv::{self, Catalogue, MAX_ERRORS, Placed, RowError, Skipped},
+    ledger::{Findings, ImportJob},
+    stock_csv::{self, Options, RowError, Unreadable},
 };
 
-/// In each process. An import keeps its whole file in memory, and a core busy.
-pub(super) const AT_ONCE: usize = 2;
-const LONGEST_READ_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const SNAPSHOTS_PER_CALL: usize = 1000;
-
-/// The right to have a file in memory.
-pub struct ImportPlace(#[expect(dead_code, reason = "dropping it frees the place")] OwnedSemaphorePermit);
 
 pub struct ImportFile {
     pub id: RequestId,
     pub bytes: Bytes,
     pub charset: Option<&'static Encoding>,
+    pub options: Options,
     pub as_of: Option<Timestamp>,
     pub dry_run: bool,
 }
@@ -38,9 +34,9 @@ pub struct Imported {
 }
 
 pub enum ImportRefusal {
-    BadRows(Vec<RowError>),
-    /// With the rows that the refusal is about, if it is about some.
-    ByLedger(Refusal, Option<Vec<RowError>>),
+    BadFile(Unreadable),
+    /// With the rows that the refusal is about.
+    ByLedger(Refusal, Vec<RowError>),
 }
 
 impl From<ImportRefusal> for Imported {
@@ -49,13 +45,28 @@ impl From<ImportRefusal> for Imported {
     }
 }
 
-impl Inventory {
-    /// To be taken before the file is received.
-    pub fn place_for_import(&self) -> Result<ImportPlace> {
-        let place = self.imports.clone().try_acquire_owned();
-        place.map(ImportPlace).map_err(|_| Error::NoRoom("Other imports are in progress."))
+impl From<Refusal> for Imported {
+    fn from(refusal: Refusal) -> Self {
+        ImportRefusal::ByLedger(refusal, Vec::new()).into()
     }
+}
 
+impl Imported {
+    /// `skipped` serves if the import kept no list of its own.
+    pub(super) fn of(outcome: Outcome, skipped: Vec<Skipped>, errors: Vec<RowError>) -> Self {
+        let result = match outcome.result {
+            Ok(Resource::Adjustment(adjustment)) => {
+                let kept = adjustment.notes.as_ref().map(|notes| notes.skipped.clone()).filter(|kept| !kept.is_empty());
+                Ok((adjustment, kept.unwrap_or(skipped)))
+            }
+            Ok(_) => unreachable!("an import is an adjustment"),
+            Err(refusal) => Err(ImportRefusal::ByLedger(refusal, errors)),
+        };
+        Self { result, replayed: outcome.replayed }
+    }
+}
+
+impl Inventory {
     /// Runs on a thread of its own, which keeps its place even if the caller hangs up.
     pub async fn import_file(
         self: &Arc<Self>,
@@ -64,58 +75,58 @@ impl Inventory {
         caller: Caller,
     ) -> Result<Imported> {
         let inventory = self.clone();
-        let work = async move {
-            let _place = place;
-            inventory.read_and_import(file, caller).await
-        };
-        let work = work.in_current_span();
+        let work = async move { inventory.read_and_import(&place, file, caller).await }.in_current_span();
         let runtime = tokio::runtime::Handle::current();
         let thread = tokio::task::spawn_blocking(move || runtime.block_on(work));
         thread.await.map_err(|why| LedgerError::OutcomeUnknown(why.to_string()))?
     }
 
-    async fn read_and_import(&self, file: ImportFile, caller: Caller) -> Result<Imported> {
-        let ImportFile { id, bytes, charset, as_of, dry_run } = file;
-        let sheet = match stock_csv::read(&bytes, charset) {
+    async fn read_and_import(&self, place: &ImportPlace, file: ImportFile, caller: Caller) -> Result<Imported> {
+        let ImportFile { id, bytes, charset, options, as_of, dry_run } = file;
+        // Options make the counts depend on what the ledger has, so only the file itself can tell a retry.
+        let of_file = (!options.are_defaults()).then(|| Fingerprint::of_file(&bytes, &(&options, as_of)));
+        let receipt = self.ledger.receipt(&ReceiptPath::adjustment(&id, true)).await?;
+        if let (Some(receipt), Some(of_file)) = (&receipt, of_file) {
+            return Ok(receipt_for(receipt, of_file));
+        }
+        let locations = self.ledger.locations().await?;
+        let sheet = match stock_csv::read(&bytes, charset, &options, &locations) {
             Ok(sheet) => sheet,
-            Err(errors) => return Ok(ImportRefusal::BadRows(errors).into()),
+            Err(unreadable) => return Ok(ImportRefusal::BadFile(unreadable).into()),
         };
         drop(bytes);
-        if let Some(receipt) = self.ledger.receipt(&ReceiptPath::adjustment(&id, true)).await? {
-            let Some(counts) = self.as_first_placed(&id, &receipt, &sheet, as_of).await? else {
-                return Ok(ImportRefusal::ByLedger(Refusal::RequestIdConflict, None).into());
-            };
-            let first =
-                receipt.adjustment.map(Resource::Adjustment).ok_or(receipt.refusal.unwrap_or(Refusal::NotFound));
-            return Ok(imported(Outcome::replay(first), &counts, sheet.skipped));
+        if let Some(receipt) = receipt.filter(|_| !sheet.faults.stop_the_import()) {
+            return self.replay(&id, receipt, sheet, as_of).await;
         }
-        let skus = self.ledger.skus_ignoring_zeros(&sheet.doubtful_skus()).await?;
-        let catalogue = Catalogue { locations: self.ledger.locations().await?, skus };
-        let counts = match sheet.place(&catalogue) {
-            Ok(counts) => counts,
-            Err(errors) => return Ok(ImportRefusal::BadRows(errors).into()),
+
+        let labels = sheet.labels(&locations).filter(|_| of_file.is_none() && !dry_run);
+        let mut plan = self.plan_import(sheet, locations).await?;
+        let request = match plan.request(as_of) {
+            Ok(request) => AdjustmentRequest { of_file, ..request },
+            Err(refusal) => return Ok(refusal.into()),
         };
-        let request = match request_for(&counts, as_of) {
-            Ok(request) => request,
-            Err(refusal) => return Ok(ImportRefusal::ByLedger(refusal, None).into()),
-        };
-        if let Some(labels) = sheet.labels(&catalogue.locations).filter(|_| !dry_run) {
+        let is_refused = plan.faults.stop_the_import();
+        if let Some(labels) = labels.filter(|_| !is_refused) {
             self.ledger.keep_import_labels(&id, Fingerprint::of(&request), &labels).await?;
         }
-        drop((sheet.rows, catalogue));
-        let outcome = self.commit_import(id, request, dry_run, caller).await?;
-        Ok(imported(outcome, &counts, sheet.skipped))
+        let progress = place.progress.clone();
+        let (dry, skips_stale) = (dry_run || is_refused, options.skips());
+        let job = ImportJob { id, is_import: true, request, dry, skips_stale, caller, progress };
+        if is_refused {
+            // Only the ledger knows which counts are stale, and one refusal should name every kind.
+            if as_of.is_some() {
+                plan.add_stale(&self.ledger.import(job, &|_| Ok(None)).await?.1);
+            }
+            return Ok(
+                ImportRefusal::BadFile(Unreadable { errors: plan.faults.errors(), headers: plan.headers }).into()
+            );
+        }
+        self.commit_import(job, plan).await
     }
 
     /// The outbox publishes its changes too, should this fail to.
-    async fn commit_import(
-        &self,
-        id: RequestId,
-        request: AdjustmentRequest,
-        dry: bool,
-        caller: Caller,
-    ) -> Result<Outcome> {
-        let committed = self.ledger.import(id, request, dry, caller).await?;
+    async fn commit_import(&self, job: ImportJob, mut plan: Plan) -> Result<Imported> {
+        let (committed, findings) = self.ledger.import(job, &|findings| plan.notes(findings).map(Some)).await?;
         if committed.changed_snapshots {
             // A chunk at a time, so that reserves get their turn at the gate in between.
             for chunk in committed.snapshots.chunks(SNAPSHOTS_PER_CALL) {
@@ -123,47 +134,38 @@ impl Inventory {
             }
             self.forget_changed_items(None, &committed.outcome).await;
         }
-        Ok(committed.outcome)
+        plan.add_stale(&findings);
+        let errors = plan.faults.errors();
+        Ok(Imported::of(committed.outcome, plan.faults.skipped, errors))
+    }
+
+    /// Decides an adjustment as a dry run of an import is decided. That takes a connection of its own, so they take turns.
+    pub async fn preview_adjustment(
+        &self,
+        id: RequestId,
+        request: AdjustmentRequest,
+        caller: Caller,
+    ) -> Result<Outcome> {
+        self.release_overdue(None).await?;
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.previewing.lock()).await;
+        let _turn = turn.map_err(|_| Error::NoRoom("Other dry runs are in progress."))?;
+        let job = ImportJob {
+            id,
+            is_import: false,
+            request,
+            dry: true,
+            skips_stale: false,
+            caller,
+            progress: Arc::default(),
+        };
+        let no_notes = |_: &Findings| Ok(None);
+        Ok(self.ledger.import(job, &no_notes).await?.0.outcome)
     }
 
     /// What an import came to: its refusal, or what it wrote. That can be tens of megabytes, so readers take turns.
     pub async fn past_import(&self, id: &RequestId) -> Result<Result<Option<Arc<Adjustment>>, Refusal>> {
-        let turn = tokio::time::timeout(LONGEST_READ_WAIT, self.reading_import.lock()).await;
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.reading_import.lock()).await;
         let _turn = turn.map_err(|_| Error::NoRoom("Other imports are being read."))?;
         self.receipt(&ReceiptPath::adjustment(id, true)).await
     }
-}
-
-pub(super) fn request_for(counts: &[Placed], as_of: Option<Timestamp>) -> Result<AdjustmentRequest, Refusal> {
-    let lines = AdjustmentLines::of_any_length(counts.iter().map(Placed::line).collect());
-    let lines = lines.map_err(|why| Refusal::invalid("body", why))?;
-    Ok(AdjustmentRequest { lines, reason: None, as_of, create: true })
-}
-
-fn imported(outcome: Outcome, counts: &[Placed], skipped: Vec<Skipped>) -> Imported {
-    let result = match outcome.result {
-        Ok(Resource::Adjustment(adjustment)) => Ok((adjustment, skipped)),
-        Ok(_) => unreachable!("an import is an adjustment"),
-        Err(refusal) => {
-            let rows = rows_at_fault(&refusal, counts);
-            Err(ImportRefusal::ByLedger(refusal, rows))
-        }
-    };
-    Imported { result, replayed: outcome.replayed }
-}
-
-fn rows_at_fault(refusal: &Refusal, counts: &[Placed]) -> Option<Vec<RowError>> {
-    let (levels, message) = match refusal {
-        Refusal::StaleCount { sku, location, .. } => {
-            (vec![(sku, Some(location))], "this level has been counted again since as_of")
-        }
-        Refusal::InsufficientStock { lines } => (
-            lines.iter().map(|line| (&line.sku, line.location.as_ref())).collect(),
-            "more units have left since as_of than were counted",
-        ),
-        _ => return None,
-    };
-    let rows: HashMap<_, _> = counts.iter().map(|count| ((&count.sku, Some(&count.location)), count.row)).collect();
-    let errors = levels.iter().filter_map(|level| rows.get(level)).map(|row| RowError::new(*row, message));
-    Some(errors.take(MAX_ERRORS).collect())
 }

@@ -5,15 +5,64 @@
 
 use std::collections::HashSet;
 
-use super::{Inventory, Result, import::request_for};
+use super::{
+    Imported, Inventory, Result,
+    import_plan::{Plan, request_for},
+};
 use crate::{
-    domain::{Fingerprint, Location, LocationId, Receipt, ReceiptPath, RequestId, Timestamp},
+    domain::{
+        Fingerprint, Location, LocationId, Outcome, Receipt, ReceiptPath, Refusal, RequestId, Resource, Staleness,
+        Timestamp,
+    },
+    ledger::Findings,
     stock_csv::{Evidence, Placed, Sheet},
 };
 
+/// For an import with options, whose fingerprint is its file's.
+pub(super) fn receipt_for(receipt: &Receipt, of_file: Fingerprint) -> Imported {
+    match receipt.fingerprint == of_file {
+        true => Imported::of(first_outcome(receipt), Vec::new(), Vec::new()),
+        false => Refusal::RequestIdConflict.into(),
+    }
+}
+
+fn first_outcome(receipt: &Receipt) -> Outcome {
+    let adjustment = receipt.adjustment.clone().map(Resource::Adjustment);
+    Outcome::replay(adjustment.ok_or(receipt.refusal.clone().unwrap_or(Refusal::NotFound)))
+}
+
+/// The stale counts that a stored refusal names.
+fn named_by(refusal: Option<Refusal>) -> Findings {
+    let stale = match refusal {
+        Some(Refusal::StaleCount { sku, location, .. }) => vec![(sku, location, Staleness::CountedSince)],
+        Some(Refusal::InsufficientStock { lines }) => {
+            lines.into_iter().filter_map(|line| Some((line.sku, line.location?, Staleness::MoreHasLeft))).collect()
+        }
+        _ => Vec::new(),
+    };
+    Findings { stale, ..Findings::default() }
+}
+
 impl Inventory {
+    /// For an import with no option.
+    pub(super) async fn replay(
+        &self,
+        id: &RequestId,
+        receipt: Receipt,
+        sheet: Sheet,
+        as_of: Option<Timestamp>,
+    ) -> Result<Imported> {
+        let Some(counts) = self.as_first_placed(id, &receipt, &sheet, as_of).await? else {
+            return Ok(Refusal::RequestIdConflict.into());
+        };
+        let (outcome, mut plan) = (first_outcome(&receipt), Plan::new(sheet, counts));
+        plan.add_stale(&named_by(receipt.refusal));
+        let errors = plan.faults.errors();
+        Ok(Imported::of(outcome, plan.faults.skipped, errors))
+    }
+
     /// The file's counts as they were first placed, or None if it is a different file.
-    pub(super) async fn as_first_placed(
+    async fn as_first_placed(
         &self,
         id: &RequestId,
         receipt: &Receipt,

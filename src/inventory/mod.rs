@@ -10,6 +10,8 @@ mod feed;
 mod health;
 mod history;
 mod import;
+mod import_places;
+mod import_plan;
 mod import_replay;
 mod items;
 mod keys;
@@ -19,16 +21,19 @@ mod paging;
 mod reads;
 mod reconcile;
 mod recover;
+mod reports;
 mod reserve;
 mod stream;
 mod stream_settings;
 mod stream_tally;
+mod unknown;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
 pub use feed::BadCursor;
 pub use import::{ImportFile, ImportRefusal, Imported};
+pub use import_places::ImportPlace;
 pub use keys::Keyring;
 pub use reconcile::{Difference, Reconciler};
 pub use reserve::{Answer, Route};
@@ -36,7 +41,8 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, Filter, LedgerError, Listed, Place, Webhook, WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, Filter, Found, ImportSummary, LedgerError, Listed, Place, Webhook, WebhookAttempt,
+    WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{
@@ -93,7 +99,9 @@ pub struct Inventory<L = Ledger> {
     desk: desk::Desk,
     queues: admit::Queues,
     items: items::Reads,
-    imports: Arc<Semaphore>,
+    imports: import_places::Places,
+    previewing: tokio::sync::Mutex<()>,
+    reports: Semaphore,
     reading_import: tokio::sync::Mutex<()>,
     exports: Arc<Semaphore>,
     pages: Semaphore,
@@ -118,7 +126,9 @@ impl<L: LastWord> Inventory<L> {
             snapshots: availability::Loader::start(ledger.clone(), gate.clone()),
             queues: admit::Queues::default(),
             items: items::Reads::new(cache_ttl),
-            imports: Arc::new(Semaphore::new(import::AT_ONCE)),
+            imports: import_places::Places::default(),
+            previewing: tokio::sync::Mutex::default(),
+            reports: Semaphore::new(reports::AT_ONCE),
             reading_import: tokio::sync::Mutex::default(),
             exports: Arc::new(Semaphore::new(export::AT_ONCE)),
             pages: Semaphore::new(paging::PAGES_AT_ONCE),

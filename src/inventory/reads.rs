@@ -53,7 +53,7 @@ impl Inventory {
 
     /// Readers take turns, or each would queue the same expiries and together they would crowd out the writes. Failures
     /// are left to the worker to report: one damaged hold must not make its SKU unreadable.
-    async fn release_overdue(&self, sku: Option<&Sku>) -> Result<()> {
+    pub(super) async fn release_overdue(&self, sku: Option<&Sku>) -> Result<()> {
         let overdue = async |limit| self.ledger.overdue(sku, &[], limit).await.map(|overdue| overdue.ids);
         if !overdue(1).await?.is_empty()
             && let Ok(_turn) = tokio::time::timeout(LONGEST_TURN_WAIT, self.releasing.lock()).await
@@ -71,20 +71,6 @@ impl Inventory {
     pub async fn stock_page(&self, prefix: &str, after: Option<&Sku>, limit: i64) -> Result<Listed<Stock>> {
         self.release_overdue(None).await?;
         self.in_turn(self.ledger.stock_page(prefix, after, limit)).await
-    }
-
-    /// Movements below version `before`, and the `before` of the next page. None if there is no such SKU.
-    pub async fn movements(
-        &self,
-        sku: &Sku,
-        reference: Option<&RequestId>,
-        before: i64,
-        limit: usize,
-    ) -> Result<Option<(Vec<Movement>, Option<i64>)>> {
-        if self.stock(sku).await?.is_none() {
-            return Ok(None);
-        }
-        Ok(Some(self.in_turn(self.ledger.movements(sku, reference, before, limit)).await?))
     }
 
     /// What a named write came to: its refusal, or what it wrote as that now stands.

@@ -40,9 +40,9 @@ struct Reserve {
 
 impl Reserve {
     fn for_ledger(&self, promised: bool) -> Request {
-        let Promise { request, key, traceparent } = self.promise.clone();
+        let Promise { request, key, actor, traceparent } = self.promise.clone();
         let Ticket { id, fingerprint } = self.ticket.clone();
-        Request::new(Command::Reserve { id, request, fingerprint, promised }, Caller { key, traceparent })
+        Request::new(Command::Reserve { id, request, fingerprint, promised }, Caller { key, actor, traceparent })
     }
 
     fn pending(&self) -> Decision {
@@ -63,7 +63,8 @@ impl<L: LastWord> Inventory<L> {
         caller: Caller,
     ) -> Result<Answer> {
         let ticket = Ticket { id, fingerprint: Fingerprint::of(&request) };
-        let promise = Promise { request: Arc::new(request), key: caller.key, traceparent: caller.traceparent };
+        let Caller { key, actor, traceparent } = caller;
+        let promise = Promise { request: Arc::new(request), key, actor, traceparent };
         let reserve = Reserve { ticket, promise };
         if is_async { self.reserve_async(&reserve).await } else { self.reserve_waiting(&reserve).await }
     }

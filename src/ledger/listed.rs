@@ -29,6 +29,27 @@ impl<T> From<Vec<T>> for Listed<T> {
     }
 }
 
+impl<T> Listed<T> {
+    /// `place` gives the place after a row.
+    pub fn found<P>(self, place: impl Fn(&T) -> P) -> Found<T, P> {
+        Found { next: self.rows.last().filter(|_| self.is_cut).map(place), rows: self.rows }
+    }
+}
+
+/// What a search has found so far.
+pub struct Found<T, P> {
+    pub rows: Vec<T>,
+    /// Where to go on from, which may be well past the last row. None at the end.
+    pub next: Option<P>,
+}
+
+impl<T, P> Found<T, P> {
+    pub fn go_on(&mut self, step: Self) {
+        self.rows.extend(step.rows);
+        self.next = step.next;
+    }
+}
+
 impl Ledger {
     pub(super) async fn list<T>(&self, query: Query<'_, Postgres, PgArguments>) -> Result<Listed<T>>
     where

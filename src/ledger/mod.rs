@@ -2,7 +2,9 @@
 //!
 //! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
+mod adjustments;
 mod audit;
+mod catalogue;
 mod columns;
 mod consumers;
 mod deliveries;
@@ -16,9 +18,12 @@ mod last_word;
 mod listed;
 mod lists;
 mod locations;
+mod movement_search;
+mod movement_times;
 mod movements;
 mod prune;
 mod reads;
+mod stock_search;
 mod stored;
 mod webhooks;
 mod writer;
@@ -31,6 +36,7 @@ use std::{
     time::Duration,
 };
 
+pub use adjustments::ImportSummary;
 use anyhow::Context;
 pub use consumers::{Consumer, Turn};
 pub use deliveries::{LEASE, Lease, Progress};
@@ -39,8 +45,9 @@ pub use feed::{Cursor, Standing};
 pub use feed_page::{CloudEvent, FeedPage};
 pub use identity::Identity;
 pub use last_word::LastWord;
-pub use listed::{Listed, PAGE_BYTES};
+pub use listed::{Found, Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};
+pub use movement_search::MovementPlace;
 pub use prune::Retention;
 pub use reads::Overdue;
 use sqlx::{
@@ -49,7 +56,7 @@ use sqlx::{
 };
 use tokio::sync::watch;
 pub use webhooks::{Webhook, WebhookAttempt, WebhookFormat, WebhookUpdate};
-pub use writer::Committed;
+pub use writer::{Committed, Findings, ImportJob, ImportProgress};
 
 use crate::domain::EventLevels;
 

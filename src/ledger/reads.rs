@@ -1,7 +1,5 @@
 //! Reads by key, and in key order.
 
-use std::collections::HashSet;
-
 use sqlx::{PgExecutor, query, query_as, query_scalar};
 
 use super::{Ledger, Listed, Result, bounded, stored::BYTES_PER_LINE};
@@ -36,14 +34,6 @@ impl Ledger {
         let query =
             query(sql).bind(after.map_or("", Sku::as_str)).bind(prefix).bind(format!("{prefix}{0}{0}", char::MAX));
         self.list(query.bind(limit)).await
-    }
-
-    /// The SKUs that are one of these, as they stand or less their leading zeros.
-    pub async fn skus_ignoring_zeros(&self, skus: &[&str]) -> Result<HashSet<String>> {
-        let sql = "select sku from stock where sku = any($1)
-            union all select sku from stock where sku >= '0' and sku < '1' and ltrim(sku, '0') in (select unnest($1))";
-        let query = query_scalar(sql).bind(skus);
-        Ok(bounded(query.fetch_all(&self.pool)).await?.into_iter().collect())
     }
 
     pub async fn items(&self, skus: &[Sku]) -> Result<Vec<Item>> {

@@ -2,6 +2,7 @@
 
 use crate::domain::Count;
 
+pub const BELOW_ZERO: &str = "is below zero";
 const NOT_WHOLE: &str = "is not a whole number";
 
 /// Why a cell holds no count, if that is what it says. It is never taken for zero.
@@ -9,6 +10,7 @@ pub fn absent(cell: &str) -> Option<&'static str> {
     let reasons = [
         ("", "no count"),
         ("not stocked", "not stocked at this location"),
+        ("unlimited", "its stock is unlimited"),
         ("parent", "its stock is counted on the parent product"),
     ];
     reasons.into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|(_, reason)| reason)
@@ -18,7 +20,8 @@ pub fn absent(cell: &str) -> Option<&'static str> {
 pub fn parse(cell: &str) -> Result<Count, &'static str> {
     // WooCommerce puts an apostrophe before a minus sign.
     if let Some(rest) = cell.trim_start_matches('\'').strip_prefix(['-', '−']) {
-        return Err(if rest.starts_with(|c: char| c.is_ascii_digit()) { "is below zero" } else { NOT_WHOLE });
+        let is_number = reading(rest, '.', ',').or(reading(rest, ',', '.')).is_some();
+        return Err(if is_number { BELOW_ZERO } else { NOT_WHOLE });
     }
     let value = match (reading(cell, '.', ','), reading(cell, ',', '.')) {
         (Some(a), Some(b)) if a != b => {

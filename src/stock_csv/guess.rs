@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Row, Sheet, place::Locations};
+use super::{Row, Sheet, locations::Locations};
 use crate::domain::{AdjustedLevel, Location, LocationId, Sku};
 
 /// Checking a guess costs as much as reading the file, so a large file gets fewer.
@@ -29,7 +29,7 @@ impl Sheet {
     pub fn guess_labels(&self, evidence: &Evidence) -> Vec<BTreeMap<String, LocationId>> {
         let mut labels = BTreeMap::<&str, Vec<&Row>>::new();
         for row in &self.rows {
-            labels.entry(row.label()).or_default().push(row);
+            labels.entry(&row.label).or_default().push(row);
         }
         if labels.len() > MAX_LABELS {
             return Vec::new();

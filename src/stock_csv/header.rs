@@ -1,111 +1,122 @@
-//! Finds the header, and with it the separator and the columns.
-//!
-//! Layouts differ only in what they call their columns, so one table of names reads them all.
+//! Finds the header, and with it the separator and the columns. If no row will do, says what the likeliest one lacks.
 
-use super::records::{self, Record};
-use super::{RowError, quoted};
+use std::cmp::Reverse;
 
-const SEPARATORS: [u8; 3] = *b",;\t";
+use super::{
+    Fault, Options, RowError, ShortRows, Unreadable,
+    columns::{Columns, LAYOUTS, Unfit},
+    locations::Locations,
+    quoted,
+    records::{self, Record},
+};
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How many rows of titles and notes may come first.
 const MAX_PREAMBLE: usize = 20;
+/// As many as a spreadsheet has.
+const MAX_COLUMNS: usize = 16_384;
+const MOST_HEADERS_LISTED: usize = 200;
+const LONGEST_HEADER_LISTED: usize = 256;
 
-// Names are compared in lower case, by their letters and digits alone.
-const SKU: &[&str] = &["sku"];
-const LOCATION: &[&str] = &["location", "sourcecode", "warehouse"];
-const ON_HAND: &[&str] = &["onhand", "onhandcurrent"];
-/// Shopify's column for the person who counts. Where it is blank, the current figure stands.
-const RECOUNT: &[&str] = &["onhandnew"];
-/// Vaguer names, which serve only when no column says "on hand".
-const QUANTITY: &[&str] = &["quantity", "qty", "stock", "count"];
-
+#[derive(Debug)]
 pub struct Header {
     pub row: usize,
     pub separator: u8,
-    width: usize,
-    sku: usize,
-    location: Option<usize>,
-    /// The first of these that is not blank holds the count.
-    counts: Vec<usize>,
+    /// Trimmed.
+    pub names: Vec<String>,
+    pub columns: Columns,
 }
 
-/// A row's cells, trimmed. One that the file lacks is empty.
-pub struct Cells<'a> {
-    pub sku: &'a str,
-    pub location: &'a str,
-    pub count: &'a str,
+/// A row that was tried as the header.
+struct Miss {
+    row: usize,
+    names: Vec<String>,
+    unfit: Unfit,
 }
 
 impl Header {
-    pub fn find(text: &str) -> Result<Self, RowError> {
-        let mut nearest = None;
-        for separator in SEPARATORS {
+    pub fn find(text: &str, options: &Options, known: &Locations) -> Result<Self, Unreadable> {
+        let mut nearest: Option<Miss> = None;
+        for (layout, separator) in LAYOUTS.iter().flat_map(|layout| SEPARATORS.map(|separator| (layout, separator))) {
             for record in records::split(text, separator).take(MAX_PREAMBLE + 1) {
-                match Self::read(&record, separator) {
-                    Ok(Some(header)) => return Ok(header),
-                    Ok(None) => {}
-                    Err(message) => drop(nearest.get_or_insert(RowError::new(record.row, message))),
+                let names = Vec::from_iter(record.cells.iter().take(MAX_COLUMNS).map(str::trim));
+                let chosen = Columns::choose(&names, layout, options, known);
+                let unfit = match (chosen, closed(&record)) {
+                    (Ok(columns), Ok(())) => {
+                        let names = names.into_iter().map(String::from).collect();
+                        return Ok(Self { row: record.row, separator, names, columns });
+                    }
+                    (Ok(_), Err(error)) => Unfit { has_sku: true, reasons: vec![error.message] },
+                    (Err(unfit), _) => unfit,
+                };
+                let miss = Miss { row: record.row, names: listed(&names), unfit };
+                if nearest.as_ref().is_none_or(|nearest| miss.likeness() > nearest.likeness()) {
+                    nearest = Some(miss);
                 }
             }
         }
-        Err(nearest.unwrap_or_else(|| match records::split(text, b',').next() {
-            None => RowError::new(1, "the file is empty"),
-            Some(first) => {
-                let needs = "no header has a column named sku; a file needs sku and on_hand, and may have location";
-                RowError::new(first.row, format!("{needs}, with commas, semicolons or tabs between them"))
-            }
-        }))
+        Err(nearest.map_or_else(|| RowError::new(1, Fault::BadFile, "the file is empty").into(), Miss::explain))
     }
 
-    /// `None` if the record has no SKU column, and so is not the header.
-    fn read(record: &Record, separator: u8) -> Result<Option<Self>, String> {
-        let Some(sku) = column(record, SKU)? else { return Ok(None) };
-        closed(record)?;
-        let mut counts: Vec<_> = [column(record, RECOUNT)?, column(record, ON_HAND)?].into_iter().flatten().collect();
-        if counts.is_empty() {
-            counts.push(column(record, QUANTITY)?.ok_or("the header has no column of counts; name one on_hand")?);
-        }
-        let location = column(record, LOCATION)?;
-        Ok(Some(Self { row: record.row, separator, width: record.cells.len(), sku, location, counts }))
+    pub fn listed(&self) -> Vec<String> {
+        listed(&Vec::from_iter(self.names.iter().map(String::as_str)))
     }
 
-    pub fn cells<'a>(&self, record: &'a Record) -> Result<Cells<'a>, String> {
+    /// A cell too many or too few moves the others into the wrong columns.
+    pub fn check(&self, record: &Record, short_rows: ShortRows) -> Result<(), RowError> {
         closed(record)?;
+        let (cells, width) = (record.cells.len(), self.names.len());
         let spaced_quote = |cell: &str| cell.starts_with(' ') && cell.trim_start().starts_with('"');
         let fix = match record.cells.iter().any(spaced_quote) {
             true => "remove the space before each opening quote",
             false => "a cell that contains the separator needs quotes",
         };
-        // A cell too many or too few moves the others into the wrong columns.
-        match record.cells.len() {
-            n if n > self.width => return Err(format!("{n} cells, but the header has {}; {fix}", self.width)),
-            n if n < self.width => return Err(format!("only {n} of the header's {} cells", self.width)),
-            _ if spaced_quote(&record.cells[self.sku]) => return Err(fix.into()),
-            _ => {}
-        }
-        let cell = |column: usize| record.cells[column].trim();
-        Ok(Cells {
-            sku: cell(self.sku),
-            location: self.location.map_or("", cell),
-            count: self.counts.iter().map(|column| cell(*column)).find(|cell| !cell.is_empty()).unwrap_or(""),
-        })
+        let (kind, message) = if cells > width {
+            (Fault::MalformedRow, format!("{cells} cells, but the header has {width}; {fix}"))
+        } else if cells < width && short_rows == ShortRows::Refuse {
+            (Fault::ShortRow, format!("only {cells} of the header's {width} cells"))
+        } else if record.cells.get(self.columns.sku).is_some_and(spaced_quote) {
+            (Fault::MalformedRow, fix.into())
+        } else {
+            return Ok(());
+        };
+        Err(RowError::new(record.row, kind, message))
     }
 }
 
-fn closed(record: &Record) -> Result<(), String> {
-    if record.is_too_long {
-        let most = records::MAX_ROW_BYTES >> 20;
-        return Err(format!("the row is over {most} MiB long, or a quote opens here and is never closed"));
+impl Miss {
+    /// A title has fewer cells than the header, and a row of data has fewer that begin with a letter.
+    fn likeness(&self) -> impl Ord + use<> {
+        let words = self.names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count();
+        (self.unfit.has_sku, self.names.len() > 1, words, Reverse(self.row))
     }
-    if record.unclosed_quote { Err("a quote opens here and is never closed".into()) } else { Ok(()) }
+
+    fn explain(self) -> Unreadable {
+        let mut errors =
+            Vec::from_iter(self.unfit.reasons.iter().map(|why| RowError::new(self.row, Fault::BadHeader, why)));
+        if let Some(last) = errors.last_mut() {
+            let found = Vec::from_iter(self.names.iter().map(|name| quoted(name))).join(", ");
+            last.message += &format!("; the headers found are {found}");
+            if self.names.len() == 1 {
+                last.message += ", with no comma, semicolon, tab or | between columns";
+            }
+        }
+        Unreadable { errors, headers: self.names }
+    }
 }
 
-fn column(record: &Record, names: &[&str]) -> Result<Option<usize>, String> {
-    let letters = |cell: &str| cell.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    let mut found = record.cells.iter().enumerate().filter(|(_, cell)| names.contains(&letters(cell).as_str()));
-    match (found.next(), found.next()) {
-        (Some((_, a)), Some((_, b))) => {
-            Err(format!("the columns {} and {} mean the same; remove or rename one", quoted(a), quoted(b)))
-        }
-        (first, _) => Ok(first.map(|(index, _)| index)),
-    }
+fn listed(names: &[&str]) -> Vec<String> {
+    let names = names.iter().filter(|name| !name.is_empty()).take(MOST_HEADERS_LISTED);
+    names.map(|name| name.chars().take(LONGEST_HEADER_LISTED).collect()).collect()
+}
+
+fn closed(record: &Record) -> Result<(), RowError> {
+    let message = if record.is_too_long {
+        format!("the row is over {} MiB long, or a quote opens here and is never closed", records::MAX_ROW_BYTES >> 20)
+    } else if record.unclosed_quote {
+        "a quote opens here and is never closed".into()
+    } else {
+        return Ok(());
+    };
+    Err(RowError::new(record.row, Fault::BadFile, message))
 }

@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
-
-use super::{MAX_ERRORS, Row, RowError, Sheet, quoted, spreadsheet};
-use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku, Text};
+use super::{Fault, Row, RowError, Sheet, locations::Locations, quoted, spreadsheet, warnings};
+use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
 /// What a sheet is checked against.
 pub struct Catalogue {
     pub locations: Vec<Location>,
-    /// The SKUs that are one of [`Sheet::doubtful_skus`], as they stand or less their leading zeros.
-    pub skus: HashSet<String>,
+    /// The sheet's SKUs that do not exist.
+    pub new: HashSet<Sku>,
+    /// The SKUs that, less their leading zeros, are one of those.
+    pub padded: Vec<Sku>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Placed {
     pub row: usize,
     pub sku: Sku,
@@ -30,113 +30,134 @@ impl Placed {
 }
 
 impl Row {
-    pub(super) fn label(&self) -> &str {
-        self.location.as_deref().unwrap_or(LocationId::standard().as_str())
-    }
-
     fn at(&self, location: &LocationId) -> Placed {
         Placed { row: self.row, sku: self.sku.clone(), location: location.clone(), count: self.count }
     }
+}
+
+/// The levels that a sheet's rows name, with a count or without.
+pub struct Named<'a> {
+    /// A row whose location is not known names its SKU everywhere, as None.
+    levels: HashSet<(&'a Sku, Option<&'a LocationId>)>,
+}
+
+impl Named<'_> {
+    pub fn has(&self, sku: &Sku, location: &LocationId) -> bool {
+        self.levels.contains(&(sku, Some(location))) || self.levels.contains(&(sku, None))
+    }
+}
+
+/// The first row to count a level, and the first to disagree with it.
+struct Mention {
+    row: usize,
+    count: Count,
+    disputed_in: Option<usize>,
 }
 
 impl Sheet {
     /// The location that each of the file's labels names. None if one of them names none.
     pub fn labels(&self, locations: &[Location]) -> Option<BTreeMap<String, LocationId>> {
         let locations = Locations::new(locations);
-        let labels: HashSet<_> = self.rows.iter().map(Row::label).collect();
+        let labels: HashSet<&str> = self.rows.iter().map(|row| &*row.label).collect();
         labels.into_iter().map(|label| Some((label.into(), locations.find(label).ok()?.clone()))).collect()
     }
 
     /// Places the rows where these labels say, and checks nothing. None if a label is missing.
     pub fn place_by(&self, labels: &BTreeMap<String, LocationId>) -> Option<Vec<Placed>> {
-        self.rows.iter().map(|row| Some(row.at(labels.get(row.label())?))).collect()
+        let mut seen = HashSet::new();
+        let firsts = self.rows.iter().filter(|row| seen.insert((&row.sku, labels.get(&*row.label), row.count.get())));
+        firsts.map(|row| Some(row.at(labels.get(&*row.label)?))).collect()
     }
 
-    /// The SKUs that may be a spreadsheet's work. That matters only if they do not exist, since they would be created.
-    pub fn doubtful_skus(&self) -> Vec<&str> {
-        let doubtful = |sku: &&str| spreadsheet::digits(sku) || spreadsheet::artefact(sku).is_some();
-        self.rows.iter().map(|row| row.sku.as_str()).filter(doubtful).collect()
+    pub fn named<'a>(&'a self, locations: &'a [Location]) -> Named<'a> {
+        let locations = Locations::new(locations);
+        let counted = self.rows.iter().map(|row| (&row.sku, Some(&row.label)));
+        let all = counted.chain(self.uncounted.iter().map(|row| (&row.sku, row.label.as_ref())));
+        Named { levels: all.map(|(sku, label)| (sku, label.and_then(|label| locations.find(label).ok()))).collect() }
     }
 
-    pub fn place(&self, catalogue: &Catalogue) -> Result<Vec<Placed>, Vec<RowError>> {
+    /// One count for each level. The rows that are left out are added to the sheet's faults.
+    pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let locations = Locations::new(&catalogue.locations);
-        let listed: HashSet<_> = self.rows.iter().map(|row| row.sku.as_str()).collect();
-        let unlisted = catalogue.skus.iter().map(String::as_str).filter(|sku| !listed.contains(sku));
-        let padded: HashMap<_, _> = unlisted.map(|sku| (sku.trim_start_matches('0'), sku)).collect();
-        let mut first_rows = HashMap::new();
-
-        let mut place = |row: &Row, sku| {
-            let error = |message| RowError::new(row.row, message);
-            if !row.verbatim && !catalogue.skus.contains(sku) {
-                plausible(sku, padded.get(sku).copied()).map_err(error)?;
-            }
-            let location = locations.find(row.label());
-            let location = location.map_err(|message| RowError { is_unknown_location: true, ..error(message) })?;
-            match *first_rows.entry((sku, location)).or_insert(row.row) {
-                first if first == row.row => Ok(row.at(location)),
-                first => {
-                    Err(error(format!("{} at {location} is in both row {first} and row {}", quoted(sku), row.row)))
+        let sound = self.sound_rows(catalogue, &locations);
+        let mut mentions = HashMap::new();
+        for Placed { row, sku, location, count } in &sound {
+            let first =
+                mentions.entry((sku, location)).or_insert(Mention { row: *row, count: *count, disputed_in: None });
+            first.disputed_in = first.disputed_in.or((first.count != *count).then_some(*row));
+        }
+        for bad in self.uncounted.iter().filter(|row| row.is_bad) {
+            match (bad.label.as_ref().map(|label| locations.find(label)), self.options.skips()) {
+                // It is left out, but may be the one that was right.
+                (Some(Ok(location)), true) => {
+                    mentions.entry((&bad.sku, location)).and_modify(|first| first.disputed_in = Some(bad.row));
                 }
+                (Some(Err(why)), false) => self.faults.add(RowError::new(bad.row, Fault::UnknownLocation, why)),
+                _ => {}
             }
-        };
-        let (mut counts, mut errors) = (Vec::new(), Vec::new());
+        }
+
+        let (mut counts, mut repeats) = (Vec::new(), Vec::new());
+        for placed @ Placed { row, sku, location, count } in &sound {
+            let Some(first) = mentions.get_mut(&(sku, location)) else {
+                repeats.push(*row);
+                continue;
+            };
+            let Some(other) = first.disputed_in else {
+                mentions.remove(&(sku, location));
+                counts.push(placed.clone());
+                continue;
+            };
+            if self.options.skips() || first.count != *count {
+                let (sku, other) = (quoted(sku.as_str()), if first.count == *count { other } else { *row });
+                let message = format!("{sku} at {location} has different counts in row {} and row {other}", first.row);
+                self.faults.add(RowError::new(*row, Fault::DisagreeingRepeat, message));
+            }
+        }
+        self.warnings.extend(warnings::repeated(&repeats));
+        counts
+    }
+
+    /// The rows whose SKU and location will do.
+    fn sound_rows(&mut self, catalogue: &Catalogue, locations: &Locations) -> Vec<Placed> {
+        let mut unlisted: HashSet<_> = catalogue.padded.iter().collect();
         for row in &self.rows {
-            match place(row, row.sku.as_str()) {
-                Ok(count) => counts.push(count),
-                Err(error) if errors.len() < MAX_ERRORS => errors.push(error),
-                Err(_) => break,
+            unlisted.remove(&row.sku);
+        }
+        let padded: HashMap<_, _> =
+            unlisted.into_iter().map(|sku| (sku.as_str().trim_start_matches('0'), sku)).collect();
+
+        let mut sound = Vec::new();
+        for row in &self.rows {
+            let is_new = catalogue.new.contains(&row.sku);
+            let of_sku = is_new.then(|| why_not_created(row, padded.get(row.sku.as_str()), self.options.creates()));
+            match (of_sku.flatten(), locations.find(&row.label)) {
+                (None, Ok(location)) => sound.push(row.at(location)),
+                (Some(error), _) => self.faults.add(error),
+                (None, Err(why)) => self.faults.add(RowError::new(row.row, Fault::UnknownLocation, why)),
             }
         }
-        if errors.is_empty() { Ok(counts) } else { Err(errors) }
+        sound
     }
 }
 
-fn plausible(new_sku: &str, padded: Option<&str>) -> Result<(), String> {
-    let looks_like = match (spreadsheet::artefact(new_sku), padded) {
-        (Some(artefact), _) => artefact.into(),
-        (None, Some(padded)) => format!("{} after a spreadsheet has dropped its zeros", quoted(padded)),
-        (None, None) => return Ok(()),
+fn why_not_created(row: &Row, padded: Option<&&Sku>, creates: bool) -> Option<RowError> {
+    let (text, sku) = (row.sku.as_str(), quoted(row.sku.as_str()));
+    let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
+        (Some(spreadsheet::TOTAL), _) if !row.verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
+        (Some(artefact), _) if !row.verbatim => (Fault::DamagedSku, artefact.into()),
+        (None, Some(padded)) if !row.verbatim => {
+            (Fault::DamagedSku, format!("{} after a spreadsheet has dropped its zeros", quoted(padded.as_str())))
+        }
+        _ if creates => return None,
+        _ => {
+            return Some(RowError::new(
+                row.row,
+                Fault::UnknownSku,
+                format!("there is no SKU {sku}, and create is false"),
+            ));
+        }
     };
-    Err(format!(
-        "the SKU {} is unknown and looks like {looks_like}; correct or remove the row, or write '{new_sku} to create it",
-        quoted(new_sku)
-    ))
-}
-
-/// Finds a location by its exact ID, or else by an ID or name in any letter case.
-pub(super) struct Locations<'a> {
-    ids: HashMap<&'a str, &'a LocationId>,
-    by_label: HashMap<String, Vec<&'a LocationId>>,
-}
-
-impl<'a> Locations<'a> {
-    pub fn new(locations: &'a [Location]) -> Self {
-        let mut by_label = HashMap::<_, Vec<_>>::new();
-        for Location { location: id, name, .. } in locations {
-            for label in
-                std::iter::once(id.as_str()).chain(name.as_ref().map(Text::as_str)).map(fold).collect::<HashSet<_>>()
-            {
-                by_label.entry(label).or_default().push(id);
-            }
-        }
-        Self {
-            ids: locations.iter().map(|Location { location, .. }| (location.as_str(), location)).collect(),
-            by_label,
-        }
-    }
-
-    pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
-        if let Some(id) = self.ids.get(label) {
-            return Ok(id);
-        }
-        match self.by_label.get(&fold(label)).map(Vec::as_slice) {
-            Some([id]) => Ok(id),
-            Some([a, b, ..]) => Err(format!("the location {} could be {a} or {b}; use its ID", quoted(label))),
-            _ => Err(format!("no location has the ID or name {}; create it with PUT /v1/locations/ID", quoted(label))),
-        }
-    }
-}
-
-fn fold(label: &str) -> String {
-    label.trim().to_lowercase().nfc().collect()
+    let fix = format!("correct or remove the row, or write '{text} to create it");
+    Some(RowError::new(row.row, kind, format!("the SKU {sku} is unknown and looks like {looks_like}; {fix}")))
 }

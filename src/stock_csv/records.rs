@@ -18,6 +18,13 @@ pub struct Record {
     pub is_too_long: bool,
 }
 
+impl Record {
+    /// Trimmed. One that the record lacks is empty.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or_default().trim()
+    }
+}
+
 /// Every record that has something in it.
 pub fn split(text: &str, separator: u8) -> impl Iterator<Item = Record> {
     // Only an open quote reads on through both of these line ends.

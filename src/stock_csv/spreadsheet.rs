@@ -3,6 +3,8 @@
 //! A spreadsheet runs a cell that looks like a formula, and rewrites one that looks like a number or a date. An export
 //! marks the text that needs it, and an import removes exactly the marks that an export could have made.
 
+pub const TOTAL: &str = "a row of totals";
+
 const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
@@ -10,7 +12,7 @@ const ERRORS: [&str; 7] = ["#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#nu
 
 /// Text as an export writes it.
 pub fn cell(text: &str) -> String {
-    let marked = text.starts_with(FORMULA) || artefact(text).is_some() || unmark(text).1;
+    let marked = text.trim_start().starts_with(FORMULA) || artefact(text).is_some() || unmark(text).1;
     let mark = if marked { "'" } else { "" };
     // Semicolons too, since many locales open a file by splitting it there.
     match text.contains([',', ';', '"']) {
@@ -41,7 +43,7 @@ pub fn artefact(text: &str) -> Option<&'static str> {
     } else if ERRORS.contains(&text.as_str()) {
         Some("a spreadsheet's error")
     } else if TOTALS.contains(&text.trim_end_matches(':')) {
-        Some("a row of totals")
+        Some(TOTAL)
     } else {
         None
     }

@@ -2,6 +2,7 @@
 
 mod expire;
 mod gauges;
+mod history;
 mod locations;
 mod prune;
 mod reconcile;
@@ -37,6 +38,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(sequence::run(inventory.clone()));
     jobs.spawn(expire::run(inventory.clone()));
     jobs.spawn(locations::run(inventory.clone()));
+    jobs.spawn(history::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));

@@ -1,11 +1,8 @@
 //! Deliveries, transfers and counts. They set `on_hand` alone, so they never erase a hold or an order.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use super::*;
-
-/// How far a caller's clock may be ahead of the ledger's.
-const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 impl Book {
     pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
@@ -29,6 +26,9 @@ impl Book {
             let (sku, location, available) = (line.sku.clone(), Some(line.location.clone()), line.before.unwrap_or(0));
             Shortage { sku, location, requested: available - line.on_hand, available }
         });
+        if request.free_only {
+            self.unless_held_by_others(self.promised_among(request))?;
+        }
         unless_short(below_zero.collect())?;
 
         let counted_at = request.as_of.map_or(self.now, |as_of| as_of.min(self.now));
@@ -36,7 +36,46 @@ impl Book {
             self.set_on_hand(id, line, asked.count.map(|_| counted_at));
         }
         let (id, reason) = (id.clone(), request.reason.clone());
-        Ok(Resource::Adjustment(Arc::new(Adjustment { id, reason, created_at: self.now, lines })))
+        let Caller { key, actor, .. } = self.caller.clone();
+        Ok(Resource::Adjustment(Arc::new(Adjustment {
+            id,
+            reason,
+            created_at: self.now,
+            key,
+            actor,
+            lines,
+            notes: None,
+        })))
+    }
+
+    /// The deltas that take more than their level has free.
+    fn promised_among(&self, request: &AdjustmentRequest) -> Vec<Shortage> {
+        let too_many = |line: &AdjustmentLine| {
+            let requested = -line.delta?.get();
+            let available =
+                self.figure(&line.sku, &line.location, |level| level.on_hand - level.held - level.committed).max(0);
+            let (sku, location) = (line.sku.clone(), Some(line.location.clone()));
+            (requested > available).then_some(Shortage { sku, location, requested, available })
+        };
+        request.lines.iter().filter_map(too_many).collect()
+    }
+
+    /// Every count that would have the request refused for its `as_of`.
+    pub fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
+        let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
+        let stale = counts.filter_map(|line| match self.adjusted(line, request.as_of) {
+            Err(Refusal::StaleCount { sku, location, .. }) => Some((sku, location, Staleness::CountedSince)),
+            Ok(level) if level.on_hand < 0 => Some((level.sku, level.location, Staleness::MoreHasLeft)),
+            _ => None,
+        });
+        stale.collect()
+    }
+
+    /// The levels of a request that have less on hand than is held and committed.
+    pub fn below_promised(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId)> {
+        let lacks = |level: &Level| level.on_hand < level.held + level.committed;
+        let lacking = request.lines.iter().filter(|line| self.level(&line.sku, &line.location).is_some_and(lacks));
+        lacking.map(|line| (line.sku.clone(), line.location.clone())).collect()
     }
 
     /// Some of an import's lines. The caller keeps the outcome of the whole.

@@ -45,7 +45,7 @@ fn fingerprint(command: &Command) -> Fingerprint {
         Command::Fulfil { portion, .. } => {
             Fingerprint::of(&(&portion.lines, portion.all, portion.restock != Some(false)))
         }
-        Command::Adjust { request, .. } => Fingerprint::of(request),
+        Command::Adjust { request, .. } => request.of_file.unwrap_or_else(|| Fingerprint::of(request)),
         _ => unreachable!("only named writes come here"),
     }
 }

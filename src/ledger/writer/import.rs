@@ -1,10 +1,15 @@
 //! An import takes the same four steps a part at a time, in one transaction of its own. So its memory does not grow
 //! with its SKUs' levels, and a race with another writer costs one part and not the whole file.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use super::{
     Committed, IMPORT,
+    import_job::{Findings, ImportJob, ImportProgress, Review},
     memory::Memory,
     plan::Plan,
     read::{Loaded, Locks},
@@ -26,17 +31,14 @@ const MOST_LEVELS_PER_PART: usize = 50_000;
 impl Ledger {
     /// Keeps a core busy, so call it on a thread of its own. A dry run decides in the same way and writes nothing.
     /// The snapshots are those that it changed.
-    pub async fn import(
-        &self,
-        id: RequestId,
-        request: AdjustmentRequest,
-        dry: bool,
-        caller: Caller,
-    ) -> Result<Committed> {
+    pub async fn import(&self, job: ImportJob, review: Review<'_>) -> Result<(Committed, Findings)> {
         let session = bounded(Session::open(&self.pool.connect_options(), &IMPORT, self.listed)).await?;
-        let mut import = Import { session, id, request: Arc::new(request), dry, caller, listed: self.listed };
+        let ImportJob { id, is_import, request, dry, skips_stale, caller, progress } = job;
+        let (request, findings, listed) = (Arc::new(request), Findings::default(), self.listed);
+        let mut import =
+            Import { session, id, is_import, request, dry, skips_stale, caller, progress, review, findings, listed };
         let failure = match tokio::time::timeout(TIMEOUT, import.run()).await {
-            Ok(Ok(committed)) => return Ok(committed),
+            Ok(Ok(committed)) => return Ok((committed, import.findings)),
             Ok(Err(error)) => error.into(),
             Err(_) => LedgerError::timed_out(),
         };
@@ -44,16 +46,21 @@ impl Ledger {
     }
 }
 
-struct Import {
+struct Import<'a> {
     session: Session,
     id: RequestId,
+    is_import: bool,
     request: Arc<AdjustmentRequest>,
     dry: bool,
+    skips_stale: bool,
     caller: Caller,
+    progress: Arc<ImportProgress>,
+    review: Review<'a>,
+    findings: Findings,
     listed: EventLevels,
 }
 
-impl Import {
+impl Import<'_> {
     /// A second go finds the receipt of a duplicate that got there first, or the locations as they now are.
     async fn run(&mut self) -> sqlx::Result<Committed> {
         match self.transact().await {
@@ -66,7 +73,9 @@ impl Import {
     }
 
     async fn transact(&mut self) -> sqlx::Result<Committed> {
-        let whole = Command::Adjust { id: self.id.clone(), is_import: true, request: self.request.clone() };
+        let whole = Command::Adjust { id: self.id.clone(), is_import: self.is_import, request: self.request.clone() };
+        self.findings = Findings::default();
+        self.progress.start(self.request.lines.len());
         self.session.begin().await?;
         let mut receipts = self.read_receipt(&whole).await?;
         if let Some(outcome) = receipts.book.earlier_outcome(&whole) {
@@ -95,22 +104,28 @@ impl Import {
 
     async fn all_parts(&mut self, start: &Book) -> sqlx::Result<(Decision, Vec<Snapshot>)> {
         let (mut lines, mut short, mut snapshots) = (Vec::new(), Vec::new(), Vec::new());
-        let request = self.request.clone();
+        let (request, mut first_stale) = (self.request.clone(), None);
         for part in request.parts(MOST_SKUS_PER_PART.min(MOST_LEVELS_PER_PART / start.locations.len().max(1))) {
+            let size = part.lines.len();
             let (result, book) = self.part(Arc::new(part)).await?;
+            self.progress.advance(size);
             match result {
                 Ok(Resource::Adjustment(done)) => lines.extend_from_slice(&done.lines),
                 Ok(_) => unreachable!("an import is an adjustment"),
                 // These are reported all together.
                 Err(Refusal::InsufficientStock { lines }) => short.extend(lines),
+                Err(stale @ Refusal::StaleCount { .. }) => first_stale = first_stale.or(Some(stale)),
                 Err(refusal) => return Ok((Err(refusal), Vec::new())),
             }
             snapshots.extend(book.touched.keys().map(|sku| book.snapshot(sku)));
         }
-        if !short.is_empty() {
-            return Ok((Err(Refusal::InsufficientStock { lines: short }), Vec::new()));
-        }
-        let adjustment = Adjustment { id: self.id.clone(), reason: None, created_at: start.now, lines };
+        let refusal = first_stale.or((!short.is_empty()).then_some(Refusal::InsufficientStock { lines: short }));
+        let notes = match refusal.map_or_else(|| (self.review)(&self.findings), Err) {
+            Ok(notes) => notes,
+            Err(refusal) => return Ok((Err(refusal), Vec::new())),
+        };
+        let (id, reason, Caller { key, actor, .. }) = (self.id.clone(), request.reason.clone(), self.caller.clone());
+        let adjustment = Adjustment { id, reason, created_at: start.now, key, actor, lines, notes };
         Ok((Ok(Resource::Adjustment(Arc::new(adjustment))), snapshots))
     }
 
@@ -133,16 +148,21 @@ impl Import {
     }
 
     async fn try_part(&mut self, part: &Arc<AdjustmentRequest>) -> sqlx::Result<(Decision, Book)> {
-        let command = Command::Adjust { id: self.id.clone(), is_import: true, request: part.clone() };
+        let command = Command::Adjust { id: self.id.clone(), is_import: self.is_import, request: part.clone() };
         let requests = [&Request::new(command, self.caller.clone())];
         let mut plan = Plan::new(&requests, &Memory::default(), &BTreeSet::new());
         plan.receipts.clear();
         let mut loaded = self.session.read(&plan, Locks::Wait).await?;
-        let result = loaded.book.import_part(&self.id, part, &self.caller);
+        let stale = loaded.book.stale_counts(part);
+        let skipped: HashSet<_> = stale.iter().filter(|_| self.skips_stale).map(|(sku, at, _)| (sku, at)).collect();
+        let part = part.only(|line| !skipped.contains(&(&line.sku, &line.location)));
+        let result = loaded.book.import_part(&self.id, &part, &self.caller);
         if result.is_ok() && !self.dry {
             loaded.book.close(self.listed);
             self.session.write(&mut loaded, &plan.skus, Timestamp::LAST).await?;
         }
+        self.findings.stale.extend(stale);
+        self.findings.below_promised.extend(loaded.book.below_promised(&part));
         Ok((result, loaded.book))
     }
 }

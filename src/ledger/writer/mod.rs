@@ -9,6 +9,7 @@
 
 mod decide;
 mod import;
+mod import_job;
 mod locked;
 mod memory;
 mod outbox;
@@ -18,6 +19,7 @@ mod read;
 mod session;
 mod write;
 
+pub use import_job::{Findings, ImportJob, ImportProgress};
 pub(super) use outbox::EVENTS_PER_ROW;
 pub(super) use queue::Writers;
 

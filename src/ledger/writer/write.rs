@@ -9,7 +9,7 @@ use super::{
     read::{KnownStock, Loaded, StockSource},
 };
 use crate::{
-    domain::{Book, EventLevels, Level, LocationId, RequestId, Sku, Stock, Timestamp},
+    domain::{Book, EventLevels, Level, LocationId, RequestId, Sku, Stock, Timestamp, Touched},
     ledger::{
         movements,
         stored::{OrderRow, ReceiptRow, ReservationRow, StockRow, level_json, state_name},
@@ -18,6 +18,7 @@ use crate::{
 
 /// Up to here, rewriting all of a SKU's levels costs no more than writing a second row.
 const MOST_PACKED_LEVELS: usize = 8;
+const VERSIONS_PER_CHECKPOINT: i64 = 256;
 
 #[derive(sqlx::Type)]
 #[sqlx(type_name = "split_level_row")]
@@ -85,6 +86,7 @@ struct Changes {
     order_skus: Vec<OrderSkuRow>,
     receipts: Vec<ReceiptRow>,
     journal: Vec<JournalRow>,
+    checkpoints: Vec<Sku>,
     outbox: Vec<OutboxRow>,
 }
 
@@ -148,6 +150,15 @@ fn is_split(stock: &Stock, source: Option<&StockSource>, listed: EventLevels) ->
         || listed == EventLevels::Changed && stock.levels.len() > MOST_PACKED_LEVELS
 }
 
+/// Whether its movements do not say all that happened to it, or many have followed its last checkpoint.
+fn needs_checkpoint(book: &Book, stock: &Stock, touched: &Touched) -> bool {
+    let (before, after) = (touched.before.version, stock.version);
+    let described = touched.movements.iter().filter(|movement| movement.cause.changes_only_figures()).count();
+    after - before > described as i64
+        || after / VERSIONS_PER_CHECKPOINT > before / VERSIONS_PER_CHECKPOINT
+        || book.copies_locations && touched.moved(stock).any(|level| level.by_name_only)
+}
+
 impl Changes {
     fn add_stock(&mut self, Loaded { book, stock_sources, .. }: &Loaded, terms: &Terms) {
         for sku in terms.used.iter().filter(|sku| !book.touched.contains_key(sku)) {
@@ -173,6 +184,9 @@ impl Changes {
                 self.split_levels.extend(touched.moved(stock).map(level_row));
             } else if is_split {
                 self.split_levels.extend(stock.levels.iter().map(level_row));
+            }
+            if needs_checkpoint(book, stock, touched) {
+                self.checkpoints.push(sku.clone());
             }
             if !touched.movements.is_empty() {
                 self.journal.push(JournalRow {

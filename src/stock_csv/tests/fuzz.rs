@@ -7,7 +7,7 @@ const PIECES: &[&str] = &[
 
 #[test]
 fn any_file_is_refused_by_row_or_survives_an_export() {
-    let import = |file: &[u8]| read(file, None).and_then(|sheet| sheet.place(&catalogue(&[])));
+    let import = |file: &[u8]| import(file, "", &[]).map(|(counts, _)| counts);
     let levels = |counts: Vec<Placed>| counts.into_iter().map(|c| (c.sku, c.location, c.count)).collect::<Vec<_>>();
     crate::fuzz::run(&SAMPLES, PIECES, |file| match import(file) {
         Err(errors) => {

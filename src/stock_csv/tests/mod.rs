@@ -1,7 +1,8 @@
 mod fuzz;
+mod options;
 
 use super::*;
-use crate::domain::{Location, LocationId, Text};
+use crate::domain::{Count, Location, LocationId, Sku, Text};
 
 const SAMPLES: [&str; 4] = [
     include_str!("../../../tests/samples/earmark.csv"),
@@ -10,30 +11,39 @@ const SAMPLES: [&str; 4] = [
     include_str!("../../../tests/samples/woocommerce.csv"),
 ];
 
-fn catalogue(skus: &[&str]) -> Catalogue {
+fn locations() -> Vec<Location> {
     let locations = [("default", None), ("north", Some("North Depot")), ("a", Some("Café")), ("b", Some("Shed"))];
-    let locations = locations.into_iter().chain([("shed", None)]);
-    Catalogue {
-        locations: locations
-            .map(|(id, name)| Location {
-                location: LocationId::parse(id).unwrap(),
-                name: name.map(|name| Text::parse(name).unwrap()),
-                priority: 0,
-                auto_allocate: true,
-                version: 1,
-            })
-            .collect(),
-        skus: skus.iter().map(|sku| sku.to_string()).collect(),
-    }
+    let location = |(id, name): (&str, Option<&str>)| Location {
+        location: LocationId::parse(id).unwrap(),
+        name: name.map(|name| Text::parse(name).unwrap()),
+        priority: 0,
+        auto_allocate: true,
+        version: 1,
+    };
+    locations.into_iter().chain([("shed", None)]).map(location).collect()
+}
+
+/// `query` gives the options, and `known` the SKUs that exist.
+fn import(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> Result<(Vec<Placed>, Sheet), Vec<RowError>> {
+    let options = serde_urlencoded::from_str(query).unwrap();
+    let mut sheet = read(file.as_ref(), None, &options, &locations()).map_err(|unreadable| unreadable.errors)?;
+    let new = sheet.rows.iter().map(|row| row.sku.clone()).filter(|sku| !known.contains(&sku.as_str())).collect();
+    let padded = known.iter().filter(|sku| sku.starts_with('0')).map(|sku| Sku::parse(sku).unwrap()).collect();
+    let counts = sheet.place(&Catalogue { locations: locations(), new, padded });
+    if sheet.faults.stop_the_import() { Err(sheet.faults.errors()) } else { Ok((counts, sheet)) }
 }
 
 /// Each count as `SKU@LOCATION=COUNT`, or each error as `ROW: MESSAGE`.
-fn outcome_with(file: impl AsRef<[u8]>, known: &[&str]) -> String {
-    let lines: Vec<_> = match read(file.as_ref(), None).and_then(|sheet| sheet.place(&catalogue(known))) {
-        Ok(counts) => counts.iter().map(|c| format!("{}@{}={}", c.sku, c.location, c.count.get())).collect(),
+fn outcome_of(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> String {
+    let lines: Vec<_> = match import(file, query, known) {
+        Ok((counts, _)) => counts.iter().map(|c| format!("{}@{}={}", c.sku, c.location, c.count.get())).collect(),
         Err(errors) => errors.iter().map(|error| format!("{}: {}", error.row, error.message)).collect(),
     };
     lines.join(" | ")
+}
+
+fn outcome_with(file: impl AsRef<[u8]>, known: &[&str]) -> String {
+    outcome_of(file, "", known)
 }
 
 fn outcome(file: impl AsRef<[u8]>) -> String {
@@ -55,8 +65,8 @@ fn reads_each_layout_and_reports_the_rows_it_skips() {
     ];
     for (sample, (counts, skipped)) in SAMPLES.into_iter().zip(expected) {
         assert_eq!(outcome(sample), counts);
-        let sheet = read(sample.as_bytes(), None).unwrap();
-        assert_eq!(sheet.skipped.iter().map(|s| (s.row, s.reason)).collect::<Vec<_>>(), skipped);
+        let (_, sheet) = import(sample, "", &[]).unwrap();
+        assert_eq!(sheet.faults.skipped.iter().map(|s| (s.row, &*s.reason)).collect::<Vec<_>>(), skipped);
     }
 }
 
@@ -81,7 +91,10 @@ fn reads_files_as_people_save_them() {
 fn an_encoding_is_declared_and_never_guessed() {
     let file = b"sku;note;on_hand\njug;\"a\nb\";1\nth\xe9;;2\n";
     assert_refused(outcome(file), 3, "not UTF-8");
-    assert_eq!(read(file, Some(encoding_rs::WINDOWS_1252)).unwrap().rows[1].sku.as_str(), "thé");
+    assert_eq!(
+        read(file, Some(encoding_rs::WINDOWS_1252), &Options::default(), &[]).unwrap().rows[1].sku.as_str(),
+        "thé"
+    );
 }
 
 #[test]
@@ -118,7 +131,7 @@ fn an_error_names_its_row_and_cause() {
         ("\r\nsku,note,on_hand\r\n\r\njug,\"a\r\nb\",1\r\n\r\n\r\ncup,,x", 7, "\"x\""),
         ("sku,location,on_hand\njug,south,1", 2, "\"south\""),
         ("sku,location,on_hand\njug,SHED,1", 2, "could be b or shed"),
-        ("sku,location,on_hand\njug,north,1\ncup,,1\njug,north depot,1", 4, "row 2 and row 4"),
+        ("sku,location,on_hand\njug,north,1\ncup,,1\njug,north depot,2", 4, "row 2 and row 4"),
     ] {
         assert_refused(outcome(file), row, cause);
     }
@@ -136,7 +149,6 @@ fn a_spreadsheets_artefact_does_not_become_a_sku() {
     {
         let (file, accepted) = (format!("sku;on_hand\n{sku};1"), format!("{sku}@default=1"));
         assert_refused(outcome(&file), 2, cause);
-        assert_eq!(read(file.as_bytes(), None).unwrap().doubtful_skus(), [sku]);
         assert_eq!(outcome_with(&file, &[sku]), accepted);
         assert_eq!(outcome(format!("sku;on_hand\n'{sku};1")), accepted);
     }
@@ -147,7 +159,7 @@ fn a_spreadsheets_artefact_does_not_become_a_sku() {
 
 #[test]
 fn rows_and_errors_are_bounded() {
-    let errors = |row: &str, n| read(format!("sku,on_hand\n{}", row.repeat(n)).as_bytes(), None).unwrap_err();
+    let errors = |row: &str, n| import(format!("sku,on_hand\n{}", row.repeat(n)), "", &[]).unwrap_err();
     assert_eq!(errors("jug,x\n", 500).len(), MAX_ERRORS);
     assert_eq!(errors("jug,\n", MAX_ROWS + 9).iter().map(|error| error.row).collect::<Vec<_>>(), [MAX_ROWS + 2]);
 }

@@ -1,0 +1,36 @@
+//! Says what a 404 did not find. The path has it all: `/v1/orders/o-7/shipments/s-1`.
+
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use percent_encoding::percent_decode_str;
+
+use super::Problem;
+
+pub fn named(not_found: Response, route: &str, path: &str, is_read: bool) -> Response {
+    let problem = |detail| Problem::new(StatusCode::NOT_FOUND, "not_found", detail).into_response();
+    sentence(route, path, is_read).map_or(not_found, problem)
+}
+
+/// A write to something below an order is answered 404 for want of the order. A read may lack either.
+fn sentence(route: &str, path: &str, is_read: bool) -> Option<String> {
+    let kinds = route.strip_prefix("/v1/")?.split('/');
+    let named = kinds.clone().zip(kinds.skip(1)).zip(path.split('/').skip(3));
+    let mut things = Vec::from_iter(named.filter(|((_, next), _)| next.starts_with('{')).map(|((kind, _), id)| {
+        let kind = if kind == "stock" || kind == "items" { "SKU".into() } else { singular(kind) };
+        format!("{kind} {}", percent_decode_str(id).decode_utf8_lossy())
+    }));
+    if !is_read {
+        things.truncate(1);
+    }
+    things.reverse();
+    (!things.is_empty()).then(|| format!("There is no {}.", things.join(" of ")))
+}
+
+fn singular(kind: &str) -> String {
+    match kind.strip_suffix("ies") {
+        Some(stem) => format!("{stem}y"),
+        None => kind.trim_end_matches('s').into(),
+    }
+}

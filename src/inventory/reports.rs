@@ -1,0 +1,145 @@
+//! The operator's questions. They search, so only two run at once, and the rest of the pool is left to selling.
+
+use std::time::{Duration, Instant};
+
+use super::{Error, Inventory, Result};
+use crate::{
+    domain::{
+        Adjustment, CLOCK_SKEW, LocationId, Movement, MovementFilter, Order, Refusal, Sku, Stock, StockFilter,
+        Timestamp,
+    },
+    ledger::{Filter, Found, ImportSummary, Listed, MovementPlace, Place},
+};
+
+pub(super) const AT_ONCE: usize = 2;
+const LONGEST_WAIT: Duration = Duration::from_secs(4);
+/// After this a search takes no further step, and its page is short.
+const LONGEST_SEARCH: Duration = Duration::from_millis(700);
+const CANDIDATES_PER_STEP: usize = 1000;
+/// A page of stock, or of orders, takes no further step once it has this many levels or lines.
+const MOST_LINES: usize = 20_000;
+
+impl Inventory {
+    async fn as_report<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.reports.acquire()).await;
+        let _turn = turn.map_err(|_| Error::NoRoom("Too many reports are being read."))?;
+        self.in_turn(Box::pin(read)).await
+    }
+
+    /// A mistyped location or a month that has not ended would give a report that looks right.
+    pub async fn check_question(
+        &self,
+        location: Option<&LocationId>,
+        as_of: Option<Timestamp>,
+    ) -> Result<Result<(), Refusal>> {
+        if let Some(location) = location
+            && self.location(location).await?.is_none()
+        {
+            return Ok(Err(Refusal::UnknownLocation { location: location.clone() }));
+        }
+        if as_of.is_some() {
+            let now = self.ledger.now().await?;
+            if as_of > Some(now + CLOCK_SKEW) {
+                return Ok(Err(Refusal::invalid("as_of", format!("is in the future; the ledger's time is {now}"))));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    pub async fn stock_as_of(&self, sku: &Sku, as_of: Timestamp) -> Result<Option<Stock>> {
+        self.as_report(async { Ok(self.ledger.stock_as_of(sku, as_of).await?) }).await
+    }
+
+    /// It may find more than `wanted`.
+    pub async fn search_stock(
+        &self,
+        filter: &StockFilter,
+        after: Option<Sku>,
+        wanted: usize,
+    ) -> Result<Found<Stock, Sku>> {
+        self.release_overdue(None).await?;
+        self.as_report(async {
+            let (started, mut most) = (Instant::now(), wanted);
+            let mut found = Found { rows: Vec::new(), next: after };
+            loop {
+                found.go_on(self.ledger.search_stock(filter, found.next.as_ref(), most).await?);
+                if is_done(&found, wanted, started, |stock| stock.levels.len()) {
+                    return Ok(found);
+                }
+                most = most.max(CANDIDATES_PER_STEP);
+            }
+        })
+        .await
+    }
+
+    /// The orders that have a line at a location. It may find more than the filter's limit.
+    pub async fn orders_at(
+        &self,
+        location: &LocationId,
+        filter: &Filter,
+        open: Option<bool>,
+    ) -> Result<Found<Order, Place>> {
+        self.as_report(async {
+            let started = Instant::now();
+            let mut found = Found { rows: Vec::new(), next: filter.after.clone() };
+            loop {
+                let rest = Filter { after: found.next.clone(), ..filter.clone() };
+                found.go_on(self.ledger.search_orders(location, &rest, open).await?);
+                if is_done(&found, filter.limit as usize, started, |order| order.lines.len()) {
+                    return Ok(found);
+                }
+            }
+        })
+        .await
+    }
+
+    pub async fn search_movements(
+        &self,
+        filter: &MovementFilter,
+        place: MovementPlace,
+        limit: usize,
+    ) -> Result<Found<(Sku, Movement), MovementPlace>> {
+        self.release_overdue(filter.sku.as_ref()).await?;
+        self.as_report(self.read_movements(filter, place, limit)).await
+    }
+
+    /// One SKU's, below version `before`. None if there has never been such a SKU.
+    pub async fn movements_of(
+        &self,
+        sku: &Sku,
+        filter: &MovementFilter,
+        before: i64,
+        limit: usize,
+    ) -> Result<Option<Found<(Sku, Movement), MovementPlace>>> {
+        if self.stock(sku).await?.is_none() {
+            return Ok(None);
+        }
+        let place = self.ledger.movement_place(sku, before).await?;
+        self.in_turn(self.read_movements(filter, place, limit)).await.map(Some)
+    }
+
+    pub(super) async fn read_movements(
+        &self,
+        filter: &MovementFilter,
+        place: MovementPlace,
+        limit: usize,
+    ) -> Result<Found<(Sku, Movement), MovementPlace>> {
+        let spans = self.ledger.movement_spans(filter, self.retention.keep_ended_holds).await?;
+        Ok(self.ledger.movements(filter, &spans, place, limit).await?)
+    }
+
+    pub async fn adjustment_page(&self, filter: &Filter) -> Result<Listed<Adjustment>> {
+        self.in_turn(self.ledger.adjustment_page(filter)).await
+    }
+
+    pub async fn import_page(&self, filter: &Filter) -> Result<Listed<ImportSummary>> {
+        self.in_turn(self.ledger.import_page(filter)).await
+    }
+}
+
+fn is_done<T, P>(found: &Found<T, P>, wanted: usize, started: Instant, lines: impl Fn(&T) -> usize) -> bool {
+    found.next.is_none()
+        || found.rows.len() >= wanted
+        || found.rows.iter().map(lines).sum::<usize>() >= MOST_LINES
+        || started.elapsed() >= LONGEST_SEARCH
+}

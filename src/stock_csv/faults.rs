@@ -1,0 +1,114 @@
+//! What is wrong with a file, by kind, and the option that gets past each kind.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{MAX_ERRORS, Options, options::spelled};
+use crate::domain::Skipped;
+
+const SKIP: &str = "bad_rows=skip";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = RowFault)]
+pub enum Fault {
+    /// Rows cannot be told apart, or there are too many.
+    BadFile,
+    BadHeader,
+    ShortRow,
+    /// Its cells may be in the wrong columns.
+    MalformedRow,
+    BadSku,
+    /// It looks like another SKU after a spreadsheet has been at it.
+    DamagedSku,
+    UnknownSku,
+    UnknownLocation,
+    BadCount,
+    NegativeCount,
+    DisagreeingRepeat,
+    StaleCount,
+}
+
+impl Fault {
+    /// Under `mode=replace` a skipped row must still say which level it is about, or that level would be zeroed.
+    fn can_be_skipped(self, replaces: bool) -> bool {
+        match self {
+            Self::BadFile | Self::BadHeader => false,
+            Self::ShortRow | Self::MalformedRow | Self::DamagedSku => !replaces,
+            _ => true,
+        }
+    }
+
+    /// The parameter, and what it does.
+    fn way_past(self, replaces: bool) -> Option<(&'static str, &'static str)> {
+        match self {
+            Self::ShortRow => Some(("short_rows=pad", "takes the missing cells as blank")),
+            Self::NegativeCount => Some(("negative=zero", "takes it as 0")),
+            _ => self.can_be_skipped(replaces).then_some((SKIP, "leaves it out")),
+        }
+    }
+}
+
+/// Why a row stops the import.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct RowError {
+    pub row: usize,
+    pub kind: Fault,
+    pub message: String,
+    /// The parameter that gets past it, such as `short_rows=pad`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<&'static str>,
+}
+
+impl RowError {
+    pub fn new(row: usize, kind: Fault, message: impl Into<String>) -> Self {
+        Self { row, kind, message: message.into(), fix: None }
+    }
+}
+
+/// Sorts bad rows into those that are left out and those that stop the import.
+#[derive(Debug)]
+pub struct Faults {
+    skips: bool,
+    replaces: bool,
+    pub skipped: Vec<Skipped>,
+    /// The first few of each kind.
+    errors: BTreeMap<Fault, Vec<RowError>>,
+}
+
+impl Faults {
+    pub fn new(options: &Options) -> Self {
+        Self { skips: options.skips(), replaces: options.replaces(), skipped: Vec::new(), errors: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, mut error: RowError) {
+        if self.skips && error.kind.can_be_skipped(self.replaces) {
+            return self.skipped.push(Skipped { row: error.row, reason: error.message.into() });
+        }
+        let of_its_kind = self.errors.entry(error.kind).or_default();
+        if of_its_kind.len() == MAX_ERRORS {
+            return;
+        }
+        if let Some((parameter, effect)) = error.kind.way_past(self.replaces) {
+            error.fix = Some(parameter);
+            error.message += &format!("; {} {effect}", spelled(parameter));
+        } else if self.skips && error.kind.can_be_skipped(false) {
+            error.message += "; mode=replace cannot skip it, since the level that it means would be zeroed";
+        }
+        of_its_kind.push(error);
+    }
+
+    pub fn stop_the_import(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    /// At most [`MAX_ERRORS`], by row. The kinds take turns, so that many of one cannot hide another.
+    pub fn errors(&self) -> Vec<RowError> {
+        let in_turn = (0..MAX_ERRORS).flat_map(|nth| self.errors.values().filter_map(move |errors| errors.get(nth)));
+        let mut errors = Vec::from_iter(in_turn.take(MAX_ERRORS).cloned());
+        errors.sort_by_key(|error| error.row);
+        errors
+    }
+}

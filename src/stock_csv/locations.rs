@@ -1,0 +1,47 @@
+//! Finds a location by its exact ID, or else by an ID or name in any letter case.
+
+use std::collections::{HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::quoted;
+use crate::domain::{Location, LocationId, Text};
+
+pub struct Locations<'a> {
+    ids: HashMap<&'a str, &'a LocationId>,
+    by_label: HashMap<String, Vec<&'a LocationId>>,
+}
+
+impl<'a> Locations<'a> {
+    pub fn new(locations: &'a [Location]) -> Self {
+        let mut by_label = HashMap::<_, Vec<_>>::new();
+        for Location { location: id, name, .. } in locations {
+            let labels = std::iter::once(id.as_str()).chain(name.as_ref().map(Text::as_str));
+            for label in labels.map(fold).collect::<HashSet<_>>() {
+                by_label.entry(label).or_default().push(id);
+            }
+        }
+        let ids = locations.iter().map(|Location { location, .. }| (location.as_str(), location)).collect();
+        Self { ids, by_label }
+    }
+
+    /// Whether the label names at least one.
+    pub fn has(&self, label: &str) -> bool {
+        !label.is_empty() && self.by_label.contains_key(&fold(label))
+    }
+
+    pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
+        if let Some(id) = self.ids.get(label) {
+            return Ok(id);
+        }
+        match self.by_label.get(&fold(label)).map(Vec::as_slice) {
+            Some([id]) => Ok(id),
+            Some([a, b, ..]) => Err(format!("the location {} could be {a} or {b}; use its ID", quoted(label))),
+            _ => Err(format!("no location has the ID or name {}; create it with PUT /v1/locations/ID", quoted(label))),
+        }
+    }
+}
+
+fn fold(label: &str) -> String {
+    label.trim().to_lowercase().nfc().collect()
+}
