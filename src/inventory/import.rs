@@ -86,6 +86,9 @@ impl Inventory {
         // Options make the counts depend on what the ledger has, so only the file itself can tell a retry.
         let of_file = (!options.are_defaults()).then(|| Fingerprint::of_file(&bytes, &(&options, as_of)));
         let receipt = self.ledger.receipt(&ReceiptPath::adjustment(&id, true)).await?;
+        if receipt.is_some() {
+            self.ledger.wait_for_standby().await?;
+        }
         if let (Some(receipt), Some(of_file)) = (&receipt, of_file) {
             return Ok(receipt_for(receipt, of_file));
         }

@@ -46,6 +46,8 @@ async fn serve_the_fixture(flags: &[&str]) -> (Stores, Server) {
     commands.exec_async(&mut stores.redis.connect().await.unwrap()).await.unwrap();
     let server = stores.serve(flags, &KEEP_EVERYTHING).await;
     until("the gate is up", async || server.ready().await.unwrap().json()["redis"] == "up").await;
+    // This Redis is new. A script that it has yet to load can be overtaken by the next, so have it load those of a read.
+    server.availability(&["bowl"]).await.unwrap().check().unwrap();
     (stores, server)
 }
 
@@ -155,4 +157,22 @@ async fn old_holds_and_orders_can_be_taken_to_their_end() {
         assert_eq!(figures(&server, sku).await, [on_hand, 0, 0, available], "{sku}");
     }
     stores.assert_audit_is_clean().await;
+}
+
+#[tokio::test]
+async fn an_old_import_replays_after_its_locations_swap_names() {
+    let (_stores, server) = serve_the_fixture(&["--no-worker"]).await;
+    let import = async |east: &str, west: &str, count: u8| {
+        let file = format!("sku,location,on_hand\nkettle,{east},{count}\nkettle,{west},3\nspoon,east,\n");
+        server.import("by-name", file).await.unwrap()
+    };
+    let first = import("East Depot", "west store", 7).await.json();
+    assert_eq!(import("west store", "East Depot", 7).await.code(), "request_id_conflict");
+    for (east, west) in [("Leeds", "York"), ("West Store", "East Depot")] {
+        server.put_location("east", &json!({"name": east})).await.unwrap().check().unwrap();
+        server.put_location("west", &json!({"name": west})).await.unwrap().check().unwrap();
+        let again = import("East Depot", "west store", 7).await;
+        assert_eq!((again.status, again.replayed(), &again.json()), (201, true, &first));
+        assert_eq!(import("East Depot", "west store", 8).await.code(), "request_id_conflict");
+    }
 }

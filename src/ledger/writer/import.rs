@@ -10,7 +10,7 @@ use std::{
 use super::{
     Committed, IMPORT,
     import_job::{Findings, ImportJob, ImportProgress, Review},
-    memory::Memory,
+    memory::{Memory, SharedMemory},
     plan::Plan,
     read::{Loaded, Locks},
     session::{MAX_RACES, Session},
@@ -32,12 +32,12 @@ impl Ledger {
     /// Keeps a core busy, so call it on a thread of its own. A dry run decides in the same way and writes nothing.
     /// The snapshots are those that it changed.
     pub async fn import(&self, job: ImportJob, review: Review<'_>) -> Result<(Committed, Findings)> {
-        let session = bounded(Session::open(&self.pool.connect_options(), &IMPORT, self.listed)).await?;
+        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed, SharedMemory::default())).await?;
         let ImportJob { id, is_import, request, dry, skips_stale, caller, progress } = job;
         let (request, findings, listed) = (Arc::new(request), Findings::default(), self.listed);
         let mut import =
             Import { session, id, is_import, request, dry, skips_stale, caller, progress, review, findings, listed };
-        let failure = match tokio::time::timeout(TIMEOUT, import.run()).await {
+        let failure = match tokio::time::timeout(TIMEOUT, import.session.tie().unless_cut(import.run())).await {
             Ok(Ok(committed)) => return Ok((committed, import.findings)),
             Ok(Err(error)) => error.into(),
             Err(_) => LedgerError::timed_out(),
@@ -79,6 +79,8 @@ impl Import<'_> {
         self.session.begin().await?;
         let mut receipts = self.read_receipt(&whole).await?;
         if let Some(outcome) = receipts.book.earlier_outcome(&whole) {
+            self.session.run("ROLLBACK").await?;
+            self.session.wait_for_standby().await?;
             return Ok(Committed { outcome, snapshots: Vec::new(), changed_snapshots: false });
         }
 
@@ -90,14 +92,13 @@ impl Import<'_> {
             }
             receipts.book.keep_outcome(&whole, &result);
             self.session.write(&mut receipts, &BTreeSet::new(), Timestamp::LAST).await?;
-            self.session.in_doubt = true;
-            self.session.run("COMMIT").await?;
+            self.session.commit_transaction().await?;
         }
         Ok(Committed { changed_snapshots: !self.dry && result.is_ok(), outcome: Outcome::from(result), snapshots })
     }
 
     async fn read_receipt(&mut self, whole: &Command) -> sqlx::Result<Loaded> {
-        let mut plan = Plan::new(&[], &Memory::default(), &BTreeSet::new());
+        let mut plan = Plan::of_skus(BTreeSet::new());
         plan.receipts.extend(whole.receipt());
         self.session.read(&plan, Locks::Wait).await
     }

@@ -6,20 +6,20 @@
 
 use std::{
     collections::VecDeque,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use sqlx::postgres::PgConnectOptions;
 use tokio::{
     sync::{mpsc, oneshot},
     time::{timeout, timeout_at},
 };
 use tracing::{Instrument, Span};
 
-use super::{Committed, LARGE, Role, SMALL, Turn, session::Session};
+use super::{Committed, LARGE, Role, SMALL, Turn, memory::SharedMemory, session::Session};
 use crate::{
     domain::{Command, EventLevels, Request},
-    ledger::{LedgerError, Result, error::Fault},
+    ledger::{LedgerError, Result, error::Fault, health::Health, postgres::Pool},
     telemetry::{self, METRICS},
 };
 
@@ -75,14 +75,17 @@ pub struct Writers {
 
 impl Writers {
     /// Each connects on first use.
-    pub fn start(options: &PgConnectOptions, listed: EventLevels) -> Self {
+    pub fn start(pool: &Pool, health: &Arc<Health>, listed: EventLevels) -> Self {
         let (small, small_queue) = mpsc::channel(MAX_QUEUE);
         let (large, large_queue) = mpsc::channel(MAX_QUEUE);
+        let memory = SharedMemory::default();
         for (role, queue) in [(&SMALL, small_queue), (&LARGE, large_queue)] {
             let writer = Writer {
-                options: options.clone(),
+                pool: pool.clone(),
+                health: health.clone(),
                 role,
                 listed,
+                memory: memory.clone(),
                 session: None,
                 queue,
                 large: large.downgrade(),
@@ -116,9 +119,11 @@ fn lines_named(command: &Command) -> usize {
 }
 
 struct Writer {
-    options: PgConnectOptions,
+    pool: Pool,
+    health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
+    memory: SharedMemory,
     session: Option<Session>,
     queue: mpsc::Receiver<Job>,
     large: mpsc::WeakSender<Job>,
@@ -219,11 +224,10 @@ impl Writer {
                 done => return done,
             }
         }
-        let session = Session::open(&self.options, self.role, self.listed).await?;
+        let session = Session::open(&self.pool, &self.health, self.role, self.listed, self.memory.clone()).await?;
         self.session.insert(session).commit(&requests(jobs), skip_busy).await
     }
 
-    /// What the session remembered goes with it, since the next may reach another server.
     fn disconnect(&mut self, jobs: &mut [Job]) {
         if self.session.take().is_some_and(|session| session.in_doubt) {
             jobs.iter_mut().for_each(|job| job.in_doubt = true);

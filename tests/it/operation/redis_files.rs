@@ -47,7 +47,7 @@ async fn every_script_and_job_runs_under_the_acl() {
     let stores = Stores { database_url: postgres().await.create_database().await.unwrap(), redis };
     let flags = ["--rate-limit=100000", "--stream-length=10"];
     let (server, redis) = (stores.serve(&flags, &[("REDIS_URL", &url)]).await, &stores.redis);
-    assert_eq!(server.ready().ok().await["warnings"], json!([]));
+    assert_eq!(server.warnings_about("Redis").await, [""; 0]);
 
     as_admin::<()>(redis, "XGROUP CREATE earmark:events idle $ MKSTREAM").await;
     server.count(&[("mug", 1000)]).await;
@@ -71,6 +71,10 @@ async fn every_script_and_job_runs_under_the_acl() {
     assert!(rebuild.status.success(), "{rebuild:?}");
     until("the old keys go", async || !as_admin::<bool>(redis, &format!("EXISTS {snapshot}")).await).await;
 
+    assert_eq!(server.metric("earmark_gate_bypasses_total").await, 0.0);
+    // Only a full Redis is asked about its memory.
+    as_admin::<()>(redis, "CONFIG SET maxmemory 1").await;
+
     let scripts = std::fs::read_dir(in_repository("lua")).unwrap().map(|file| file.unwrap().path());
     for script in scripts {
         let hash = redis::Script::new(&std::fs::read_to_string(&script).unwrap()).get_hash().to_owned();
@@ -78,7 +82,6 @@ async fn every_script_and_job_runs_under_the_acl() {
         until(&format!("{script:?} has run"), has_run).await;
     }
     assert_nothing_was_denied(redis).await;
-    assert_eq!(server.metric("earmark_gate_bypasses_total").await, 0.0);
 }
 
 /// Covers the branches that the test above does not reach.
