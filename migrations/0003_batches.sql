@@ -37,15 +37,26 @@ create table changing_locations (
     since timestamptz not null default now()
 );
 
+-- A packed column is an array (format 1), or `{"format": 2, "terms": {...}, NAME: that array}`, which an earlier release
+-- refuses to read. A format that is not known is left as it is, to be refused in the same way.
+create function unwrapped(packed json, name text) returns json language sql immutable as $$
+    select case when json_typeof(packed) <> 'object' then packed when packed->>'format' = '2' then packed->name else packed end
+$$;
+
+create function terms_of(packed json) returns json language sql immutable as $$
+    select case when json_typeof(packed) = 'object' then packed->'terms' end
+$$;
+
 -- Each of these views is also the type in which its rows travel, either way. A `revision` is the transaction that last
 -- wrote the row, so unlike a version it changes with every write, one by hand included.
 create view stock_row as
 select sku, xmin::text::bigint as revision, version::bigint, on_hand::bigint, held::bigint, committed::bigint,
-       low_stock_threshold, limited, json_typeof(levels) = 'string' as is_split,
-       case when json_typeof(levels) = 'string'
-           then (select json_agg(level order by location) from split_levels where split_levels.sku = stock.sku)
-           else levels
-       end::text as levels
+       low_stock_threshold, limited, json_typeof(unwrapped(levels, 'levels')) = 'string' as is_split,
+       case when json_typeof(unwrapped(levels, 'levels')) = 'string'
+           then coalesce((select json_agg(level order by location) from split_levels where split_levels.sku = stock.sku), '[]')
+           else unwrapped(levels, 'levels')
+       end::text as levels,
+       terms_of(levels)::text as terms
 from stock;
 
 create view reservation_row as
@@ -64,10 +75,15 @@ select stock_row.sku, level.location collate "C" as location, level.on_hand, lev
        coalesce(level.safety_stock, 0) as safety_stock, coalesce(level.backorder_limit, 0) as backorder_limit,
        not coalesce(level.by_name_only, false) as auto_allocate,
        greatest(level.counted_at, (select counted_at from recounts
-                                   where recounts.sku = stock_row.sku and recounts.location = level.location)) as counted_at
+                                   where recounts.sku = stock_row.sku and recounts.location = level.location)) as counted_at,
+       -- Of its location. Its item may be not for sale as well.
+       not coalesce(level.closed, false) as sellable,
+       coalesce((select sum((it->>2)::bigint) from json_array_elements(level.due) it), 0)::bigint as incoming,
+       coalesce((select sum((it->>2)::bigint) from json_array_elements(level.due) it where it->>1 = 'true'), 0)::bigint
+           as presale
 from stock_row, json_to_recordset(levels::json) as level(
     location text, on_hand bigint, held bigint, committed bigint, safety_stock bigint, backorder_limit bigint,
-    by_name_only boolean, counted_at timestamptz);
+    by_name_only boolean, counted_at timestamptz, closed boolean, due json);
 
 -- What all that a writer remembers rests on. Revisions can repeat after a restore or on another server.
 create view ledger_basis as
@@ -129,7 +145,7 @@ create type oversized_row as (id text, bytes integer);
 create type batch_rows as (
     now timestamptz,
     basis text,
-    -- `levels` is null where the writer's revision is current.
+    -- `levels` and `terms` are null where the writer's revision is current.
     stock stock_row[],
     reservations reservation_row[],
     oversized oversized_row[],
@@ -191,7 +207,8 @@ begin
     result.stock := array(
         select (select row(s.sku, s.revision, s.version, s.on_hand, s.held, s.committed, s.low_stock_threshold, s.limited,
                            s.is_split,
-                           case when s.revision = known.revision and result.basis = plan.basis then null else s.levels end
+                           case when s.revision = known.revision and result.basis = plan.basis then null else s.levels end,
+                           case when s.revision = known.revision and result.basis = plan.basis then null else s.terms end
                        )::stock_row
                 from stock_row s where s.sku = known.sku)
         from unnest(wanted) known);
@@ -285,6 +302,13 @@ create type batch_changes as (
     reservation_skus reservation_sku_row[],
     orders order_row[],
     order_skus order_sku_row[],
+    -- Orders that have been changed, and so may have lost a SKU.
+    changed_orders text[],
+    -- Orders that are now owed an `order.ready`, and those that no longer are.
+    waiting text[],
+    not_waiting text[],
+    -- Changed SKUs with a shelf that does not cover its claims.
+    short_skus text[],
     receipts receipt_row[],
     journal journal_row[],
     -- The SKUs that need one.
@@ -350,6 +374,12 @@ begin
         on conflict (sku, location) do update set counted_at = greatest(recounts.counted_at, excluded.counted_at);
     end if;
 
+    -- A queue starts from the holds and orders as they were, and takes this batch from the journal.
+    if cardinality(batch.short_skus) > 0 then
+        perform start_claims(short, 2500) from unnest(batch.short_skus) short
+        where not exists (select from claim_queues where sku = short);
+    end if;
+
     if cardinality(batch.changed_reservations) > 0 then
         update reservations r set state = n.state::reservation_state, version = n.version, sku = n.sku,
             customer = n.customer, lines = n.lines::json, expires_at = n.expires_at, ended_at = n.ended_at,
@@ -378,7 +408,21 @@ begin
         insert into orders (id, version, open, sku, customer, reference, created_at, lines, metadata)
         select id, version, open, sku, customer, reference, created_at, lines::json, metadata::json
         from unnest(batch.orders)
-        on conflict (id) do update set version = excluded.version, open = excluded.open, lines = excluded.lines;
+        on conflict (id) do update set version = excluded.version, open = excluded.open, sku = excluded.sku,
+            lines = excluded.lines;
+    end if;
+    if cardinality(batch.changed_orders) > 0 then
+        delete from order_skus where id = any(batch.changed_orders);
+    end if;
+    if cardinality(batch.waiting) > 0 then
+        insert into waiting_orders select unnest(batch.waiting) on conflict do nothing;
+    end if;
+    if cardinality(batch.not_waiting) > 0 then
+        delete from waiting_orders where id = any(batch.not_waiting);
+        get diagnostics written = row_count;
+        if written <> cardinality(batch.not_waiting) then
+            perform decided_on_old_rows();
+        end if;
     end if;
     if cardinality(batch.order_skus) > 0 then
         insert into order_skus (id, sku, open, created_at) select * from unnest(batch.order_skus)
@@ -390,10 +434,11 @@ begin
     end if;
 
     if cardinality(batch.checkpoints) > 0 then
-        insert into stock_checkpoints (at, version, sku, levels)
-        select batch.at, version, sku, levels from stock_row where sku = any(batch.checkpoints);
+        insert into stock_checkpoints (at, version, sku, levels, terms)
+        select batch.at, version, sku, levels, terms from stock_row where sku = any(batch.checkpoints);
     end if;
     insert into journal (at, sku, version, moves_goods, movements) select batch.at, * from unnest(batch.journal);
+    perform follow_claims(sku) from claim_queues where sku = any(array(select sku from unnest(batch.journal)));
     insert into outbox (at, size, events, snapshots, items)
     select batch.at, size, events, snapshots::json, items::json from unnest(batch.outbox);
 

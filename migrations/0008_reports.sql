@@ -125,6 +125,7 @@ begin
     result.sku := of_sku;
     result.version := wanted;
     result.low_stock_threshold := (select low_stock_threshold from stock where sku = of_sku);
+    result.terms := base.terms;
     result.limited := false;
     result.is_split := false;
     return next result;
@@ -230,3 +231,22 @@ select sku, (m->>0)::bigint as version, at, m->>1 as cause, m->>2 as ref, (m->>3
        (select reason from adjustments
         where m->>1 in ('delta', 'count') and id = m->>2 and not is_import and created_at = at) as reason
 from journal, json_array_elements(movements::json) as m;
+
+-- For people: the figures that the API works out, for each level and for each SKU.
+create view level_figures as
+select sku, location, on_hand, held, committed, incoming, safety_stock, backorder_limit, auto_allocate,
+       low_stock_threshold, for_sale as sellable,
+       case when for_sale then greatest(0, free - safety_stock) else 0 end as in_stock,
+       case when for_sale then greatest(0, free + presale + backorder_limit - safety_stock) else 0 end as available,
+       greatest(0, -free - presale - backorder_limit) as shortfall
+from levels join (select sku, low_stock_threshold, terms from stock_row) item using (sku),
+     lateral (select on_hand - held - committed as free, sellable and terms::json->'not_for_sale' is null as for_sale) its;
+
+create view stock_figures as
+select sku, on_hand, held, committed, low_stock_threshold, coalesce(incoming, 0)::bigint as incoming,
+       greatest(0, least(coalesce(in_stock, 0), cap))::bigint as in_stock,
+       greatest(0, least(coalesce(available, 0), cap))::bigint as available, coalesce(shortfall, 0)::bigint as shortfall
+from listed_stock, lateral (
+    select sum(incoming) as incoming, sum(shortfall) as shortfall, sum(available - shortfall) as cap,
+           sum(in_stock) filter (where auto_allocate) as in_stock, sum(available) filter (where auto_allocate) as available
+    from level_figures where level_figures.sku = listed_stock.sku) summed;

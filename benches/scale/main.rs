@@ -14,7 +14,9 @@ mod history;
 mod locations;
 mod memory;
 mod overload;
+mod preorders;
 mod redis_bytes;
+mod reports;
 mod rig;
 mod round_trips;
 mod seed;
@@ -35,6 +37,8 @@ use findings::Findings;
 enum Scenario {
     /// Throughput with many SKUs and past reservations, against a tenth of each
     History,
+    /// The operator's questions on a large ledger
+    Reports,
     /// The latency of reserves while many holds fall due together
     Expiry,
     /// The process's memory over a long run
@@ -67,6 +71,8 @@ enum Scenario {
     Locations,
     /// Reserves beside 40 senders of large adjustments
     Adjustments,
+    /// A receipt, a reserve, a shipment and a read with many pre-orders open, against ten
+    Preorders,
     /// Shedding, useful throughput and recovery under too much load
     Overload,
     /// Other SKUs beside a hot one
@@ -94,15 +100,21 @@ struct Args {
     /// SKUs that spread load goes to
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
     keyspace: u32,
-    /// history: SKUs
+    /// history, reports: SKUs
     #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..))]
     skus: u32,
+    /// reports: movements
+    #[arg(long, default_value_t = 10_000_000)]
+    movements: u32,
     /// history: past reservations
     #[arg(long, default_value_t = 5_000_000)]
     past: u32,
     /// expiry: the holds that fall due. bytes: the holds that are measured
     #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u32).range(1..))]
     holds: u32,
+    /// preorders: those that are open on one SKU
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    preorders: u32,
     /// expiry, fairness, delivery: reserves a second
     #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
     rate: u32,
@@ -158,6 +170,7 @@ async fn main() -> anyhow::Result<ExitCode> {
 impl Scenario {
     async fn run(self, args: &Args) -> anyhow::Result<Findings> {
         match self {
+            Self::Reports => reports::run(args).await,
             Self::History => history::run(args).await,
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,
@@ -175,6 +188,7 @@ impl Scenario {
             Self::RoundTrips => round_trips::run().await,
             Self::Locations => locations::run(args).await,
             Self::Adjustments => adjustments::run(args).await,
+            Self::Preorders => preorders::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,
             Self::TwoProcesses => two_processes::run(args).await,

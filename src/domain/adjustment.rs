@@ -28,7 +28,7 @@ pub struct AdjustmentLine {
     pub expected: Option<Count>,
 }
 
-fn standard_location() -> LocationId {
+pub(super) fn standard_location() -> LocationId {
     LocationId::standard().clone()
 }
 
@@ -132,7 +132,7 @@ pub enum Staleness {
     MoreHasLeft,
 }
 
-fn yes() -> bool {
+pub(super) fn yes() -> bool {
     true
 }
 

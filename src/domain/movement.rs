@@ -17,18 +17,29 @@ pub enum Cause {
     Delta,
     Count,
     Policy,
+    /// An order with no hold before it.
+    Order,
+    OrderChange,
+    /// Units that were sold from a shelf which did not know of them.
+    Found,
+    /// A change to what is due.
+    Inbound,
+    /// Units that left for another location.
+    Transfer,
+    Receive,
 }
 
 impl Cause {
     /// Whether its movement says all that happened to the SKU.
     pub fn changes_only_figures(self) -> bool {
         let of_holds = matches!(self, Self::Hold | Self::Change | Self::Cancel | Self::Expire | Self::Confirm);
-        of_holds || matches!(self, Self::Ship | Self::OrderCancel | Self::Return | Self::Delta | Self::Count)
+        let of_orders = matches!(self, Self::Order | Self::OrderChange | Self::Ship | Self::OrderCancel | Self::Return);
+        of_holds || of_orders || matches!(self, Self::Found | Self::Delta | Self::Count)
     }
 
     /// Whether units arrived or left, so that an earlier count does not include them.
     pub fn moves_goods(self) -> bool {
-        matches!(self, Self::Ship | Self::Return | Self::Delta)
+        matches!(self, Self::Ship | Self::Return | Self::Delta | Self::Transfer | Self::Receive)
     }
 }
 
@@ -51,7 +62,7 @@ pub struct Movement {
     /// The SKU's version after the change.
     pub version: i64,
     pub cause: Cause,
-    /// The reservation, order, adjustment or import behind it.
+    /// The reservation, order, inbound, adjustment or import behind it.
     #[serde(rename = "ref")]
     pub reference: Option<RequestId>,
     pub location: LocationId,

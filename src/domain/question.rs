@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Cause, LocationId, Movement, RequestId, Sku, Stock, Text, Timestamp};
+use super::{Cause, Level, LocationId, Movement, RequestId, Sku, Stock, Text, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -31,8 +31,9 @@ impl StockFilter {
     /// By its location and state. The ledger sees to the rest.
     pub fn admits(&self, stock: &Stock) -> bool {
         let (available, shortfall) = match self.location.as_ref().map(|location| stock.level(location)) {
-            None => (stock.available(), stock.sum(|level| level.shortfall())),
-            Some(Some(level)) => (level.available(), level.shortfall()),
+            _ if !stock.is_listed() => return false,
+            None => (stock.available(), stock.sum(Level::shortfall)),
+            Some(Some(level)) => (stock.if_for_sale(level.available()), level.shortfall()),
             Some(None) => return false,
         };
         match self.state {

@@ -3,6 +3,7 @@
 mod adjustments;
 mod answer;
 mod auth;
+mod availability;
 mod body;
 mod budget;
 mod console;
@@ -12,7 +13,9 @@ mod extract;
 mod guarded;
 mod health;
 mod imports;
+mod inbounds;
 mod items;
+mod kits;
 mod limits;
 mod locations;
 mod missing;
@@ -24,6 +27,7 @@ mod oversized;
 mod page;
 mod problem;
 mod reservations;
+mod schemas;
 mod server;
 mod socket;
 mod stock;
@@ -115,7 +119,10 @@ impl Api {
             stock::routes(),
             stock_search::routes(),
             movements::routes(),
+            availability::routes(),
+            inbounds::routes(),
             items::routes(),
+            kits::routes(),
             locations::routes(),
             limits::routes(),
             events::routes(),

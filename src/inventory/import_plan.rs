@@ -27,9 +27,9 @@ pub(super) struct Plan {
 impl Inventory {
     pub(super) async fn plan_import(&self, mut sheet: Sheet, locations: Vec<Location>) -> Result<Plan> {
         let skus = Vec::from_iter(BTreeSet::from_iter(sheet.rows.iter().map(|row| &row.sku)));
-        let new = self.ledger.unknown_skus(&skus).await?;
+        let (new, kits) = self.ledger.unknown_skus_and_kits(&skus).await?;
         let (padded, mut twins) = self.lookalikes(&new).await?;
-        let catalogue = Catalogue { locations, new, padded };
+        let catalogue = Catalogue { locations, new, padded, kits };
         let mut counts = sheet.place(&catalogue);
         if !twins.is_empty() {
             let counted: HashSet<_> = counts.iter().map(|count| &count.sku).collect();

@@ -26,6 +26,7 @@ mod reserve;
 mod stream;
 mod stream_settings;
 mod stream_tally;
+mod supply;
 mod unknown;
 mod webhooks;
 
@@ -41,8 +42,8 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, Filter, Found, ImportSummary, LedgerError, Listed, Place, Webhook, WebhookAttempt,
-    WebhookUpdate,
+    CloudEvent, Cursor, Filter, Found, ImportSummary, InboundFilter, LedgerError, Listed, Place, Webhook,
+    WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{

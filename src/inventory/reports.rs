@@ -47,7 +47,7 @@ impl Inventory {
     }
 
     pub async fn stock_as_of(&self, sku: &Sku, as_of: Timestamp) -> Result<Option<Stock>> {
-        self.as_report(async { Ok(self.ledger.stock_as_of(sku, as_of).await?) }).await
+        self.as_report(async { Ok(self.ledger.stock_as_of(sku, as_of).await?.filter(Stock::is_listed)) }).await
     }
 
     /// It may find more than `wanted`.
@@ -111,7 +111,7 @@ impl Inventory {
         before: i64,
         limit: usize,
     ) -> Result<Option<Found<(Sku, Movement), MovementPlace>>> {
-        if self.stock(sku).await?.is_none() {
+        if self.any_stock(sku).await?.is_none() {
             return Ok(None);
         }
         let place = self.ledger.movement_place(sku, before).await?;

@@ -4,8 +4,8 @@ use super::spreadsheet::cell;
 use crate::domain::{LevelView, Movement, RequestId, Sku, Text};
 
 pub const EXPORT_HEADER: &str = "sku,location,on_hand\n";
-pub const DETAIL_HEADER: &str =
-    "sku,location,on_hand,held,committed,available,shortfall,safety_stock,backorder_limit\n";
+pub const DETAIL_HEADER: &str = "sku,location,on_hand,held,committed,available,shortfall,safety_stock,backorder_limit,\
+    in_stock,incoming,expected_at\n";
 pub const MOVEMENTS_HEADER: &str = "at,sku,location,cause,ref,on_hand_change,held_change,committed_change,\
     on_hand,held,committed,version,key,actor,reason\n";
 
@@ -14,9 +14,12 @@ pub fn write_level(out: &mut String, sku: &str, location: &str, on_hand: i64) {
 }
 
 pub fn write_detail(out: &mut String, sku: &Sku, level: &LevelView) {
-    let LevelView { location, on_hand, held, committed, available, shortfall, safety_stock, backorder_limit } = level;
-    let figures = [on_hand, held, committed, available, shortfall, safety_stock, backorder_limit].map(i64::to_string);
-    out.push_str(&format!("{},{},{}\n", cell(sku.as_str()), cell(location.as_str()), figures.join(",")));
+    let LevelView { on_hand, held, committed, available, shortfall, safety_stock, backorder_limit, .. } = *level;
+    let figures =
+        [on_hand, held, committed, available, shortfall, safety_stock, backorder_limit, level.in_stock, level.incoming];
+    let figures = figures.map(|figure| figure.to_string()).join(",");
+    let expected_at = level.expected_at.map(|time| time.to_string()).unwrap_or_default();
+    out.push_str(&format!("{},{},{figures},{expected_at}\n", cell(sku.as_str()), cell(level.location.as_str())));
 }
 
 pub fn write_movement(out: &mut String, sku: &Sku, movement: &Movement) {

@@ -12,6 +12,8 @@ pub struct Catalogue {
     pub new: HashSet<Sku>,
     /// The SKUs that, less their leading zeros, are one of those.
     pub padded: Vec<Sku>,
+    /// The sheet's SKUs that are kits.
+    pub kits: HashSet<Sku>,
 }
 
 #[derive(Debug, Clone)]
@@ -129,6 +131,11 @@ impl Sheet {
 
         let mut sound = Vec::new();
         for row in &self.rows {
+            if catalogue.kits.contains(&row.sku) {
+                let message = format!("{} is a kit, whose stock is that of its components", quoted(row.sku.as_str()));
+                self.faults.add(RowError::new(row.row, Fault::BadSku, message));
+                continue;
+            }
             let is_new = catalogue.new.contains(&row.sku);
             let of_sku = is_new.then(|| why_not_created(row, padded.get(row.sku.as_str()), self.options.creates()));
             match (of_sku.flatten(), locations.find(&row.label)) {

@@ -5,6 +5,7 @@ mod gauges;
 mod history;
 mod locations;
 mod prune;
+mod ready;
 mod reconcile;
 mod recover;
 mod sequence;
@@ -41,6 +42,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(expire::run(inventory.clone()));
     jobs.spawn(locations::run(inventory.clone()));
     jobs.spawn(history::run(inventory.clone()));
+    jobs.spawn(ready::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));
     jobs.spawn(gauges::run(inventory.clone()));

@@ -5,12 +5,18 @@ use std::sync::Arc;
 use super::*;
 
 impl Book {
-    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
-        if request.as_of > Some(self.now + CLOCK_SKEW) {
-            return Err(Refusal::invalid("as_of", format!("is in the future; the ledger's time is {}", self.now)));
+    pub(super) fn unless_future(&self, field: &str, time: Option<Timestamp>) -> Result<(), Refusal> {
+        if time > Some(self.now + CLOCK_SKEW) {
+            return Err(Refusal::invalid(field, format!("is in the future; the ledger's time is {}", self.now)));
         }
+        Ok(())
+    }
+
+    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest, allowance: &Allowance) -> Decision {
+        self.unless_future("as_of", request.as_of)?;
         for line in request.lines.iter() {
             self.known_location(&line.location)?;
+            self.unless_a_kit("lines", &line.sku)?;
             if !request.create {
                 self.known_stock(&line.sku)?;
             }
@@ -27,7 +33,7 @@ impl Book {
             Shortage { sku, location, requested: available - line.on_hand, available }
         });
         if request.free_only {
-            self.unless_held_by_others(self.promised_among(request))?;
+            self.unless_promised(request, allowance)?;
         }
         unless_short(below_zero.collect())?;
 
@@ -48,16 +54,20 @@ impl Book {
         })))
     }
 
-    /// The deltas that take more than their level has free.
-    fn promised_among(&self, request: &AdjustmentRequest) -> Vec<Shortage> {
-        let too_many = |line: &AdjustmentLine| {
-            let requested = -line.delta?.get();
-            let available =
-                self.figure(&line.sku, &line.location, |level| level.on_hand - level.held - level.committed).max(0);
-            let (sku, location) = (line.sku.clone(), Some(line.location.clone()));
-            (requested > available).then_some(Shortage { sku, location, requested, available })
-        };
-        request.lines.iter().filter_map(too_many).collect()
+    /// Refuses deltas that take more than their levels have free, or units that the gate has promised.
+    fn unless_promised(&self, request: &AdjustmentRequest, allowance: &Allowance) -> Result<(), Refusal> {
+        let (mut leaving, mut short) = (Vec::new(), Vec::new());
+        for AdjustmentLine { sku, location, delta, .. } in request.lines.iter() {
+            let requested = -delta.map_or(0, Delta::get);
+            let available = self.figure(sku, location, Level::unpromised).max(0);
+            if requested > available {
+                short.push(Shortage { sku: sku.clone(), location: Some(location.clone()), requested, available });
+            } else if requested > 0 {
+                leaving.push(Allocation::new(sku, location, requested));
+            }
+        }
+        self.unless_held_by_others(short)?;
+        self.check_allowance(&leaving, &[], allowance)
     }
 
     /// Every count that would have the request refused for its `as_of`.
@@ -81,7 +91,7 @@ impl Book {
     /// Some of an import's lines. The caller keeps the outcome of the whole.
     pub fn import_part(&mut self, id: &RequestId, part: &AdjustmentRequest, caller: &Caller) -> Decision {
         self.caller = caller.clone();
-        self.adjust(id, part)
+        self.adjust(id, part, &Allowance::Any)
     }
 
     /// `counted_at` is None for a delta.
@@ -96,6 +106,11 @@ impl Book {
         let change = Figures::new(line.on_hand - line.before.unwrap_or(0), 0, 0);
         let level = self.shift((&line.sku, &line.location), (cause, Some(id)), change);
         level.counted_at = level.counted_at.max(counted_at);
+    }
+
+    /// Whether the shelf's last count is already without units that left at this time.
+    pub(super) fn was_counted_since(&self, (sku, location): (&Sku, &LocationId), time: Option<Timestamp>) -> bool {
+        time.is_some() && time <= self.last_counted(sku, location)
     }
 
     fn last_counted(&self, sku: &Sku, location: &LocationId) -> Option<Timestamp> {
@@ -125,6 +140,10 @@ impl Book {
         let in_this_batch = in_this_batch
             .filter(|movement| movement.cause.moves_goods() && movement.location == *location && movement.at > as_of)
             .map(|movement| movement.change.on_hand);
+        // A shipment that was recorded after the count, and left before it, is among those and should not be.
+        let late = self.late_shipments.iter().filter(|late| (&late.sku, &late.location) == (sku, location));
+        let counted = late.filter(|late| late.shipped_at <= as_of && as_of < self.now).map(|late| late.units);
+        let in_this_batch = in_this_batch.chain(counted);
         self.arrived_since.get(&(sku.clone(), location.clone(), as_of)).unwrap_or(&0) + in_this_batch.sum::<i64>()
     }
 }

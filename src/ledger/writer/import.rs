@@ -32,7 +32,8 @@ impl Ledger {
     /// Keeps a core busy, so call it on a thread of its own. A dry run decides in the same way and writes nothing.
     /// The snapshots are those that it changed.
     pub async fn import(&self, job: ImportJob, review: Review<'_>) -> Result<(Committed, Findings)> {
-        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed, SharedMemory::default())).await?;
+        let session =
+            bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed, SharedMemory::default())).await?;
         let ImportJob { id, is_import, request, dry, skips_stale, caller, progress } = job;
         let (request, findings, listed) = (Arc::new(request), Findings::default(), self.listed);
         let mut import =

@@ -84,6 +84,10 @@ struct Changes {
     reservation_skus: Vec<ReservationSkuRow>,
     orders: Vec<OrderRow>,
     order_skus: Vec<OrderSkuRow>,
+    changed_orders: Vec<RequestId>,
+    waiting: Vec<RequestId>,
+    not_waiting: Vec<RequestId>,
+    short_skus: Vec<Sku>,
     receipts: Vec<ReceiptRow>,
     journal: Vec<JournalRow>,
     checkpoints: Vec<Sku>,
@@ -106,6 +110,7 @@ pub(super) fn has_changes(book: &Book) -> bool {
         || book.reservations.all_written().next().is_some()
         || book.receipts.all_written().next().is_some()
         || book.limits.all_written().next().is_some()
+        || book.waiting.all_written().next().is_some()
         || book.recounts.all_written().next().is_some()
 }
 
@@ -155,7 +160,8 @@ fn needs_checkpoint(book: &Book, stock: &Stock, touched: &Touched) -> bool {
     let described = touched.movements.iter().filter(|movement| movement.cause.changes_only_figures()).count();
     after - before > described as i64
         || after / VERSIONS_PER_CHECKPOINT > before / VERSIONS_PER_CHECKPOINT
-        || book.copies_locations && touched.moved(stock).any(|level| level.by_name_only)
+        || book.copies_locations && touched.moved(stock).any(|level| level.by_name_only || level.closed)
+        || touched.is_new && before > 0
 }
 
 impl Changes {
@@ -188,6 +194,9 @@ impl Changes {
                 self.checkpoints.push(sku.clone());
             }
             if !touched.movements.is_empty() {
+                if stock.levels.iter().any(|level| level.unpromised() < 0) {
+                    self.short_skus.push(sku.clone());
+                }
                 self.journal.push(JournalRow {
                     sku: sku.clone(),
                     version: stock.version,
@@ -221,7 +230,10 @@ impl Changes {
     }
 
     fn add_orders(&mut self, book: &Book) {
+        self.waiting.extend(book.waiting.all_written().filter(|(_, waits)| **waits).map(|(id, _)| id.clone()));
+        self.not_waiting.extend(book.waiting.written(false).filter(|(_, waits)| !**waits).map(|(id, _)| id.clone()));
         for (id, order) in book.orders.all_written() {
+            self.changed_orders.extend(order.first_units.is_some().then(|| id.clone()));
             self.orders.push(OrderRow::new(order));
             let skus = BTreeSet::from_iter(order.lines.iter().map(|line| &line.sku));
             self.order_skus.extend(skus.into_iter().skip(1).map(|sku| OrderSkuRow {

@@ -18,6 +18,8 @@ fn locations() -> Vec<Location> {
         name: name.map(|name| Text::parse(name).unwrap()),
         priority: 0,
         auto_allocate: true,
+        sellable: true,
+        metadata: Default::default(),
         version: 1,
     };
     locations.into_iter().chain([("shed", None)]).map(location).collect()
@@ -29,7 +31,7 @@ fn import(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> Result<(Vec<Pl
     let mut sheet = read(file.as_ref(), None, &options, &locations()).map_err(|unreadable| unreadable.errors)?;
     let new = sheet.rows.iter().map(|row| row.sku.clone()).filter(|sku| !known.contains(&sku.as_str())).collect();
     let padded = known.iter().filter(|sku| sku.starts_with('0')).map(|sku| Sku::parse(sku).unwrap()).collect();
-    let counts = sheet.place(&Catalogue { locations: locations(), new, padded });
+    let counts = sheet.place(&Catalogue { locations: locations(), new, padded, kits: Default::default() });
     if sheet.faults.stop_the_import() { Err(sheet.faults.errors()) } else { Ok((counts, sheet)) }
 }
 
