@@ -4,7 +4,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    Problem, Reply, Routes, Shared, answer,
+    Reply, Routes, Shared, answer,
     auth::{Allowed, ToRead, ToStock},
     extract::{Json, Path, Query},
 };

@@ -17,8 +17,8 @@ impl Inventory {
         others.dedup();
         let mut skus = vec![first.clone()];
         for chunk in others.chunks(MAX_CART_LINES) {
-            let units = Box::pin(self.availability(chunk)).await.unwrap_or_default();
-            skus.extend(chunk.iter().zip(units).filter(|(_, units)| units.is_none()).map(|(sku, _)| sku.clone()));
+            let known = Box::pin(self.availability(chunk)).await.unwrap_or_default();
+            skus.extend(known.into_iter().filter(|it| it.available.is_none()).map(|it| it.sku));
         }
         if skus.len() == 1 { outcome } else { Err(Refusal::UnknownSkus { skus }).into() }
     }
