@@ -60,7 +60,11 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let mut findings = Findings::new().note("SKUs", skus.into()).note("movements", f64::from(skus * turns) * 1.1);
     for (name, path) in &questions {
         let (seconds, entries) = ask(&rig, path).await?;
-        findings = findings.at_most(&format!("{name}, seconds"), seconds, 1.0).at_least(&format!("{name}, entries"), entries, 1.0);
+        findings = findings.at_most(&format!("{name}, seconds"), seconds, 1.0).at_least(
+            &format!("{name}, entries"),
+            entries,
+            1.0,
+        );
     }
 
     let shelf = rig.shelf(args.keyspace.min(1000)).await?;

@@ -11,14 +11,20 @@ async fn replace_zeroes_what_no_row_names_and_a_retry_replays() {
     import(&stack, "first", first).await.check().unwrap();
     let (path, file) = ("night?mode=replace&bad_rows=skip&location=east&create=false", "sku,qty\na,9\nb,x\nc,\nnew,1");
     let done = import(&stack, path, file).await.json();
-    assert_eq!((&done["rows"], &done["zeroed"], column(&done["skipped"], "row")), (&json!(1), &json!(1), "3 4 5".into()));
+    assert_eq!(
+        (&done["rows"], &done["zeroed"], column(&done["skipped"], "row")),
+        (&json!(1), &json!(1), "3 4 5".into())
+    );
     let levels = "sku,location,on_hand\na,east,9\nb,east,2\nc,east,3\nd,east,0\nd,west,5\n";
     assert_eq!(ask(&stack, "exports/stock").await.text(), levels);
 
     stack.count(&[("new", 7)]).await;
     let replay = import(&stack, path, file).await;
     assert_eq!((replay.replayed(), replay.json()), (true, done));
-    assert_eq!(import(&stack, "night?bad_rows=skip&location=east&create=false", file).await.code(), "request_id_conflict");
+    assert_eq!(
+        import(&stack, "night?bad_rows=skip&location=east&create=false", file).await.code(),
+        "request_id_conflict"
+    );
     assert!(import(&stack, "first?mode=set&create=true", first).await.replayed());
     for nothing in ["sku,qty", "sku,qty\na,"] {
         assert_eq!(import(&stack, "empty?mode=replace", nothing).await.json()["field"], "mode");
@@ -53,7 +59,8 @@ async fn the_command_takes_options_prints_warnings_and_fails_if_nothing_was_coun
         std::fs::write(&file, csv).unwrap();
         let mut command = Command::new(BINARY);
         command.arg("import").args(flags.split_whitespace()).arg(file.path());
-        let output = command.envs([("EARMARK_URL", stack.url()), ("EARMARK_API_KEY", ADMIN_KEY)]).output().await.unwrap();
+        let output =
+            command.envs([("EARMARK_URL", stack.url()), ("EARMARK_API_KEY", ADMIN_KEY)]).output().await.unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.code() == Some(code) && words.iter().all(|word| said.contains(word)), "{said}");
     }

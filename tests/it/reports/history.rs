@@ -87,7 +87,11 @@ async fn as_of_gives_every_figure_as_it_was() {
         ("items/mug", json!({"sellable": true})),
     ] {
         put(&stack, path, body).await;
-        seen.push((now(&stack).await, get(&stack, "stock/mug").await, ask(&stack, "exports/stock?detail=true").await.text()));
+        seen.push((
+            now(&stack).await,
+            get(&stack, "stock/mug").await,
+            ask(&stack, "exports/stock?detail=true").await.text(),
+        ));
     }
     for (time, stock, export) in seen {
         assert_eq!(get(&stack, &format!("stock/mug?as_of={time}")).await, stock);

@@ -19,13 +19,17 @@ async fn the_page_of_reports_prints_what_it_says() {
     let backdate = |table: &str, time: &str| format!("update {table} set {time} = {time} - interval '70 days';");
     stack.stores.sql(&(backdate("journal", "at") + &backdate("stock_checkpoints", "at"))).await;
     let lines = [("mug", -4), ("lamp", -1)].map(|(sku, delta)| json!({"sku": sku, "location": "east", "delta": delta}));
-    let breakage = stack.raw(Method::PUT, "/v1/adjustments/breakage").json(&json!({"reason": "shelf fell", "lines": lines}));
+    let breakage =
+        stack.raw(Method::PUT, "/v1/adjustments/breakage").json(&json!({"reason": "shelf fell", "lines": lines}));
     breakage.header("earmark-actor", "dana").await.unwrap().check().unwrap();
     // The examples have a fixed date, so the history is moved to it.
     let shift = "interval '1 second' * extract(epoch from '2026-02-02 12:00Z' - (select created_at from receipts
         where path = 'adjustments/breakage'))";
     let moves = [("journal", "at"), ("stock_checkpoints", "at"), ("adjustments", "created_at")];
-    stack.stores.sql(&moves.map(|(table, time)| format!("update {table} set {time} = {time} + {shift};")).concat()).await;
+    stack
+        .stores
+        .sql(&moves.map(|(table, time)| format!("update {table} set {time} = {time} + {shift};")).concat())
+        .await;
 
     let psql = postgres().await.program("psql");
     let folders = [Path::new(BINARY), &psql].map(|program| program.parent().unwrap().display().to_string());

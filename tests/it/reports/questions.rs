@@ -35,7 +35,8 @@ async fn stock_is_found_by_state_location_and_text_and_the_views_agree() {
     let detail = ask(&stack, "exports/stock?location=west&detail=true&state=low").await.text();
     assert_eq!(detail.lines().skip(1).collect::<Vec<_>>(), ["pan,west,9,0,0,1,0,8,0,1,0,"]);
 
-    put(&stack, "inbounds/po", json!({"location": "east", "presell": true, "lines": [{"sku": "rug", "quantity": 5}]})).await;
+    put(&stack, "inbounds/po", json!({"location": "east", "presell": true, "lines": [{"sku": "rug", "quantity": 5}]}))
+        .await;
     put(&stack, "items/cap", json!({"sellable": false})).await;
     for stock in get(&stack, "stock").await["data"].as_array().unwrap() {
         for figure in ["available", "in_stock", "shortfall", "incoming"] {
@@ -82,7 +83,10 @@ async fn an_adjustment_can_be_previewed_and_kept_to_free_units() {
     assert_eq!((preview.status, column(&preview.json()["lines"], "on_hand")), (200, "4".into()));
     assert_eq!(get(&stack, "stock/mug").await["on_hand"], 5);
     let refused = try_put(&stack, "adjustments/y", taking(-3)).await;
-    assert_eq!((refused.code(), column(&refused.json()["lines"], "available")), ("insufficient_stock".into(), "2".into()));
+    assert_eq!(
+        (refused.code(), column(&refused.json()["lines"], "available")),
+        ("insufficient_stock".into(), "2".into())
+    );
     assert_eq!(column(&put(&stack, "adjustments/x", taking(-2)).await["lines"], "on_hand"), "3");
 }
 
@@ -92,7 +96,11 @@ async fn a_parameter_that_would_mislead_is_refused_and_an_error_names_what_is_mi
     stack.count(&[("mug", 5)]).await;
     let reserve = try_put(&stack, "reservations/r?dry_run=true", cart("mug", "default", 1)).await;
     assert_eq!((reserve.status, get(&stack, "stock/mug?other=1").await["held"].as_i64()), (400, Some(0)));
-    for (path, field) in [("stock/mug?location=east", "location"), ("items/mug?as_of=x", "as_of"), ("exports/stock?dry_run=1", "dry_run")] {
+    for (path, field) in [
+        ("stock/mug?location=east", "location"),
+        ("items/mug?as_of=x", "as_of"),
+        ("exports/stock?dry_run=1", "dry_run"),
+    ] {
         assert_eq!(ask(&stack, path).await.json()["field"], field);
     }
     assert_eq!(ask(&stack, "exports/stock?other=1").await.status, 200);
