@@ -17,6 +17,7 @@ mod memory;
 mod overload;
 mod preorders;
 mod redis_bytes;
+mod reports;
 mod rig;
 mod round_trips;
 mod seed;
@@ -37,6 +38,8 @@ use findings::Findings;
 enum Scenario {
     /// Throughput with many SKUs and past reservations, against a tenth of each
     History,
+    /// The operator's questions on a large ledger
+    Reports,
     /// The latency of reserves while many holds fall due together
     Expiry,
     /// The process's memory over a long run
@@ -100,9 +103,12 @@ struct Args {
     /// SKUs that spread load goes to
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
     keyspace: u32,
-    /// history: SKUs
+    /// history, reports: SKUs
     #[arg(long, default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..))]
     skus: u32,
+    /// reports: movements
+    #[arg(long, default_value_t = 10_000_000)]
+    movements: u32,
     /// history: past reservations
     #[arg(long, default_value_t = 5_000_000)]
     past: u32,
@@ -170,6 +176,7 @@ async fn main() -> anyhow::Result<ExitCode> {
 impl Scenario {
     async fn run(self, args: &Args) -> anyhow::Result<Findings> {
         match self {
+            Self::Reports => reports::run(args).await,
             Self::History => history::run(args).await,
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,

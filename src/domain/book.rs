@@ -170,10 +170,11 @@ impl Book {
             Level { by_name_only, closed: self.is_closed(location), ..Level::empty(location.clone()) }
         });
         self.copies_locations |= new_level.is_some() || cause == Cause::Policy;
+        let asker = Some(&self.caller).filter(|_| cause != Cause::Expire);
+        let (at, key, actor) = (self.now, asker.and_then(|it| it.key.clone()), asker.and_then(|it| it.actor.clone()));
         if let Some(owner) = reference {
             self.follow_in_queue(owner, (sku, location), change);
         }
-        let (at, key) = (self.now, self.caller.key.clone().filter(|_| cause != Cause::Expire));
         let (stock, touched) = self.touch(sku);
         let index = stock.levels.partition_point(|level| level.location < *location);
         if let Some(level) = new_level {
@@ -189,6 +190,8 @@ impl Book {
             reference: reference.cloned(),
             location: location.clone(),
             key,
+            actor,
+            reason: None,
             at,
             change,
             after: Figures::new(level.on_hand, level.held, level.committed),

@@ -48,6 +48,11 @@ impl Stock {
         self.is_kit().then(|| Kit { sku: self.sku.clone(), components: self.terms.components.clone() })
     }
 
+    /// Whether it has stock to show, as a kit or a retired SKU does not.
+    pub fn is_listed(&self) -> bool {
+        !self.is_kit() && !self.terms.retired
+    }
+
     pub fn level(&self, location: &LocationId) -> Option<&Level> {
         Some(&self.levels[self.place_of(location)?])
     }
@@ -83,7 +88,7 @@ impl Stock {
         self.sum(|level| if level.by_name_only { 0 } else { figure(level) })
     }
 
-    fn if_for_sale(&self, units: i64) -> i64 {
+    pub(super) fn if_for_sale(&self, units: i64) -> i64 {
         if self.terms.not_for_sale { 0 } else { units }
     }
 

@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
 
 async fn write(api: &Api, allowed: Allowed<ToStock>, id: RequestId, step: InboundStep) -> Reply {
     let command = Command::Inbound { id, step: step.into() };
-    Ok(answer::written(StatusCode::CREATED, api.inventory.write(command, allowed.caller()).await?))
+    Ok(answer::written(StatusCode::CREATED, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
 
 async fn read(api: &Api, id: &RequestId, path: ReceiptPath) -> Reply {

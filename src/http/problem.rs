@@ -10,7 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, RequestId, Shortage, json_bytes},
+    domain::{Refusal, RequestId, Shortage, Sku, json_bytes},
     inventory::{self, BadCursor, LedgerError},
     stock_csv::RowError,
 };
@@ -41,7 +41,13 @@ pub struct Body {
     /// With `already_entered`: the customer's live entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     entry: Option<RequestId>,
-    /// From an import: the first 100 rows at fault.
+    /// With `unknown_sku`: all those that the request named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skus: Option<Vec<Sku>>,
+    /// From an import: the headers that it found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headers: Option<Vec<String>>,
+    /// From an import: up to 100 rows at fault, with some of every kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     errors: Option<Vec<RowError>>,
     #[serde(skip)]
@@ -72,6 +78,8 @@ impl Problem {
             lines: None,
             drop: None,
             entry: None,
+            skus: None,
+            headers: None,
             errors: None,
             retry_after: retries.then_some(Duration::from_secs(1)),
             cause: None,
@@ -83,7 +91,12 @@ impl Problem {
     }
 
     pub fn with_errors(mut self, errors: Vec<RowError>) -> Self {
-        self.0.errors = Some(errors);
+        self.0.errors = Some(errors).filter(|errors| !errors.is_empty());
+        self
+    }
+
+    pub fn with_headers(mut self, headers: Vec<String>) -> Self {
+        self.0.headers = Some(headers);
         self
     }
 
@@ -121,7 +134,7 @@ impl From<Refusal> for Problem {
             Refusal::InvalidRequest { .. } => (S::BAD_REQUEST, "invalid_request"),
             Refusal::NotFound => (S::NOT_FOUND, "not_found"),
             Refusal::RequestIdConflict => (S::UNPROCESSABLE_ENTITY, "request_id_conflict"),
-            Refusal::UnknownSku { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
+            Refusal::UnknownSku { .. } | Refusal::UnknownSkus { .. } => (S::UNPROCESSABLE_ENTITY, "unknown_sku"),
             Refusal::UnknownLocation { .. } | Refusal::UnknownLocationIn { .. } => {
                 (S::UNPROCESSABLE_ENTITY, "unknown_location")
             }
@@ -137,6 +150,8 @@ impl From<Refusal> for Problem {
             }
             Refusal::DropOnly { drop, .. } => problem.0.drop = Some(drop),
             Refusal::AlreadyEntered { entry } => problem.0.entry = Some(entry),
+            Refusal::UnknownSku { sku } => problem.0.skus = Some(vec![sku]),
+            Refusal::UnknownSkus { skus } => problem.0.skus = Some(skus),
             _ => {}
         }
         problem

@@ -11,6 +11,8 @@ mod feed;
 mod health;
 mod history;
 mod import;
+mod import_places;
+mod import_plan;
 mod import_replay;
 mod items;
 mod keys;
@@ -20,17 +22,20 @@ mod paging;
 mod reads;
 mod reconcile;
 mod recover;
+mod reports;
 mod reserve;
 mod stream;
 mod stream_settings;
 mod stream_tally;
 mod supply;
+mod unknown;
 mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
 pub use feed::BadCursor;
 pub use import::{ImportFile, ImportRefusal, Imported};
+pub use import_places::ImportPlace;
 pub use keys::Keyring;
 pub use reconcile::{Difference, Reconciler};
 pub use reserve::{Answer, Route};
@@ -38,8 +43,8 @@ pub use stream_settings::StreamSettings;
 use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
-    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, InboundFilter, LedgerError, Listed, Place, Webhook,
-    WebhookAttempt, WebhookUpdate,
+    CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, Found, ImportSummary, InboundFilter, LedgerError, Listed,
+    Place, Webhook, WebhookAttempt, WebhookUpdate,
     keys::{ApiKey, Scope},
 };
 use crate::{
@@ -98,7 +103,9 @@ pub struct Inventory<L = Ledger> {
     items: items::Reads,
     boards: drops::Boards,
     exact_entries: drops::ExactReads,
-    imports: Arc<Semaphore>,
+    imports: import_places::Places,
+    previewing: tokio::sync::Mutex<()>,
+    reports: Semaphore,
     reading_import: tokio::sync::Mutex<()>,
     exports: Arc<Semaphore>,
     pages: Semaphore,
@@ -125,7 +132,9 @@ impl<L: LastWord> Inventory<L> {
             items: items::Reads::new(cache_ttl),
             boards: drops::Boards::default(),
             exact_entries: drops::ExactReads::default(),
-            imports: Arc::new(Semaphore::new(import::AT_ONCE)),
+            imports: import_places::Places::default(),
+            previewing: tokio::sync::Mutex::default(),
+            reports: Semaphore::new(reports::AT_ONCE),
             reading_import: tokio::sync::Mutex::default(),
             exports: Arc::new(Semaphore::new(export::AT_ONCE)),
             pages: Semaphore::new(paging::PAGES_AT_ONCE),

@@ -2,7 +2,9 @@
 //!
 //! Writes go through [`LastWord::submit`] to the `writer`. Reads and the worker's jobs share a small pool.
 
+mod adjustments;
 mod audit;
+mod catalogue;
 mod claims;
 mod columns;
 mod consumers;
@@ -22,10 +24,13 @@ mod listed;
 mod lists;
 mod locations;
 mod migrate;
+mod movement_search;
+mod movement_times;
 mod movements;
 mod postgres;
 mod prune;
 mod reads;
+mod stock_search;
 mod stored;
 mod webhooks;
 mod writer;
@@ -35,6 +40,7 @@ use std::{
     time::Duration,
 };
 
+pub use adjustments::ImportSummary;
 use anyhow::anyhow;
 pub use claims::Covered;
 pub use consumers::{Consumer, Turn};
@@ -47,15 +53,16 @@ use health::Health;
 pub use identity::Identity;
 pub use inbounds::InboundFilter;
 pub use last_word::LastWord;
-pub use listed::{Listed, PAGE_BYTES};
+pub use listed::{Found, Listed, PAGE_BYTES};
 pub use lists::{Filter, Place};
+pub use movement_search::MovementPlace;
 pub use postgres::Need;
 use postgres::{Address, Connector, Pool, check_pooler, may_pass};
 pub use prune::Retention;
 pub use reads::Overdue;
 use tokio::sync::watch;
 pub use webhooks::{Webhook, WebhookAttempt, WebhookFormat, WebhookUpdate};
-pub use writer::Committed;
+pub use writer::{Committed, Findings, ImportJob, ImportProgress};
 
 use crate::domain::EventLevels;
 

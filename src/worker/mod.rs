@@ -3,6 +3,7 @@
 mod drops;
 mod expire;
 mod gauges;
+mod history;
 mod locations;
 mod prune;
 mod ready;
@@ -43,6 +44,7 @@ pub fn start(inventory: &Arc<Inventory>, settings: &Settings, sender: Sender) ->
     jobs.spawn(drops::run(inventory.clone(), drops::Duty::Draws));
     jobs.spawn(drops::run(inventory.clone(), drops::Duty::Grants));
     jobs.spawn(locations::run(inventory.clone()));
+    jobs.spawn(history::run(inventory.clone()));
     jobs.spawn(ready::run(inventory.clone()));
     jobs.spawn(prune::run(inventory.clone()));
     jobs.spawn(webhooks::run(inventory.clone(), sender));

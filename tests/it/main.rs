@@ -18,6 +18,7 @@ mod postgres;
 mod races;
 mod reconcile;
 mod released;
+mod reports;
 mod sandbox;
 mod stream;
 mod support;

@@ -1,11 +1,8 @@
 //! Deliveries, transfers and counts. They set `on_hand` alone, so they never erase a hold or an order.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use super::*;
-
-/// How far a caller's clock may be ahead of the ledger's.
-const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 impl Book {
     pub(super) fn unless_future(&self, field: &str, time: Option<Timestamp>) -> Result<(), Refusal> {
@@ -15,7 +12,7 @@ impl Book {
         Ok(())
     }
 
-    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest) -> Decision {
+    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest, allowance: &Allowance) -> Decision {
         self.unless_future("as_of", request.as_of)?;
         for line in request.lines.iter() {
             self.known_location(&line.location)?;
@@ -35,6 +32,9 @@ impl Book {
             let (sku, location, available) = (line.sku.clone(), Some(line.location.clone()), line.before.unwrap_or(0));
             Shortage { sku, location, requested: available - line.on_hand, available }
         });
+        if request.free_only {
+            self.unless_promised(request, allowance)?;
+        }
         unless_short(below_zero.collect())?;
 
         let counted_at = request.as_of.map_or(self.now, |as_of| as_of.min(self.now));
@@ -42,13 +42,56 @@ impl Book {
             self.set_on_hand(id, line, asked.count.map(|_| counted_at));
         }
         let (id, reason) = (id.clone(), request.reason.clone());
-        Ok(Resource::Adjustment(Arc::new(Adjustment { id, reason, created_at: self.now, lines })))
+        let Caller { key, actor, .. } = self.caller.clone();
+        Ok(Resource::Adjustment(Arc::new(Adjustment {
+            id,
+            reason,
+            created_at: self.now,
+            key,
+            actor,
+            lines,
+            notes: None,
+        })))
+    }
+
+    /// Refuses deltas that take more than their levels have free, or units that the gate has promised.
+    fn unless_promised(&self, request: &AdjustmentRequest, allowance: &Allowance) -> Result<(), Refusal> {
+        let (mut leaving, mut short) = (Vec::new(), Vec::new());
+        for AdjustmentLine { sku, location, delta, .. } in request.lines.iter() {
+            let requested = -delta.map_or(0, Delta::get);
+            let available = self.figure(sku, location, Level::unpromised).max(0);
+            if requested > available {
+                short.push(Shortage { sku: sku.clone(), location: Some(location.clone()), requested, available });
+            } else if requested > 0 {
+                leaving.push(Allocation::new(sku, location, requested));
+            }
+        }
+        self.unless_held_by_others(short)?;
+        self.check_allowance(&leaving, &[], allowance)
+    }
+
+    /// Every count that would have the request refused for its `as_of`.
+    pub fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
+        let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
+        let stale = counts.filter_map(|line| match self.adjusted(line, request.as_of) {
+            Err(Refusal::StaleCount { sku, location, .. }) => Some((sku, location, Staleness::CountedSince)),
+            Ok(level) if level.on_hand < 0 => Some((level.sku, level.location, Staleness::MoreHasLeft)),
+            _ => None,
+        });
+        stale.collect()
+    }
+
+    /// The levels of a request that have less on hand than is held and committed.
+    pub fn below_promised(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId)> {
+        let lacks = |level: &Level| level.on_hand < level.held + level.committed;
+        let lacking = request.lines.iter().filter(|line| self.level(&line.sku, &line.location).is_some_and(lacks));
+        lacking.map(|line| (line.sku.clone(), line.location.clone())).collect()
     }
 
     /// Some of an import's lines. The caller keeps the outcome of the whole.
     pub fn import_part(&mut self, id: &RequestId, part: &AdjustmentRequest, caller: &Caller) -> Decision {
         self.caller = caller.clone();
-        self.adjust(id, part)
+        self.adjust(id, part, &Allowance::Any)
     }
 
     /// `counted_at` is None for a delta.

@@ -42,7 +42,7 @@ impl Book {
             Command::SetKit { sku, update } => self.set_kit(sku, update).into(),
             Command::DeleteKit { sku } => self.delete_kit(sku).into(),
             Command::Retire { sku } => self.retire(sku).into(),
-            Command::Adjust { id, request, .. } => self.once(command, |book| book.adjust(id, request)),
+            Command::Adjust { id, request, .. } => self.once(command, |book| book.adjust(id, request, allowance)),
             Command::SetPolicy { sku, location, update } => self.set_policy(sku, location, update).into(),
             Command::SetItem { sku, update } => Ok(self.set_item(sku, update)).into(),
             Command::SetLimit { id, update } => self.set_limit(id, update).into(),

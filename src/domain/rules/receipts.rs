@@ -53,7 +53,7 @@ fn fingerprint(command: &Command) -> Fingerprint {
             InboundStep::Receive(_, arrival) => Fingerprint::of(arrival),
             InboundStep::Change(_, change) => Fingerprint::of(change),
         },
-        Command::Adjust { request, .. } => Fingerprint::of(request),
+        Command::Adjust { request, .. } => request.of_file.unwrap_or_else(|| Fingerprint::of(request)),
         _ => unreachable!("only named writes come here"),
     }
 }

@@ -10,6 +10,7 @@
 mod decide;
 mod drops;
 mod import;
+mod import_job;
 mod locked;
 mod memory;
 mod outbox;
@@ -20,6 +21,7 @@ mod session;
 mod supply;
 mod write;
 
+pub use import_job::{Findings, ImportJob, ImportProgress};
 pub(super) use outbox::{EVENTS_PER_ROW, announce};
 pub(super) use queue::Writers;
 
