@@ -4,7 +4,7 @@ export PATH := $(PATH):$(HOME)/.local/share/earmark/bin:/opt/earmark/bin
 # Not under the home folder, which root's Postgres user could not reach.
 NEWEST ?= /var/tmp/earmark-newest-$(shell id -u)
 
-.PHONY: run test lint lint-deploy test-newest fuzz schemathesis
+.PHONY: run test lint lint-deploy test-newest fuzz schemathesis page-types
 
 # Private Redis and Postgres, and the service with demo stock. Pass flags as ARGS="--redis cluster".
 run:
@@ -47,6 +47,11 @@ lint-deploy: .tools/python
 node_modules: package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
+
+# Writes the pages' types for the API again. The same test, run by `make test`, fails when they are out of date.
+page-types: node_modules
+	@scripts/setup run
+	EARMARK_WRITE_TYPES=1 cargo test --locked --test it examples::the_pages_types
 
 # The suite on conda-forge's newest PostgreSQL, once with its newest Redis and once with its newest Valkey.
 test-newest:

@@ -21,8 +21,10 @@ macro_rules! embed {
 }
 pub(crate) use embed;
 
-const SHARED: &[File] =
-    embed!("shared": "base.css", "controls.css", "figures.css", "chart.js", "dom.js", "icon.svg", "request.js");
+const SHARED: &[File] = embed!("shared":
+    "base.css", "controls.css", "figures.css", "icon.svg", "chart.js", "confirm.js", "dom.js", "intent.js", "pointer.js",
+    "redraw.js", "request.js",
+);
 
 /// Serves `files` and the shared ones under `base`, which is empty or like `/console`, with `index.html` at `base`.
 pub fn router<S: Clone + Send + Sync + 'static>(base: &str, files: &[File]) -> Router<S> {

@@ -46,6 +46,9 @@ struct Terms {
 struct Import<'a> {
     id: RequestId,
     dry_run: bool,
+    /// From a dry run: the ledger's time. Send it as `as_of`, and what has moved since is applied on top of the counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previewed_at: Option<Timestamp>,
     /// How many rows gave a count.
     rows: usize,
     changed: usize,
@@ -62,6 +65,7 @@ impl<'a> Import<'a> {
         Self {
             id: adjustment.id.clone(),
             dry_run,
+            previewed_at: dry_run.then_some(adjustment.created_at),
             rows: adjustment.lines.len(),
             changed: changes.len(),
             changes,

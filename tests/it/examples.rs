@@ -54,6 +54,18 @@ async fn a_client_generated_from_the_openapi_document_completes_a_checkout() {
     assert_eq!(run("node checkout.mjs").await, "held insufficient_stock payment-1 2\n");
 }
 
+/// `npm run lint` checks the pages against these types, so together the two keep the pages true to the API.
+#[tokio::test]
+async fn the_pages_types_are_those_of_the_openapi_document() {
+    let stack = Stack::start().await;
+    let types = run(ROOT.as_ref(), stack.url(), &["tsx", "tests/generated/page-types.mts"]).await;
+    let file = Path::new(ROOT).join("web/shared/openapi.d.ts");
+    if std::env::var_os("EARMARK_WRITE_TYPES").is_some() {
+        std::fs::write(&file, &types).unwrap();
+    }
+    assert!(std::fs::read_to_string(file).unwrap() == types, "the API has changed: run `make page-types`");
+}
+
 fn fulfilment(stack: &Stack, name: &str, url: &str) -> Serve {
     let program = Path::new(BINARY).with_file_name("examples").join("fulfilment");
     assert!(program.exists(), "`cargo test` or `cargo build --example fulfilment` builds {program:?}");

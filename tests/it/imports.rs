@@ -65,8 +65,9 @@ async fn a_dry_run_shows_old_and_new_and_leaves_the_id_free() {
         {"sku": "lamp-steel", "location": "north", "before": null, "on_hand": 0},
     ]);
     let skipped = json!([{"row": 4, "reason": "not stocked at this location"}, {"row": 5, "reason": "no SKU"}]);
-    let answer =
+    let mut answer =
         json!({"id": "count", "dry_run": true, "rows": 2, "changed": 2, "changes": changes, "skipped": skipped});
+    answer["previewed_at"] = dry.json()["previewed_at"].take();
     assert_eq!((dry.status, dry.json(), levels(&stack).await), (200, answer, before));
     assert_eq!(import(&stack, "count", "other,,1").await.status, 201);
 }

@@ -47,7 +47,8 @@ fn for_sale(book: &Book, sku: &Sku) -> i64 {
 
 fn levels_are_the_sum_of_holds_and_orders(book: &Book) {
     for (sku, level) in levels(book) {
-        let holds = book.reservations.values().filter(|hold| hold.state == State::Held).flat_map(|hold| hold.allocated());
+        let holds =
+            book.reservations.values().filter(|hold| hold.state == State::Held).flat_map(|hold| hold.allocated());
         let held = holds.filter(|line| line.level() == (sku, &level.location));
         let ordered = order_lines(book).filter(|line| (&line.sku, &line.location) == (sku, &level.location));
         assert_eq!(level.held, held.map(|line| line.quantity).sum::<i64>(), "held of {sku}");

@@ -3,25 +3,19 @@
 import { request } from "./request.js";
 
 const STORAGE_KEY = "earmark-console";
+const MAX_PAGES = 100;
 
+/** @typedef {{body?: any, timeoutMs?: number}} Options */
 /** @typedef {{key: string, name: string, scopes: string[]}} Session */
-/** @typedef {{on_hand: number, held: number, committed: number}} Figures */
-/** @typedef {Figures & {available: number, shortfall: number}} Totals */
-/** @typedef {Totals & {location: string, safety_stock: number, backorder_limit: number}} Level */
-/** @typedef {Totals & {sku: string, version: number, locations: Level[]}} Stock */
-/** @typedef {{sku: string, location?: string, quantity: number}} Line */
-/** @typedef {{id: string, customer?: string, metadata?: object, created_at: string}} Named */
-/** @typedef {Named & {state: string, lines: Line[], expires_at?: string, ended_at?: string, refusal?: {code: string}}} Reservation */
-/** @typedef {Line & {location: string, shipped: number, cancelled: number, returned: number}} OrderLine */
-/** @typedef {Named & {open: boolean, reference?: string, lines: OrderLine[]}} Order */
-/** @typedef {{version: number, cause: string, ref?: string, location: string, key?: string, at: string, change: Figures}} Movement */
-/** @template T @typedef {{data: T[], next: string | null}} Page */
+/** @typedef {import("./openapi.js").components["schemas"]} Schemas */
+/** @template T @typedef {{data: T[], next?: string | null}} Page */
 
 /** @returns {Session | null} */
 export const session = () => JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "null");
 
 /** @param {string} key */
 export async function signIn(key) {
+  /** @type {Schemas["Key"]} */
   const { name, scopes } = await request("GET", "/v1/key", { headers: { Authorization: `Bearer ${key}` } });
   sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ key, name, scopes }));
 }
@@ -32,18 +26,42 @@ export const signOut = () => sessionStorage.removeItem(STORAGE_KEY);
 export const may = (scope) => session()?.scopes.some((held) => held === scope || held === "admin") ?? false;
 
 /**
- * A template tag that percent-encodes each value, so that a SKU with a slash stays one segment.
- * @param {TemplateStringsArray} parts @param {...string} values
+ * Fills in the route's `{names}`, each as one segment. The other parameters become the query, unless they are empty.
+ * @param {string} route @param {Record<string, unknown>} parameters
  */
-export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
-
-/** @param {string} method @param {string} route @param {object} [body] @param {number} [timeoutMs] */
-export function call(method, route, body, timeoutMs) {
-  return request(method, `/v1${route}`, { body, timeoutMs, headers: { Authorization: `Bearer ${session()?.key}` } });
+function address(route, parameters) {
+  const path = route.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(String(parameters[name])));
+  const query = Object.entries(parameters)
+    .filter(([name, value]) => !route.includes(`{${name}}`) && (value ?? "") !== "")
+    .map(([name, value]) => [name, String(value)]);
+  return query.length ? `${path}?${new URLSearchParams(query)}` : path;
 }
 
-/** @param {string} route @param {Record<string, string | null | undefined>} query Empty values are left out. */
-export function get(route, query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : []));
-  return call("GET", pairs.length ? `${route}?${new URLSearchParams(pairs)}` : route);
+/** @param {string} method @returns {(route: string, parameters: any, options?: Options) => Promise<any>} */
+const caller = (method) => (route, parameters, options) =>
+  request(method, address(route, parameters), { ...options, headers: { Authorization: `Bearer ${session()?.key}` } });
+
+/** @type {import("./routes.js").Caller<"get">} */
+export const get = caller("GET");
+/** @type {import("./routes.js").Caller<"put">} */
+export const put = caller("PUT");
+/** @type {import("./routes.js").Caller<"post">} */
+export const post = caller("POST");
+
+/**
+ * A list's rows, up to `MAX_PAGES` of them. A page may be empty and still have a next one.
+ * @template T
+ * @param {(after: string | undefined) => Promise<Page<T>>} fetchPage @param {(rows: T[]) => boolean} isEnough
+ */
+export async function gather(fetchPage, isEnough = () => false) {
+  /** @type {T[]} */
+  const rows = [];
+  let after;
+  for (let pages = 0; pages < MAX_PAGES; pages++) {
+    const page = await fetchPage(after);
+    rows.push(...page.data);
+    after = page.next ?? undefined;
+    if (!after || isEnough(rows)) break;
+  }
+  return { rows, next: after };
 }

@@ -1,13 +1,16 @@
 import { get } from "./api.js";
-import { empty, h, notice, number, show, tiles } from "./dom.js";
-import { card, figure, heading, problemNotice, table } from "./parts.js";
-import { asProblem, request, sleep } from "./request.js";
+import { empty, h, notice, number, tiles } from "./dom.js";
+import { card, figure, heading, table } from "./parts.js";
+import { show } from "./redraw.js";
+import { asProblem, poll, request } from "./request.js";
+import { explain } from "./words.js";
 
 const POLL_MS = 2000;
+/** A service that takes longer than this is not well, and the page must not go on saying that it is. */
+const PATIENCE_MS = 3000;
 
-/** @typedef {{postgres: string, redis: string, breaker: string, warnings: string[]}} Readiness */
-/** @typedef {{name: string, lag: number}} Consumer */
-/** @typedef {{consumers: Consumer[], drift_repaired: number, overdue_holds: number | null, failing_webhooks: string[]}} Backlog */
+/** @typedef {import("./api.js").Schemas} Schemas */
+/** @typedef {Schemas["Readiness"]} Readiness */
 
 /** @param {Readiness} readiness @returns {Parameters<typeof tiles>[0]} */
 function gate({ redis, breaker }) {
@@ -41,12 +44,12 @@ function stores(readiness) {
   ];
 }
 
-/** @param {Backlog} backlog */
+/** @param {Schemas["Status"]} status */
 function background({ consumers, drift_repaired, overdue_holds, failing_webhooks }) {
-  if (overdue_holds === null) return [notice("bad", "The backlog is unknown until Postgres is back.")];
-  /** @type {import("./parts.js").Column<Consumer>[]} */
+  if (typeof overdue_holds !== "number") return [notice("bad", "The backlog is unknown until Postgres is back.")];
+  /** @type {import("./parts.js").Column<Schemas["ConsumerLag"]>[]} */
   const columns = [["Consumer", ({ name }) => name], figure("Events behind", "lag")];
-  const failing = failing_webhooks.map((id) => notice("bad", h("code", {}, id)));
+  const failing = failing_webhooks.map((id) => notice("bad", "The last delivery to ", h("code", {}, id), " failed."));
   return [
     tiles([
       { label: "Drift repaired", value: number(drift_repaired), note: "keys that disagreed with the ledger" },
@@ -69,24 +72,29 @@ function background({ consumers, drift_repaired, overdue_holds, failing_webhooks
   ];
 }
 
-async function report() {
-  try {
-    const status = await get("/status");
-    return [...stores(status), ...background(status)];
-  } catch (error) {
-    // The full status needs Postgres. Readiness does not, and its 503 still names the store that is down.
-    const readiness = await request("GET", "/readyz").catch((error) => asProblem(error).body);
-    return [problemNotice(asProblem(error)), ...(readiness.postgres ? stores(readiness) : [])];
-  }
+/** Needs no Postgres, and its 503 still names the store that is down. @returns {Promise<Readiness | null>} */
+async function readiness() {
+  const body = await request("GET", "/readyz", { timeoutMs: PATIENCE_MS }).catch((error) => asProblem(error).body);
+  return "postgres" in body ? body : null;
 }
 
-/** @param {HTMLElement} box */
-async function refreshWhileShown(box) {
-  for (await sleep(POLL_MS); box.isConnected; await sleep(POLL_MS)) show(box, await report());
+async function report() {
+  const fallback = readiness();
+  try {
+    const status = await get("/v1/status", {}, { timeoutMs: PATIENCE_MS });
+    return [...stores(status), ...background(status)];
+  } catch (error) {
+    const known = await fallback;
+    return [notice("bad", explain(asProblem(error))), ...(known ? stores(known) : [])];
+  }
 }
 
 export async function healthPage() {
   const box = h("div", { class: "stack" }, await report());
-  refreshWhileShown(box);
+  poll(
+    POLL_MS,
+    async () => show(box, await report()),
+    () => box.isConnected,
+  );
   return [heading("Health"), box];
 }

@@ -1,64 +1,94 @@
-// Stock as CSV: a dry run first, then the same bytes for real.
+// Stock as CSV: a dry run first, then the same bytes for real, as counted at the time of the dry run.
 
-import { call, path } from "./api.js";
-import { h, notice, number, show } from "./dom.js";
-import { card, field, figure, form, heading, needs, signed, table } from "./parts.js";
+import { get, put } from "./api.js";
+import { badge, bullets, h, notice, number } from "./dom.js";
+import { field, form, select, writeForm } from "./forms.js";
+import { card, figure, heading, needs, signed, table } from "./parts.js";
+import { replace } from "./redraw.js";
+import { newId } from "./request.js";
 
 const ROWS_SHOWN = 200;
 const TIMEOUT_MS = 120_000;
+const ENCODINGS = [
+  ["utf-8", "UTF-8"],
+  ["windows-1252", "Western (Windows-1252)"],
+  ["windows-1250", "Central European (Windows-1250)"],
+  ["windows-1251", "Cyrillic (Windows-1251)"],
+  ["shift_jis", "Japanese (Shift JIS)"],
+  ["gb18030", "Chinese (GB18030)"],
+];
 
-/** @typedef {{sku: string, location: string, before: number, on_hand: number}} Change */
-/** @typedef {{rows: number, changed: number, changes: Change[], skipped: {row: number, reason: string}[]}} Report */
+/** @typedef {import("./api.js").Schemas} Schemas */
 
-/** @type {import("./parts.js").Column<Change>[]} */
+/** @type {import("./parts.js").Column<Schemas["AdjustedLevel"]>[]} */
 const COLUMNS = [
   ["SKU", ({ sku }) => h("span", { class: "id" }, sku)],
   ["Location", ({ location }) => location],
-  figure("Now", "before"),
+  ["Now", ({ before }) => (typeof before === "number" ? number(before) : badge("plain", "new")), "figure"],
   figure("After", "on_hand"),
-  ["Change", ({ before, on_hand }) => signed(on_hand - before), "figure"],
+  ["Change", ({ before, on_hand }) => signed(on_hand - (before ?? 0)), "figure"],
 ];
 
-/** @param {Report} report @param {Blob} csv @param {(message: string) => void} reload */
-function dryRun({ rows, changed, changes, skipped }, csv, reload) {
-  const apply = async (/** @type {FormData} */ _, /** @type {string} */ id) => {
-    /** @type {Report} */
-    const done = await call("PUT", path`/imports/${id}`, csv, TIMEOUT_MS);
-    reload(`Imported: ${number(done.changed)} of ${number(done.rows)} rows changed a level.`);
-  };
+/** @param {import("./parts.js").Context} context @param {Schemas["Import"]} report @param {Blob} csv */
+function dryRun(context, { rows, changed, changes, skipped, previewed_at }, csv) {
+  /** @returns {import("./forms.js").Write} */
+  const plan = () => ({
+    what: "the import",
+    async send(id) {
+      const done = await put(
+        "/v1/imports/{id}",
+        { id, as_of: previewed_at ?? undefined },
+        { body: csv, timeoutMs: TIMEOUT_MS },
+      );
+      return `Imported: ${number(done.changed)} of ${number(done.rows)} rows changed a level.`;
+    },
+  });
   const shown = changes.slice(0, ROWS_SHOWN);
-  const reasons = skipped.slice(0, ROWS_SHOWN).map(({ row, reason }) => h("li", {}, `Row ${row}: ${reason}`));
+  const reasons = (skipped ?? []).slice(0, ROWS_SHOWN).map(({ row, reason }) => `Row ${row}: ${reason}`);
   return card(
     "Dry run",
     h("p", {}, `${number(changed)} of ${number(rows)} rows would change a level. Nothing has been changed yet.`),
-    skipped.length > 0 && notice("warn", `Skipped rows: ${number(skipped.length)}`, h("ul", {}, reasons)),
+    !!skipped?.length && notice("warn", `Skipped rows: ${number(skipped.length)}`, bullets(reasons)),
     shown.length > 0 && table("Changes", COLUMNS, shown),
     changed > shown.length && h("p", { class: "soft" }, `The first ${shown.length} changes are shown.`),
-    form(apply, h("button", { id: "apply", class: "primary" }, "Apply the import")),
+    h("p", { class: "soft" }, "Whatever is shipped, returned or delivered after this preview is applied on top."),
+    rows > 0 && writeForm(context, plan, h("button", { id: "apply", class: "primary" }, "Apply the import")),
   );
 }
 
 async function download() {
-  const href = URL.createObjectURL(await call("GET", "/exports/stock", undefined, TIMEOUT_MS));
+  const href = URL.createObjectURL(await get("/v1/exports/stock", {}, { timeoutMs: TIMEOUT_MS }));
   h("a", { href, download: "stock.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), TIMEOUT_MS);
 }
 
 /** @param {import("./parts.js").Context} context */
-export async function importPage({ reload }) {
+export async function importPage(context) {
   const result = h("div", { role: "status" });
-  const preview = async (/** @type {FormData} */ values, /** @type {string} */ id) => {
-    show(result);
+  /** Counts edits of the form, so that a slow preview is never shown under another file's name. */
+  let edits = 0;
+  const preview = async (/** @type {FormData} */ values) => {
+    const editsAtStart = edits;
+    replace(result);
     // A copy, so that what is applied is what was previewed even if the file changes on disk.
-    const csv = new Blob([await /** @type {File} */ (values.get("file")).arrayBuffer()]);
-    show(result, dryRun(await call("PUT", path`/imports/${id}?dry_run=true`, csv, TIMEOUT_MS), csv, reload));
+    const bytes = await /** @type {File} */ (values.get("file")).arrayBuffer();
+    const csv = new Blob([bytes], { type: `text/csv; charset=${values.get("encoding")}` });
+    const report = await put(
+      "/v1/imports/{id}",
+      { id: `console-${newId()}`, dry_run: true },
+      { body: csv, timeoutMs: TIMEOUT_MS },
+    );
+    if (edits === editsAtStart) replace(result, dryRun(context, report, csv));
   };
-  const file = h("input", {
-    name: "file",
-    type: "file",
-    accept: ".csv,.tsv,.txt,text/csv",
-    required: true,
-    onchange: () => show(result),
+  const chooser = form(
+    preview,
+    field("CSV file", h("input", { name: "file", type: "file", accept: ".csv,.tsv,.txt,text/csv", required: true })),
+    field("Encoding", select("encoding", ENCODINGS)),
+    h("button", { id: "preview" }, "Preview the changes"),
+  );
+  chooser.addEventListener("input", () => {
+    edits++;
+    replace(result);
   });
   return [
     heading("Import and export"),
@@ -69,7 +99,7 @@ export async function importPage({ reload }) {
         { class: "soft" },
         "A CSV file with the columns sku, on_hand and, if you like, location. It applies whole or not at all, and leaves holds and orders as they are.",
       ),
-      needs("stock", form(preview, field("CSV file", file), h("button", { id: "preview" }, "Preview the changes"))),
+      needs("stock", chooser),
     ),
     result,
     card(

@@ -1,26 +1,36 @@
 // The lists of reservations and of orders.
 
-import { get, path } from "./api.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
-import { field, filters, form, heading, link, pagedTable, select, stateBadge, time } from "./parts.js";
+import { field, filters, form, select } from "./forms.js";
+import { pagedTable } from "./paged.js";
+import { addressOf, go, heading, link, stateBadge, time } from "./parts.js";
 
 const LINES_SHOWN = 3;
+const PAGE = 25;
 
-/** @typedef {import("./api.js").Named & {lines: import("./api.js").Line[]}} Row */
+/** @typedef {import("./api.js").Schemas} Schemas */
+/** @typedef {Schemas["Reservation"] | Schemas["Order"]} Row */
 
-/** @param {Row} row */
-function summary({ lines }) {
+/** @param {{lines: {sku: string, quantity: number}[]}} row */
+export function summary({ lines }) {
   const shown = lines.slice(0, LINES_SHOWN).map(({ sku, quantity }) => `${quantity} × ${sku}`);
   return shown.join(", ") + (lines.length > LINES_SHOWN ? ` and ${lines.length - LINES_SHOWN} more` : "");
 }
 
+/** @param {Row} row */
+function stateOf(row) {
+  if ("state" in row) return row.state;
+  return row.open ? "open" : "closed";
+}
+
 /**
- * @template {Row} T
- * @param {"reservations" | "orders"} section @param {string} title @param {URLSearchParams} query
- * @param {HTMLElement} stateFilter @param {(row: T) => string} stateOf
+ * @param {string} title @param {URLSearchParams} query @param {HTMLElement[]} ownFields
+ * @param {(after: string | undefined) => Promise<import("./api.js").Page<Row>>} fetchPage
  */
-async function listPage(section, title, query, stateFilter, stateOf) {
-  /** @type {import("./parts.js").Column<T>[]} */
+async function listPage(title, query, ownFields, fetchPage) {
+  const section = title.toLowerCase();
+  /** @type {import("./parts.js").Column<Row>[]} */
   const columns = [
     ["ID", ({ id }) => link(section, id)],
     ["State", (row) => stateBadge(stateOf(row))],
@@ -28,56 +38,44 @@ async function listPage(section, title, query, stateFilter, stateOf) {
     ["Customer", ({ customer }) => customer ?? "–"],
     ["Created", ({ created_at }) => time(created_at)],
   ];
-  const text = (/** @type {string} */ name) => h("input", { name, value: query.get(name) });
-  const open = (/** @type {FormData} */ values) =>
-    (location.hash = path`#/${section}/${String(values.get("id")).trim()}`);
-  const fetchPage = (/** @type {string | null} */ after) =>
-    get(`/${section}`, { ...Object.fromEntries(query), limit: "25", after });
+  const open = (/** @type {FormData} */ values) => go(addressOf(section, String(values.get("id")).trim()));
+  const whenEmpty = query.size ? `No ${section} match` : `No ${section} yet`;
   return [
     heading(title),
     h(
       "div",
       { class: "finders" },
       form(open, field("ID", h("input", { name: "id", required: true })), h("button", { id: "look-up" }, "Look up")),
-      filters(section, field("SKU", text("sku")), field("Customer", text("customer")), field("State", stateFilter)),
+      filters(section, textFilter("SKU", "sku", query), textFilter("Customer", "customer", query), ownFields),
     ),
-    h(
-      "div",
-      { class: "card" },
-      await pagedTable(title, columns, query.size ? `No ${section} match` : `No ${section} yet`, fetchPage),
-    ),
+    h("div", { class: "card" }, await pagedTable(title, columns, whenEmpty, fetchPage)),
   ];
+}
+
+/** @param {string} label @param {string} name @param {URLSearchParams} query */
+export const textFilter = (label, name, query) => field(label, h("input", { name, value: query.get(name) }));
+
+/** @param {URLSearchParams} query */
+export function openFilter(query) {
+  const choices = [
+    ["", "any"],
+    ["true", "open"],
+    ["false", "closed"],
+  ];
+  return field("State", select("open", choices, query.get("open")));
 }
 
 /** @param {import("./parts.js").Context} context */
 export function reservationsPage({ query }) {
-  const states = ["", "held", "confirmed", "cancelled", "expired", "refused"];
-  const filter = select(
-    "state",
-    states.map((state) => [state, state || "any"]),
-    query.get("state"),
-  );
-  return listPage(
-    "reservations",
-    "Reservations",
-    query,
-    filter,
-    (/** @type {import("./api.js").Reservation} */ row) => row.state,
+  const states = ["", "held", "confirmed", "cancelled", "expired", "refused"].map((state) => [state, state || "any"]);
+  return listPage("Reservations", query, [field("State", select("state", states, query.get("state")))], (after) =>
+    get("/v1/reservations", { ...Object.fromEntries(query), limit: PAGE, after }),
   );
 }
 
 /** @param {import("./parts.js").Context} context */
 export function ordersPage({ query }) {
-  const filter = select(
-    "open",
-    [
-      ["", "any"],
-      ["true", "open"],
-      ["false", "closed"],
-    ],
-    query.get("open"),
-  );
-  return listPage("orders", "Orders", query, filter, (/** @type {import("./api.js").Order} */ row) =>
-    row.open ? "open" : "closed",
+  return listPage("Orders", query, [textFilter("Reference", "reference", query), openFilter(query)], (after) =>
+    get("/v1/orders", { ...Object.fromEntries(query), limit: PAGE, after }),
   );
 }

@@ -1,17 +1,19 @@
 // Draws the page that the address names: `#/SECTION`, `#/SECTION?FILTERS` or `#/SECTION/ID`.
 
 import { session, signOut } from "./api.js";
-import { byId, empty, h, loading, notice, show } from "./dom.js";
+import { byId, empty, h, loading, notice } from "./dom.js";
 import { healthPage } from "./health.js";
 import { importPage } from "./import.js";
 import { ordersPage, reservationsPage } from "./lists.js";
 import { orderPage } from "./order.js";
-import { heading } from "./parts.js";
+import { go, heading } from "./parts.js";
+import { replace, show } from "./redraw.js";
 import { asProblem } from "./request.js";
 import { reservationPage } from "./reservation.js";
 import { signInPage } from "./sign-in.js";
 import { skuPage } from "./sku.js";
 import { stockPage } from "./stock.js";
+import { explain } from "./words.js";
 
 /** @typedef {(context: import("./parts.js").Context) => Promise<import("./dom.js").Child[]>} Page */
 
@@ -26,11 +28,16 @@ const SECTIONS = [
 
 let latestDraw = 0;
 
+/** A plain link would do nothing if it led to the page that is shown. @param {Event} event */
+function follow(event) {
+  if (event.target instanceof HTMLAnchorElement && event.target.hash === location.hash) go(location.hash);
+}
+
 /** @param {(typeof SECTIONS)[0]} current */
 function drawHeader(current) {
   const account = session();
   const tab = (/** @type {typeof current} */ { name, title }) =>
-    h("a", { href: `#/${name}`, "aria-current": name === current.name && "page" }, title);
+    h("a", { href: `#/${name}`, "aria-current": name === current.name && "page", onclick: follow }, title);
   const leave = () => {
     signOut();
     draw();
@@ -47,28 +54,32 @@ function drawHeader(current) {
 }
 
 /** @param {import("./request.js").Problem} problem @param {(typeof SECTIONS)[0]} section @param {string} id */
-function failure({ status, message }, { name }, id) {
-  if (status === 404 && id) {
+function failure(problem, { name }, id) {
+  if (problem.status === 404 && id) {
     const back = h("a", { href: `#/${name}` }, `Search ${name}`);
     const missing = empty(`Nothing matches “${decodeURIComponent(id)}”`, back);
     return [heading("Not found"), h("div", { class: "card" }, missing)];
   }
   const retry = h("button", { onclick: () => draw() }, "Try again");
-  return [heading("This page cannot be shown"), h("div", { class: "card" }, empty(message, retry))];
+  return [heading("This page cannot be shown"), h("div", { class: "card" }, empty(explain(problem), retry))];
 }
 
-/** @param {string} [message] What was just done. */
-async function draw(message) {
+/** @param {string} [message] What was just done. @param {import("./dom.js").Tone} tone */
+async function draw(message, tone = "plain") {
   const thisDraw = ++latestDraw;
   const [, name, id = "", search] = location.hash.match(/^#\/(\w+)(?:\/([^?]*))?(?:\?(.*))?$/) ?? [];
   const section = SECTIONS.find((section) => section.name === name) ?? SECTIONS[0];
   const page = session() ? (id && section.one) || section.list : signInPage;
   drawHeader(section);
-  show(byId("message"));
-  show(byId("view"), loading("Loading…"));
+  show(byId("message"), message && notice(tone, message));
+  replace(byId("view"), loading("Loading…"));
+  /** @type {import("./parts.js").Context["reload"]} */
+  const reload = (...words) => {
+    if (thisDraw === latestDraw) draw(...words);
+  };
   let content;
   try {
-    content = await page({ id: decodeURIComponent(id), query: new URLSearchParams(search), reload: draw });
+    content = await page({ id: decodeURIComponent(id), query: new URLSearchParams(search), reload });
   } catch (error) {
     if (error instanceof URIError) return location.replace(`#/${section.name}`);
     if (asProblem(error).status === 401) {
@@ -78,8 +89,7 @@ async function draw(message) {
     content = failure(asProblem(error), section, id);
   }
   if (thisDraw !== latestDraw) return;
-  show(byId("message"), message && notice("plain", message));
-  show(byId("view"), content);
+  replace(byId("view"), content);
   byId("main").focus({ preventScroll: true });
 }
 

@@ -2,9 +2,14 @@
 
 import { get } from "./api.js";
 import { badge, h } from "./dom.js";
-import { field, figure, filters, heading, link, pagedTable } from "./parts.js";
+import { field, filters } from "./forms.js";
+import { pagedTable } from "./paged.js";
+import { figure, heading, link } from "./parts.js";
 
-/** @type {import("./parts.js").Column<import("./api.js").Totals>[]} */
+/** @typedef {import("./api.js").Schemas} Schemas */
+/** @typedef {Schemas["Stock"] | Schemas["Level"]} Totals */
+
+/** @type {import("./parts.js").Column<Totals>[]} */
 export const TOTALS = [
   figure("Available", "available"),
   figure("On hand", "on_hand"),
@@ -12,16 +17,21 @@ export const TOTALS = [
   figure("Committed", "committed"),
 ];
 
-/** @param {import("./api.js").Totals} totals */
+/** @param {Totals} totals */
 export function stockBadge({ available, shortfall }) {
   if (shortfall) return badge("bad", `short by ${shortfall}`);
   return available ? badge("good", "in stock") : badge("warn", "sold out");
 }
 
+export async function locationIds() {
+  const { data } = await get("/v1/locations", { limit: 1000 });
+  return data.map(({ location }) => location);
+}
+
 /** @param {import("./parts.js").Context} context */
 export async function stockPage({ query }) {
-  const prefix = query.get("prefix");
-  /** @type {import("./parts.js").Column<import("./api.js").Stock>[]} */
+  const prefix = query.get("prefix") ?? undefined;
+  /** @type {import("./parts.js").Column<Schemas["Stock"]>[]} */
   const columns = [["SKU", ({ sku }) => link("stock", sku)], ["State", stockBadge], ...TOTALS];
   const whenEmpty = prefix ? `No SKU starts with “${prefix}”` : "There is no stock yet. Import a CSV file to add some.";
   return [
@@ -30,7 +40,7 @@ export async function stockPage({ query }) {
     h(
       "div",
       { class: "card" },
-      await pagedTable("Stock", columns, whenEmpty, (after) => get("/stock", { prefix, after })),
+      await pagedTable("Stock", columns, whenEmpty, (after) => get("/v1/stock", { prefix, after })),
     ),
   ];
 }

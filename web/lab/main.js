@@ -1,13 +1,17 @@
 // The lab's controls, and the poll that keeps the page current.
 
-import { badge, byId, empty, h, notice, show } from "./dom.js";
-import { asProblem, request, sleep } from "./request.js";
-import { results, verdictNotice } from "./results.js";
+import { badge, byId, empty, h, notice } from "./dom.js";
+import { perform } from "./intent.js";
+import { show } from "./redraw.js";
+import { asProblem, poll, request } from "./request.js";
+import { results } from "./results.js";
+import { verdictNotice } from "./verdict.js";
 
 const POLL_MS = 250;
+/** @type {Record<string, string>} */
+const REDIS_STATES = { up: "Redis is up", killed: "Redis is killed", frozen: "Redis is not answering" };
 
-/** @type {string | null} Why the last command was refused. */
-let refusal = null;
+const form = /** @type {HTMLFormElement} */ (byId("plan"));
 
 /** @param {string} id @param {boolean} isEnabled Not `disabled`, which would take the focus off a button just pressed. */
 const enable = (id, isEnabled) => (byId(id).ariaDisabled = String(!isEnabled));
@@ -17,7 +21,7 @@ function drawFaults(redis) {
   const hasRedis = redis !== "none";
   show(byId("title"), hasRedis ? "Run a flash sale, and break Redis" : "Run a flash sale on Postgres alone");
   show(byId("faults-title"), hasRedis ? "2. Break Redis while it runs" : "There is no Redis to break");
-  show(byId("redis"), hasRedis ? badge(redis === "up" ? "good" : "bad", `Redis is ${redis}`) : null);
+  show(byId("redis"), hasRedis ? badge(redis === "up" ? "good" : "bad", REDIS_STATES[redis]) : null);
   byId("faults").hidden = !hasRedis;
   byId("no-redis").hidden = hasRedis;
   enable("kill", redis !== "killed");
@@ -26,44 +30,58 @@ function drawFaults(redis) {
   enable("restore", redis !== "up");
 }
 
-/** @param {{redis: string, run: import("./results.js").Run | null}} state */
-function draw({ redis, run }) {
+/** @param {import("./results.js").Run | null} run */
+function drawRun(run) {
   const isRunning = run !== null && !run.verdict && !run.error;
-  show(byId("message"), refusal && notice("bad", refusal));
   show(byId("start"), isRunning ? "Running…" : "Start the sale");
   enable("start", !isRunning);
-  drawFaults(redis);
+  enable("stop", isRunning && !run.stopped);
   show(byId("verdict"), run && verdictNotice(run));
-  const hint = redis === "none" ? "Start one above." : "Start one, wait a few seconds, then kill Redis.";
+  const hint = "Start one above, wait a few seconds, and then break something.";
   show(byId("results"), run ? results(run) : h("div", { class: "card" }, empty("No sale has run yet", hint)));
 }
 
-/** @param {string} button @param {string} path @param {object} [body] */
-async function command(button, path, body) {
+/** So that after a reload the form still describes the sale that is shown. @param {import("./results.js").Plan} plan */
+function fillForm({ respond_async, ...figures }) {
+  for (const [name, value] of Object.entries(figures)) form[name].value = value;
+  form.respond_async.checked = respond_async;
+}
+
+/** @param {string} button @param {string} what @param {string} path @param {object} [body] */
+async function command(button, what, path, body) {
   if (byId(button).ariaDisabled === "true") return;
-  enable(button, false);
-  refusal = await request("POST", path, { body }).then(
-    () => null,
-    (error) => asProblem(error).message,
-  );
+  show(byId("message"));
+  await perform({
+    what,
+    send: () => request("POST", path, { body }),
+    refused: ({ message }) => show(byId("message"), notice("bad", message)),
+    abandon() {},
+  });
 }
 
-byId("plan").addEventListener("submit", (event) => {
+form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const values = new FormData(/** @type {HTMLFormElement} */ (event.target));
+  const values = new FormData(form);
   const [shoppers, units, seconds] = ["shoppers", "units", "seconds"].map((name) => Number(values.get(name)));
-  command("start", "/api/runs", { shoppers, units, seconds, respond_async: values.has("respond_async") });
+  const plan = { shoppers, units, seconds, respond_async: values.has("respond_async") };
+  command("start", "the start of the sale", "/api/runs", plan);
 });
-
+byId("stop").onclick = () => command("stop", "stopping the sale", "/api/run/stop");
 for (const action of ["kill", "freeze", "wipe", "restore"]) {
-  byId(action).addEventListener("click", () => command(action, `/api/redis/${action}`));
+  byId(action).onclick = () => command(action, `the order to ${action} Redis`, `/api/redis/${action}`);
 }
 
-for (;;) {
+/** @param {string} path @param {(answer: any) => void} draw */
+async function refresh(path, draw) {
   try {
-    draw(await request("GET", "/api/state"));
+    draw(await request("GET", path));
+    byId("gone").hidden = true;
   } catch (error) {
-    show(byId("message"), notice("bad", `${asProblem(error).message} Is earmark dev still running?`));
+    asProblem(error);
+    byId("gone").hidden = false;
   }
-  await sleep(POLL_MS);
 }
+
+await refresh("/api/run", (run) => run && fillForm(run.plan));
+poll(POLL_MS, () => refresh("/api/run", drawRun));
+poll(POLL_MS, () => refresh("/api/state", ({ redis }) => drawFaults(redis)));

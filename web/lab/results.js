@@ -1,17 +1,19 @@
 // Shows a run, while it goes and once it is judged.
 
 import { chart } from "./chart.js";
-import { h, notice, number, tiles } from "./dom.js";
+import { h, number, tiles } from "./dom.js";
 
 /** @typedef {{gate: number, ledger: number, failed: number, p50_ms: number | null, p99_ms: number | null}} Slot */
-/** @typedef {{sold: number, unsold: number, oversold: number, lost_orders: number, lost_units: number}} Verdict */
+/** @typedef {{sold: number, unsold: number, held: number, oversold: number, lost_orders: number, lost_units: number}} Verdict */
+/** @typedef {{shoppers: number, units: number, seconds: number, respond_async: boolean}} Plan */
 /**
  * @typedef {object} Run
- * @property {{shoppers: number, units: number, seconds: number}} plan
+ * @property {Plan} plan
+ * @property {boolean} stopped
  * @property {string} sku
  * @property {number} slot_ms
  * @property {Slot[]} slots
- * @property {[slot: number, action: string][]} marks
+ * @property {[slot: number, label: string][]} marks
  * @property {Record<string, number>} endings
  * @property {Verdict | null} verdict
  * @property {string | null} error
@@ -21,28 +23,10 @@ const ENDINGS = {
   bought: "bought",
   left: "held a unit and left",
   turned_away: "found it sold out",
-  voided: "were accepted, then refused at payment",
+  voided: "were told yes by Redis, then no by Postgres (voided)",
+  lapsed: "lost their hold before they paid",
   unanswered: "got no answer",
 };
-
-/** @param {Run} run */
-export function verdictNotice({ plan, verdict, error }) {
-  if (error) return notice("bad", `The run could not be judged: ${error}`);
-  if (!verdict) return null;
-  const { sold, oversold, lost_orders, lost_units } = verdict;
-  if (oversold || lost_orders || lost_units) {
-    return notice(
-      "bad",
-      h("strong", {}, "The shoppers and the ledger disagree. "),
-      `Oversold: ${oversold}. Orders missing: ${lost_orders}. Units neither sold nor for sale: ${lost_units}.`,
-    );
-  }
-  return notice(
-    "good",
-    h("strong", {}, "The shoppers and the ledger agree. "),
-    `${number(sold)} of ${number(plan.units)} units sold, and every buyer’s order is in the ledger.`,
-  );
-}
 
 /** @param {Run} run */
 function figures({ plan, verdict, endings, slots }) {
@@ -56,18 +40,28 @@ function figures({ plan, verdict, endings, slots }) {
     { label: "Sold", value: number(verdict?.sold ?? endings.bought), note: `of ${number(plan.units)} units` },
     fault("Oversold", verdict && verdict.oversold, "orders beyond the stock"),
     fault("Lost", verdict && verdict.lost_orders + verdict.lost_units, "orders or units missing"),
-    { label: "Around the gate", value: number(sum("ledger")), note: `and ${number(sum("gate"))} through it` },
+    {
+      label: "Voided",
+      value: number(endings.voided),
+      note: "told yes, then no",
+      tone: endings.voided ? "warn" : "plain",
+    },
+    {
+      label: "Around the gate",
+      value: number(sum("ledger")),
+      note: `straight to Postgres; ${number(sum("gate"))} asked Redis first`,
+    },
   ]);
 }
 
 /** @param {Run} run */
 function plots({ plan, slots, slot_ms, marks }) {
   const perSecond = 1000 / slot_ms;
-  const seconds = Math.max(plan.seconds, Math.ceil(slots.length / perSecond));
+  const seconds = Math.max(plan.seconds, Math.ceil(Math.max(slots.length, ...marks.map(([slot]) => slot)) / perSecond));
   const frame = {
     slots: seconds * perSecond,
     ticks: [0, seconds / 2, seconds].map((second) => `${second} s`),
-    marks: marks.filter(([slot]) => slot <= seconds * perSecond).map(([slot, text]) => ({ slot, text })),
+    marks: marks.map(([slot, text]) => ({ slot, text })),
   };
   const rate = (/** @type {"gate" | "ledger" | "failed"} */ route) => slots.map((slot) => slot[route] * perSecond);
   /** @param {string} label @param {import("./chart.js").Chart["kind"]} kind @param {import("./chart.js").Chart["series"]} series */
@@ -76,9 +70,9 @@ function plots({ plan, slots, slot_ms, marks }) {
   return h(
     "div",
     { class: "pair" },
-    plot("Reserves per second, by path", "bars", [
+    plot("Requests for a unit, per second", "bars", [
       { name: "Through the gate (Redis)", colour: "teal", values: rate("gate") },
-      { name: "Straight to the ledger", colour: "amber", values: rate("ledger") },
+      { name: "Around it, straight to the ledger (Postgres)", colour: "amber", values: rate("ledger") },
       { name: "Failed", colour: "red", values: rate("failed") },
     ]),
     plot("Time to an answer, in ms", "lines", [
@@ -89,7 +83,7 @@ function plots({ plan, slots, slot_ms, marks }) {
 }
 
 /** @param {Run} run */
-function crowd({ plan, endings, sku }) {
+function crowd({ plan, endings, sku, stopped }) {
   const done = Object.values(endings).reduce((sum, count) => sum + count);
   return h(
     "section",
@@ -97,7 +91,7 @@ function crowd({ plan, endings, sku }) {
     h(
       "div",
       { class: "row apart" },
-      h("h2", {}, `${number(done)} of ${number(plan.shoppers)} shoppers`),
+      h("h2", {}, `${number(done)} of ${number(plan.shoppers)} shoppers${stopped ? " (stopped early)" : ""}`),
       h("span", { class: "soft small" }, "SKU ", h("code", {}, sku)),
     ),
     h("progress", { value: done, max: plan.shoppers, "aria-label": "Shoppers finished" }),

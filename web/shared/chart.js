@@ -2,6 +2,9 @@
 
 import { fill, h, number } from "./dom.js";
 
+/** As a share of the plot's width on the narrowest phone. */
+const LETTER_WIDTH = 0.03;
+
 /**
  * @typedef {object} Chart
  * @property {string} label What the chart shows, for a screen reader.
@@ -35,6 +38,29 @@ function linePath(values, stepped) {
   return values.map(segment).join("");
 }
 
+/**
+ * Each mark's line and label. The labels stand above the plot, each in the first row that has room for it.
+ * @param {NonNullable<Chart["marks"]>} marks From left to right. @param {number} slots
+ */
+function flagsFor(marks, slots) {
+  /** @type {number[]} How far along each row is taken, as a share of the plot's width. */
+  const taken = [];
+  const flags = marks.map(({ slot, text }) => {
+    const at = slot / slots;
+    const width = (text.length + 2) * LETTER_WIDTH;
+    const isLate = at + width > 1;
+    const start = isLate ? at - width : at;
+    const free = taken.findIndex((end) => end <= start);
+    const row = free < 0 ? taken.length : free;
+    taken[row] = start + width;
+    const flag = h("span", { class: isLate ? "mark late" : "mark" }, h("span", {}, text));
+    flag.style.left = `${100 * at}%`;
+    flag.style.setProperty("--row", String(row + 1));
+    return flag;
+  });
+  return { flags, rows: taken.length };
+}
+
 /** @param {Chart} chart */
 export function chart({ label, kind, series, slots, ticks, marks = [] }) {
   const heights = new Array(slots).fill(0);
@@ -48,11 +74,7 @@ export function chart({ label, kind, series, slots, ticks, marks = [] }) {
     return svg("path", { class: `${kind} ${colour}`, d });
   });
   const top = ceiling(Math.max(...heights));
-  const flags = marks.map(({ slot, text }) => {
-    const flag = h("span", { class: slot > slots * 0.7 ? "mark late" : "mark" }, h("span", {}, text));
-    flag.style.left = `${(100 * slot) / slots}%`;
-    return flag;
-  });
+  const { flags, rows } = flagsFor(marks, slots);
   const box = { viewBox: `0 ${-top} ${slots} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label };
   const labels = (/** @type {string} */ axis, /** @type {string[]} */ texts) =>
     h(
@@ -60,7 +82,7 @@ export function chart({ label, kind, series, slots, ticks, marks = [] }) {
       { class: axis, "aria-hidden": "true" },
       texts.map((text) => h("span", {}, text)),
     );
-  return h(
+  const figure = h(
     "figure",
     { class: "chart" },
     labels("y", [top, top / 2, 0].map(number)),
@@ -72,4 +94,6 @@ export function chart({ label, kind, series, slots, ticks, marks = [] }) {
       series.map(({ name, colour }) => h("span", {}, h("i", { class: colour }), name)),
     ),
   );
+  figure.style.setProperty("--rows", String(rows));
+  return figure;
 }

@@ -6,12 +6,12 @@
 /**
  * @template {Element} E
  * @param {E} element
- * @param {Attributes} attributes A function under `onclick` and the like is a listener.
+ * @param {Attributes} attributes A function under `onclick` and the like is that handler.
  * @param {(Child | Child[])[]} children
  */
 export function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    if (typeof value === "function") Object.assign(element, { [name]: value });
     else if (value === true) element.setAttribute(name, "");
     else if (isShown(value)) element.setAttribute(name, String(value));
   }
@@ -41,21 +41,6 @@ export function byId(id) {
   return element;
 }
 
-/**
- * Replaces a container's content. Pages redraw as they poll, so this leaves equal content alone, and keeps the focus
- * on the element with the same ID.
- * @param {Element} container
- * @param {...(Child | Child[])} children
- */
-export function show(container, ...children) {
-  const next = [...h("div", {}, ...children).childNodes];
-  const current = container.childNodes;
-  if (next.length === current.length && next.every((node, index) => node.isEqualNode(current[index]))) return;
-  const focused = container.contains(document.activeElement) && document.activeElement?.id;
-  container.replaceChildren(...next);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-}
-
 /** @typedef {"good" | "warn" | "bad" | "plain"} Tone */
 
 /** @param {Tone} tone @param {string} text */
@@ -72,6 +57,20 @@ export const loading = (label) => h("p", { class: "loading", role: "status" }, l
 
 /** @param {number} value */
 export const number = (value) => value.toLocaleString("en");
+
+/** @param {number} count @param {string} noun @param {string} [nouns] */
+export const counted = (count, noun, nouns = `${noun}s`) => `${number(count)} ${count === 1 ? noun : nouns}`;
+
+/** @param {string[]} phrases */
+export const inWords = (phrases) => new Intl.ListFormat("en").format(phrases);
+
+/** @param {Child[]} items */
+export const bullets = (items) =>
+  h(
+    "ul",
+    {},
+    items.map((item) => h("li", {}, item)),
+  );
 
 /** @param {{label: string, value: string, note: string, tone?: Tone}[]} figures */
 export function tiles(figures) {

@@ -2,8 +2,7 @@
 
 const TIMEOUT_MS = 15_000;
 
-/** @typedef {{sku: string, requested: number, available: number}} ShortLine */
-/** @typedef {{code?: string, detail?: string, lines?: ShortLine[], errors?: {row: number, message: string}[]}} Body */
+/** @typedef {Partial<import("./openapi.js").components["schemas"]["Problem"]>} Body */
 
 export class Problem extends Error {
   /** @param {number} status 0 when no answer came. @param {Body} body */
@@ -31,7 +30,7 @@ export function asProblem(error) {
 /**
  * @param {string} method
  * @param {string} path
- * @param {{body?: object, headers?: Record<string, string>, timeoutMs?: number}} options A Blob is sent as CSV.
+ * @param {{body?: object, headers?: Record<string, string>, timeoutMs?: number}} options A Blob is sent as it is.
  * @returns {Promise<any>} Parsed JSON, or a Blob for any other type.
  * @throws {Problem}
  */
@@ -41,7 +40,7 @@ export async function request(method, path, { body, headers, timeoutMs = TIMEOUT
   try {
     response = await fetch(path, {
       method,
-      headers: { ...headers, ...(body && { "Content-Type": isFile ? "text/csv" : "application/json" }) },
+      headers: { ...headers, ...(body && { "Content-Type": isFile ? body.type : "application/json" }) },
       body: isFile ? body : JSON.stringify(body),
       cache: "no-store",
       signal: AbortSignal.timeout(timeoutMs),
@@ -61,3 +60,15 @@ export function newId() {
 
 /** @param {number} ms */
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/**
+ * Repeats a step, with a pause before each. A bug in one step is shown, and does not stop the next.
+ * @param {number} ms @param {() => Promise<unknown>} step @param {() => boolean} isWanted
+ */
+export async function poll(ms, step, isWanted = () => true) {
+  await sleep(ms);
+  while (isWanted()) {
+    await step().catch(reportError);
+    await sleep(ms);
+  }
+}

@@ -1,8 +1,10 @@
 // The cart, which becomes the checkout once its units are held.
 
+import { checkOut, pay, release, setQuantity } from "./checkout.js";
 import { badge, empty, h, notice } from "./dom.js";
-import { lineItem, price, productOf, total } from "./product.js";
-import { checkOut, inCart, live, pay, release, saved, setQuantity } from "./store.js";
+import { isWriting } from "./intent.js";
+import { idFor, lineItem, price, productOf, total } from "./product.js";
+import { inCart, isHeld, live, saved } from "./store.js";
 
 const SCENARIOS = {
   succeed: "Succeeds",
@@ -12,29 +14,35 @@ const SCENARIOS = {
 };
 let scenario = "succeed";
 
-/** @param {import("./store.js").Line} line @param {number} index */
-function editableLine(line, index) {
+/** @param {import("./store.js").Line} line */
+function editableLine(line) {
   const { name } = productOf(line.sku);
-  const short = live.problem?.body.lines?.find(({ sku }) => sku === line.sku);
+  const short = saved().news?.short?.find(({ sku }) => sku === line.sku);
   const step = (/** @type {string} */ verb, /** @type {string} */ sign, /** @type {number} */ by) =>
     h(
       "button",
       {
-        id: `${verb}-${index}`,
+        id: idFor(verb, line.sku),
+        "data-repeats": true,
         "aria-label": `One ${verb}: ${name}`,
         onclick: () => setQuantity(line.sku, inCart(line.sku) + by),
       },
       sign,
     );
   return lineItem(
-    line,
+    { ...live.hold?.lines.find(({ sku }) => sku === line.sku), ...line },
     h(
       "div",
       { class: "row" },
       h("span", { class: "stepper" }, step("fewer", "−", -1), h("span", {}, line.quantity), step("more", "+", 1)),
       h(
         "button",
-        { class: "quiet", "aria-label": `Remove ${name}`, onclick: () => setQuantity(line.sku, 0) },
+        {
+          id: idFor("remove", line.sku),
+          class: "quiet",
+          "aria-label": `Remove ${name}`,
+          onclick: () => setQuantity(line.sku, 0),
+        },
         "Remove",
       ),
       short && badge("bad", short.available ? `Only ${short.available} left` : "Sold out"),
@@ -43,14 +51,19 @@ function editableLine(line, index) {
 }
 
 /** The time left on the hold, as minutes and seconds. */
-export function timeLeft() {
+function timeLeft() {
   const seconds = Math.max(0, Math.ceil((live.deadline - performance.now()) / 1000));
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
 /** @param {string} id @param {string} label @param {() => unknown} onclick */
 function mainButton(id, label, onclick) {
-  return h("button", { id, class: "primary", onclick }, live.sending ? "One moment…" : label);
+  const isBusy = isWriting();
+  return h(
+    "button",
+    { id, class: "primary", "aria-disabled": String(isBusy), onclick },
+    isBusy ? "One moment…" : label,
+  );
 }
 
 function paymentChoices() {
@@ -83,12 +96,12 @@ function paymentChoices() {
 /** @param {import("./store.js").Hold} hold */
 function payment(hold) {
   return [
-    live.sending && live.paidAs === "late" && saved().unanswered?.path === "/payment"
+    live.paidAs === "late" && saved().unanswered?.path === "/payment"
       ? notice("warn", "The demo has cut your hold short. The payment will arrive just after it expires.")
-      : hold.state === "held"
+      : isHeld()
         ? notice(
             "good",
-            h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" })),
+            h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" }, timeLeft())),
           )
         : notice(
             "warn",
@@ -98,7 +111,7 @@ function payment(hold) {
     paymentChoices(),
     total(hold.lines),
     mainButton("pay", `Pay ${price(hold.lines)}`, () => pay(scenario)),
-    hold.state === "expired" && h("button", { id: "hold-again", onclick: checkOut }, "Hold them again"),
+    !isHeld() && h("button", { id: "hold-again", onclick: checkOut }, "Hold them again"),
     h("button", { id: "release", class: "quiet", onclick: release }, "Cancel checkout"),
   ];
 }
@@ -121,8 +134,8 @@ export function cart() {
     h(
       "div",
       { class: "checkout" },
-      h("ul", { class: "card lines" }, lines.map(editableLine)),
-      h("section", { class: "card stack", "aria-label": "Summary" }, summary),
+      h("ul", { class: "card lines", tabindex: -1 }, lines.map(editableLine)),
+      h("section", { class: "card stack", "aria-label": "Summary", tabindex: -1 }, summary),
     ),
   ];
 }

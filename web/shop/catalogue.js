@@ -1,6 +1,7 @@
+import { setQuantity } from "./checkout.js";
 import { badge, empty, h } from "./dom.js";
-import { artwork, price } from "./product.js";
-import { inCart, live, setQuantity } from "./store.js";
+import { artwork, idFor, price } from "./product.js";
+import { inCart, live } from "./store.js";
 
 const FEW = 25;
 
@@ -11,17 +12,17 @@ function stockBadge(available) {
   return available <= FEW ? badge("warn", `${available} left`) : badge("good", "In stock");
 }
 
-/** @param {import("./store.js").Product} product @param {number} index */
-function card(product, index) {
-  const { sku, name, blurb, limited } = product;
+/** @param {import("./store.js").Product} product */
+function card(product) {
+  const { sku, name, blurb, price_cents, max_per_customer } = product;
   const available = live.available.get(sku);
-  const isClosed = () => live.available.get(sku) === 0 || (limited && inCart(sku) > 0);
+  const isClosed = () => available === 0 || price_cents === null || inCart(sku) >= (max_per_customer ?? Infinity);
   const add = () => isClosed() || setQuantity(sku, inCart(sku) + 1);
   return h(
     "li",
     { class: "card product", "data-sku": sku },
     artwork(product),
-    limited && h("span", { class: "badge drop" }, "Limited drop"),
+    max_per_customer ? h("span", { class: "badge flag" }, `${max_per_customer} per customer`) : null,
     h("div", { class: "row apart" }, h("h2", {}, name), h("span", { class: "amount" }, price([{ sku, quantity: 1 }]))),
     h("p", { class: "soft" }, blurb),
     h(
@@ -30,7 +31,7 @@ function card(product, index) {
       h("span", {}, stockBadge(available)),
       h(
         "button",
-        { id: `add-${index}`, "aria-disabled": String(isClosed()), onclick: add },
+        { id: idFor("add", sku), "data-repeats": true, "aria-disabled": String(isClosed()), onclick: add },
         inCart(sku) ? `${inCart(sku)} in cart${isClosed() ? "" : " · Add"}` : "Add to cart",
         h("span", { class: "unseen" }, `: ${name}`),
       ),

@@ -7,22 +7,29 @@ const ARTWORK = ["mug", "cap", "tote", "notebook", "bottle", "print"];
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
 /** @typedef {import("./store.js").Product} Product */
-/** @typedef {import("./store.js").Line} Line */
+/** @typedef {import("./store.js").PricedLine} Line */
 
 /** @param {string} sku @returns {Product} */
-export const productOf = (sku) =>
-  live.products.find((product) => product.sku === sku) ?? { sku, name: sku, limited: false };
+export const productOf = (sku) => live.products.find((product) => product.sku === sku) ?? { sku, name: sku };
+
+/** @param {string} action @param {string} sku */
+export const idFor = (action, sku) => `${action}-${encodeURIComponent(sku)}`;
 
 /** @param {Product} product */
-export function artwork({ art = "" }) {
-  const name = ARTWORK.includes(art) ? art : "parcel";
+export function artwork({ art }) {
+  const name = ARTWORK.find((known) => known === art) ?? "parcel";
   return h("img", { class: `art ${name}`, src: `/art/${name}.svg`, alt: "", width: 240, height: 180 });
 }
 
-/** @param {Line[]} lines */
+/** A line of a checkout has its own price, and any other has today's. @param {Line[]} lines */
 export function price(lines) {
-  const cents = lines.reduce((sum, { sku, quantity }) => sum + (productOf(sku).price_cents ?? 0) * quantity, 0);
-  return cents ? dollars.format(cents / 100) : "Free";
+  let cents = 0;
+  for (const { sku, quantity, price_cents } of lines) {
+    const each = price_cents ?? productOf(sku).price_cents;
+    if (typeof each !== "number") return "Not for sale";
+    cents += each * quantity;
+  }
+  return dollars.format(cents / 100);
 }
 
 /** @param {Line} line @param {...import("./dom.js").Child} details */
@@ -30,7 +37,7 @@ export function lineItem(line, ...details) {
   const product = productOf(line.sku);
   return h(
     "li",
-    { class: "line", "data-sku": line.sku },
+    { id: idFor("line", line.sku), class: "line", "data-sku": line.sku },
     artwork(product),
     h(
       "div",

@@ -13,24 +13,32 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::run::{Ending, Route, Run};
 use super::verdict::{self, Verdict};
-use crate::client::{Adjust, AdjustLine, Answer, Call, Client, Error, Reserve};
+use super::{RETRY_FOR, voids};
+use crate::client::{Adjust, AdjustLine, Answer, Call, Client, Error, Reservation, Reserve};
 
 /// The service shares this process, so each connection costs two of its file descriptors.
 const CONNECTIONS_PER_QUEUE: usize = 64;
-const RETRY_FOR: Duration = Duration::from_secs(30);
 const THINKING_MS: Range<u64> = 200..1200;
 const EARLY_SHARE: f64 = 0.8;
 const EARLY_CHANCE_TO_PAY: f64 = 0.08;
 
 pub async fn send(earmark: &Client, run: &Run) -> anyhow::Result<Verdict> {
     let (plan, sku) = (run.plan, &run.sku);
-    earmark.put_item(sku, &json!({"name": "Lab sale", "metadata": {"hidden": true}})).await?.check()?;
+    let before = voids::cursor(earmark).await?;
+    earmark
+        .put_item(sku, &json!({"name": "Lab sale", "metadata": {"hidden": true}}))
+        .retry(RETRY_FOR)
+        .await?
+        .check()?;
     earmark.adjust(sku, &Adjust::new([AdjustLine::count(sku, plan.units.into())])).retry(RETRY_FOR).await?.check()?;
 
     let [door, till] = [CONNECTIONS_PER_QUEUE; 2].map(Semaphore::new);
     let crowd = Crowd { earmark, run, door, till, opened: Instant::now() };
-    let visit = async |number| run.ended(crowd.visit(number).await.unwrap_or(Ending::Unanswered));
-    stream::iter(0..plan.shoppers).for_each_concurrent(None, visit).await;
+    stream::iter(0..plan.shoppers).for_each_concurrent(None, |number| crowd.send_one(number)).await;
+    let bought = run.bought();
+    for id in voids::since(earmark, sku, before).await?.into_iter().filter(|id| !bought.contains(id)) {
+        run.ended(id, Ending::Voided);
+    }
     verdict::judge(earmark, run).await
 }
 
@@ -44,16 +52,23 @@ struct Crowd<'a> {
 }
 
 impl Crowd<'_> {
-    async fn visit(&self, number: u32) -> Result<Ending, Error> {
-        let Run { plan, sku, .. } = self.run;
+    async fn send_one(&self, number: u32) {
+        let Run { plan, sku, stopped, .. } = self.run;
         let place = f64::from(number) / f64::from(plan.shoppers);
         let arrival = self.opened + Duration::from_secs(plan.seconds.into()).mul_f64(place);
-        sleep_until(arrival).await;
-
+        let get_in = async {
+            sleep_until(arrival).await;
+            self.door.acquire().await.expect("it is never closed")
+        };
+        let Some(connection) = stopped.run_until_cancelled(get_in).await else { return };
         let id = format!("{sku}-{number}");
-        let hold =
-            ask(&self.door, self.earmark.reserve(&id, &Reserve::one(sku, 1)).respond_async_if(plan.respond_async))
-                .await;
+        let hold = self
+            .earmark
+            .reserve(&id, &Reserve::one(sku, 1))
+            .respond_async_if(plan.respond_async)
+            .retry(RETRY_FOR)
+            .await;
+        drop(connection);
         let route = match &hold {
             Ok(answer) if answer.path() == Some("gate") => Route::Gate,
             Ok(answer) if answer.path() == Some("ledger") => Route::Ledger,
@@ -61,26 +76,36 @@ impl Crowd<'_> {
         };
         // Timed from the arrival, so that retries and waiting for a connection count.
         self.run.answered(route, arrival.elapsed());
-        let hold = hold?;
+        let ending = async { self.finish(&id, hold?, place).await };
+        let ending = ending.await.unwrap_or(Ending::Unanswered);
+        self.run.ended(id, ending);
+    }
+
+    async fn finish(&self, id: &str, hold: Answer<Reservation>, place: f64) -> Result<Ending, Error> {
         if hold.code() == "insufficient_stock" {
             return Ok(Ending::TurnedAway);
         }
         hold.check()?;
 
         sleep(Duration::from_millis(rand::random_range(THINKING_MS))).await;
-        if place < EARLY_SHARE && !rand::random_bool(EARLY_CHANCE_TO_PAY) {
-            return ask(&self.till, self.earmark.cancel(&id)).await?.check().map(|()| Ending::Left);
+        let pays = place >= EARLY_SHARE || rand::random_bool(EARLY_CHANCE_TO_PAY);
+        if pays {
+            let order = self.at_the_till(self.earmark.confirm(id)).await?;
+            if !matches!(order.status, 404 | 409) {
+                return order.check().map(|()| Ending::Bought);
+            }
         }
-        let order = ask(&self.till, self.earmark.confirm(&id)).await?;
-        if matches!(order.status, 404 | 409) {
-            // A ticket that Redis forgot can come back with it, and must not become a hold that nobody wants.
-            return ask(&self.till, self.earmark.cancel(&id)).await?.check().map(|()| Ending::Voided);
-        }
-        Ok(Ending::Bought(order.value()?.id))
+        // Also after a failed payment: a ticket that Redis forgot can come back, and must not become a hold.
+        let ended = self.at_the_till(self.earmark.cancel(id)).await?.value()?;
+        Ok(match ended.state.as_str() {
+            "refused" => Ending::Voided,
+            _ if pays => Ending::Lapsed,
+            _ => Ending::Left,
+        })
     }
-}
 
-async fn ask<T>(queue: &Semaphore, call: Call<T>) -> Result<Answer<T>, Error> {
-    let _connection = queue.acquire().await;
-    call.retry(RETRY_FOR).await
+    async fn at_the_till<T>(&self, call: Call<T>) -> Result<Answer<T>, Error> {
+        let _connection = self.till.acquire().await;
+        call.retry(RETRY_FOR).await
+    }
 }

@@ -2,14 +2,19 @@
 
 use std::slice;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::bail;
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
+use tokio::time::timeout;
 
 use crate::tools::sandbox::{Redis, Topology};
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Kill,
@@ -18,11 +23,24 @@ pub enum Action {
     Restore,
 }
 
-#[derive(Clone, Copy, Serialize)]
+impl Action {
+    /// As a chart's mark.
+    pub fn label(self) -> &'static str {
+        match self {
+            Action::Kill => "Redis killed",
+            Action::Freeze => "Redis frozen",
+            Action::Wipe => "Redis wiped",
+            Action::Restore => "Redis restored",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     Up,
     Killed,
+    /// Running, and not answering.
     Frozen,
     /// `earmark dev --redis none`
     None,
@@ -30,41 +48,50 @@ pub enum State {
 
 pub struct Faults {
     topology: Option<Arc<Topology>>,
-    state: Mutex<State>,
+    one_at_a_time: Mutex<()>,
 }
 
 impl Faults {
     pub fn new(topology: Option<Arc<Topology>>) -> Faults {
-        let state = if topology.is_some() { State::Up } else { State::None };
-        Faults { topology, state: Mutex::new(state) }
+        Faults { topology, one_at_a_time: Mutex::default() }
     }
 
+    /// Asks the servers, since the lab's buttons are not all that can happen to them.
     pub async fn state(&self) -> State {
-        *self.state.lock().await
+        let Some(topology) = &self.topology else { return State::None };
+        let states = join_all(servers(topology).iter().map(probe)).await;
+        states.into_iter().find(|state| *state != State::Up).unwrap_or(State::Up)
     }
 
     pub async fn apply(&self, action: Action) -> anyhow::Result<()> {
         let Some(topology) = &self.topology else {
             bail!("There is no Redis to break: Earmark runs on Postgres alone.")
         };
-        let mut state = self.state.lock().await;
+        let _turn = self.one_at_a_time.lock().await;
+        if matches!(action, Action::Freeze | Action::Wipe) && self.state().await != State::Up {
+            bail!("Redis is not running. Restore it first.");
+        }
         for server in servers(topology) {
-            match (action, *state) {
-                (Action::Kill, _) => server.process().kill(),
-                (Action::Freeze, State::Up) => server.process().freeze(),
-                (Action::Wipe, State::Up) if server.info("role").await? == "master" => server.wipe().await?,
-                (Action::Restore, State::Killed) => server.restart().await?,
-                (Action::Restore, State::Frozen) => server.process().thaw(),
-                (Action::Wipe, State::Up) | (Action::Restore, _) => {}
-                (Action::Freeze | Action::Wipe, _) => bail!("Redis is not running. Restore it first."),
+            match action {
+                Action::Kill => server.process().kill(),
+                Action::Freeze => server.process().freeze(),
+                Action::Wipe if server.info("role").await? == "master" => server.wipe().await?,
+                Action::Wipe => {}
+                Action::Restore if server.process().pid().is_none() => server.restart().await?,
+                Action::Restore => server.process().thaw(),
             }
         }
-        *state = match action {
-            Action::Kill => State::Killed,
-            Action::Freeze => State::Frozen,
-            Action::Wipe | Action::Restore => State::Up,
-        };
         Ok(())
+    }
+}
+
+async fn probe(server: &Redis) -> State {
+    if server.process().pid().is_none() {
+        return State::Killed;
+    }
+    match timeout(PROBE_TIMEOUT, server.call::<String>(&["PING"])).await {
+        Ok(Ok(_)) => State::Up,
+        _ => State::Frozen,
     }
 }
 

@@ -9,8 +9,10 @@ mod faults;
 mod guard;
 mod run;
 mod verdict;
+mod voids;
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::StatusCode;
@@ -25,7 +27,8 @@ use crate::tools::sandbox::Topology;
 use faults::{Action, Faults};
 use run::{Plan, Run};
 
-const FILES: &[File] = embed!("lab": "index.html", "lab.css", "main.js", "results.js");
+const FILES: &[File] = embed!("lab": "index.html", "lab.css", "main.js", "results.js", "verdict.js");
+const RETRY_FOR: Duration = Duration::from_secs(30);
 const MAX_BODY_BYTES: usize = 1024;
 
 struct Lab {
@@ -38,7 +41,9 @@ struct Lab {
 pub fn router(earmark: Client, redis: Option<Arc<Topology>>) -> Router {
     Router::new()
         .route("/api/state", get(state))
+        .route("/api/run", get(progress))
         .route("/api/runs", post(start))
+        .route("/api/run/stop", post(stop))
         .route("/api/redis/{action}", post(disturb))
         .merge(pages::router("", FILES))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -64,13 +69,31 @@ async fn state(State(lab): State<Arc<Lab>>) -> Json<Value> {
     Json(json!({"redis": lab.faults.state().await, "run": lab.latest().map(|run| run.report())}))
 }
 
+/// Apart from the state, which has to wait for a frozen Redis.
+async fn progress(State(lab): State<Arc<Lab>>) -> Json<Option<Value>> {
+    Json(lab.latest().map(|run| run.report()))
+}
+
+async fn stop(State(lab): State<Arc<Lab>>) -> StatusCode {
+    if let Some(run) = lab.latest() {
+        run.stopped.cancel();
+    }
+    StatusCode::NO_CONTENT
+}
+
 async fn start(State(lab): State<Arc<Lab>>, Json(plan): Json<Plan>) -> Result<StatusCode, Refusal> {
     plan.check().map_err(|why| Refusal(StatusCode::BAD_REQUEST, why))?;
+    let redis = lab.faults.state().await;
     let mut latest = lab.latest.lock().unwrap();
     if latest.as_ref().is_some_and(|run| !run.is_over()) {
-        return Err(Refusal(StatusCode::CONFLICT, "A run is still going.".into()));
+        return Err(Refusal(StatusCode::CONFLICT, "A sale is still running.".into()));
     }
     let (run, earmark) = (latest.insert(Arc::new(Run::new(plan))).clone(), lab.earmark.clone());
+    match redis {
+        faults::State::Killed => run.mark(Action::Kill.label()),
+        faults::State::Frozen => run.mark(Action::Freeze.label()),
+        faults::State::Up | faults::State::None => {}
+    }
     tokio::spawn(async move { run.finish(crowd::send(&earmark, &run).await) });
     Ok(StatusCode::ACCEPTED)
 }
@@ -78,7 +101,7 @@ async fn start(State(lab): State<Arc<Lab>>, Json(plan): Json<Plan>) -> Result<St
 async fn disturb(State(lab): State<Arc<Lab>>, Path(action): Path<Action>) -> Result<StatusCode, Refusal> {
     lab.faults.apply(action).await.map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}")))?;
     if let Some(run) = lab.latest() {
-        run.mark(action);
+        run.mark(action.label());
     }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,13 +1,13 @@
 //! One run: its plan, and everything the shoppers have been told so far.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
-use super::faults::Action;
 use super::verdict::Verdict;
 
 const SLOT: Duration = Duration::from_millis(250);
@@ -45,12 +45,15 @@ pub enum Route {
 }
 
 /// How a shopper's visit ended.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Ending {
-    Bought(String),
+    Bought,
     TurnedAway,
     Left,
-    /// Told that the unit was theirs, and then that it was not.
+    /// Redis said yes, and the ledger then said no.
     Voided,
+    /// Told yes, and refused at payment for another reason, such as a hold that had expired.
+    Lapsed,
     Unanswered,
 }
 
@@ -63,12 +66,9 @@ struct Slot {
 #[derive(Default)]
 struct Tally {
     slots: Vec<Slot>,
-    marks: Vec<(usize, Action)>,
-    bought: HashSet<String>,
-    turned_away: u32,
-    left: u32,
-    voided: u32,
-    unanswered: u32,
+    marks: Vec<(usize, &'static str)>,
+    /// By the ID of the shopper's reservation.
+    endings: HashMap<String, Ending>,
     outcome: Option<Result<Verdict, String>>,
 }
 
@@ -76,6 +76,8 @@ pub struct Run {
     pub plan: Plan,
     /// A SKU of its own, so that a run is judged on nothing but its own orders.
     pub sku: String,
+    /// Sends away the shoppers who have not yet asked for a unit.
+    pub stopped: CancellationToken,
     started: Instant,
     tally: Mutex<Tally>,
 }
@@ -83,7 +85,7 @@ pub struct Run {
 impl Run {
     pub fn new(plan: Plan) -> Run {
         let sku = format!("sale-{:012x}", rand::random::<u64>() >> 16);
-        Run { plan, sku, started: Instant::now(), tally: Mutex::default() }
+        Run { plan, sku, stopped: CancellationToken::new(), started: Instant::now(), tally: Mutex::default() }
     }
 
     pub fn answered(&self, route: Route, latency: Duration) {
@@ -95,26 +97,21 @@ impl Run {
         tally.slots[now].latencies.push(latency);
     }
 
-    pub fn ended(&self, ending: Ending) {
-        let mut tally = self.tally();
-        match ending {
-            Ending::Bought(order) => drop(tally.bought.insert(order)),
-            Ending::TurnedAway => tally.turned_away += 1,
-            Ending::Left => tally.left += 1,
-            Ending::Voided => tally.voided += 1,
-            Ending::Unanswered => tally.unanswered += 1,
-        }
+    /// A later word on the same shopper replaces an earlier one.
+    pub fn ended(&self, id: String, ending: Ending) {
+        self.tally().endings.insert(id, ending);
     }
 
-    pub fn mark(&self, action: Action) {
+    pub fn mark(&self, label: &'static str) {
         let mut tally = self.tally();
         if tally.outcome.is_none() && tally.marks.len() < MAX_MARKS {
-            tally.marks.push((self.slot_now(), action));
+            tally.marks.push((self.slot_now(), label));
         }
     }
 
     pub fn bought(&self) -> HashSet<String> {
-        self.tally().bought.clone()
+        let tally = self.tally();
+        tally.endings.iter().filter(|(_, ending)| **ending == Ending::Bought).map(|(id, _)| id.clone()).collect()
     }
 
     pub fn finish(&self, verdict: anyhow::Result<Verdict>) {
@@ -128,18 +125,21 @@ impl Run {
     pub fn report(&self) -> Value {
         let mut tally = self.tally();
         let slots: Vec<_> = tally.slots.iter_mut().map(Slot::report).collect();
+        let count = |wanted| tally.endings.values().filter(|ending| **ending == wanted).count();
         json!({
             "plan": self.plan,
             "sku": self.sku,
             "slot_ms": SLOT.as_millis(),
             "slots": slots,
+            "stopped": self.stopped.is_cancelled(),
             "marks": tally.marks,
             "endings": {
-                "bought": tally.bought.len(),
-                "turned_away": tally.turned_away,
-                "left": tally.left,
-                "voided": tally.voided,
-                "unanswered": tally.unanswered,
+                "bought": count(Ending::Bought),
+                "turned_away": count(Ending::TurnedAway),
+                "left": count(Ending::Left),
+                "voided": count(Ending::Voided),
+                "lapsed": count(Ending::Lapsed),
+                "unanswered": count(Ending::Unanswered),
             },
             "verdict": tally.outcome.as_ref().and_then(|outcome| outcome.as_ref().ok()),
             "error": tally.outcome.as_ref().and_then(|outcome| outcome.as_ref().err()),

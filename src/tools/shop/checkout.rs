@@ -1,20 +1,19 @@
 //! A checkout is a hold. The browser picks each write's ID and repeats it until it hears back, so these handlers need
 //! no memory of their own to be safe against a double click, a reload or a timeout.
 
-use std::collections::BTreeMap;
-
 use axum::Json;
 use axum::extract::{Path, State};
-use serde::{Deserialize, Serialize};
-use time::OffsetDateTime;
-use time::format_description::well_known::Rfc3339;
+use serde::Deserialize;
+use serde_json::json;
 
+use super::prices::Prices;
 use super::shopper::Shopper;
+use super::view::Checkout;
 use super::{Failure, Shop, ask};
-use crate::client::{Change, Line, Reservation, Reserve};
+use crate::client::{Change, Line, Reserve};
 
 /// Has no location: which shelf sells is not the shopper's choice.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 struct CartLine {
     sku: String,
     quantity: i64,
@@ -31,34 +30,6 @@ impl Cart {
     }
 }
 
-#[derive(Serialize)]
-pub struct Checkout {
-    reference: String,
-    state: String,
-    version: i64,
-    lines: Vec<CartLine>,
-    /// A duration, because the shopper's clock may be wrong.
-    ms_left: i128,
-}
-
-impl From<Reservation> for Checkout {
-    fn from(reservation: Reservation) -> Checkout {
-        // Earmark answers with a line for each location that it used.
-        let mut units = BTreeMap::new();
-        for line in reservation.lines {
-            *units.entry(line.sku).or_default() += line.quantity;
-        }
-        let expiry = reservation.expires_at.and_then(|at| OffsetDateTime::parse(&at, &Rfc3339).ok());
-        Checkout {
-            reference: reservation.id,
-            state: reservation.state,
-            version: reservation.version,
-            lines: units.into_iter().map(|(sku, quantity)| CartLine { sku, quantity }).collect(),
-            ms_left: expiry.map_or(0, |at| (at - OffsetDateTime::now_utc()).whole_milliseconds().max(0)),
-        }
-    }
-}
-
 pub type Reply = Result<Json<Checkout>, Failure>;
 
 pub async fn hold(
@@ -67,8 +38,24 @@ pub async fn hold(
     Path(checkout): Path<String>,
     Json(cart): Json<Cart>,
 ) -> Reply {
-    let request = Reserve::new(cart.lines()).ttl(shop.hold_seconds).customer(&shopper.customer);
-    Ok(Json(ask(shop.earmark.reserve(&shopper.reservation_id(&checkout), &request)).await?.into()))
+    let (earmark, id, lines) = (&shop.earmark, shopper.reservation_id(&checkout), cart.lines());
+    let reserve = async {
+        let prices = Prices::today(earmark, &lines).await?;
+        prices.cover(&lines)?;
+        let request = Reserve::new(lines).ttl(shop.hold_seconds).customer(&shopper.customer);
+        ask(earmark.reserve(&id, &Reserve { metadata: Some(json!(prices)), ..request })).await
+    };
+    let hold = match reserve.await {
+        // The catalogue may have changed since an earlier try, whose hold then stands.
+        Err(Failure::Refused(refusal)) if matches!(&*refusal.code, "request_id_conflict" | "not_for_sale") => {
+            match ask(earmark.reservation(&id)).await {
+                Err(Failure::Refused(_)) => Err(Failure::Refused(refusal)),
+                earlier => earlier,
+            }
+        }
+        outcome => outcome,
+    };
+    Ok(Json(hold?.into()))
 }
 
 /// Replaces the whole cart in one step. If that is refused, the shopper keeps what they held.
@@ -79,6 +66,7 @@ pub async fn change(
     Json(cart): Json<Cart>,
 ) -> Reply {
     let id = shopper.reservation_id(&checkout);
+    Prices::kept_in(&ask(shop.earmark.reservation(&id)).await?.metadata).cover(&cart.lines())?;
     Ok(Json(ask(shop.earmark.change(&id, &change, &Change::lines(cart.lines()))).await?.into()))
 }
 
@@ -87,5 +75,10 @@ pub async fn cancel(State(shop): State<Shop>, shopper: Shopper, Path(checkout): 
 }
 
 pub async fn read(State(shop): State<Shop>, shopper: Shopper, Path(checkout): Path<String>) -> Reply {
-    Ok(Json(ask(shop.earmark.reservation(&shopper.reservation_id(&checkout))).await?.into()))
+    let id = shopper.reservation_id(&checkout);
+    let reservation = ask(shop.earmark.reservation(&id)).await?;
+    if reservation.state != "confirmed" {
+        return Ok(Json(reservation.into()));
+    }
+    Ok(Json(ask(shop.earmark.order(&id)).await?.into()))
 }

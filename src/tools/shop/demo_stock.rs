@@ -23,9 +23,7 @@ pub async fn load(earmark: &Client) -> Result<(), Error> {
     }
     let mut lines = Vec::new();
     for (position, (sku, name, blurb, price_cents, units)) in PRODUCTS.into_iter().enumerate() {
-        let limited = sku == LIMITED_DROP;
-        let metadata =
-            json!({"blurb": blurb, "art": sku, "price_cents": price_cents, "position": position, "limited": limited});
+        let metadata = json!({"blurb": blurb, "art": sku, "price_cents": price_cents, "position": position});
         earmark.put_item(sku, &json!({"name": name, "metadata": metadata})).await?.check()?;
         lines.push(AdjustLine::count(sku, units));
     }

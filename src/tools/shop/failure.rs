@@ -3,20 +3,40 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::client::{self, ShortLine};
 
 pub enum Failure {
     /// Final. A new attempt needs a new ID.
-    Refused { status: StatusCode, code: String, detail: String, lines: Option<Vec<ShortLine>> },
+    Refused(Box<Refusal>),
     /// It may have happened or not. The browser sends the same request again.
-    Unknown(client::Error),
+    Unknown(anyhow::Error),
 }
 
-impl Failure {
-    pub fn refused(status: StatusCode, code: &str, detail: &str) -> Failure {
-        Failure::Refused { status, code: code.into(), detail: detail.into(), lines: None }
+/// Codes and SKUs only. The page has the words.
+#[derive(Default, Serialize)]
+pub struct Refusal {
+    #[serde(skip)]
+    pub status: StatusCode,
+    pub code: String,
+    /// With `refunded`: the code that the order was refused with.
+    pub cause: Option<String>,
+    pub lines: Vec<ShortLine>,
+    /// With `not_for_sale`.
+    pub skus: Vec<String>,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, code: &str) -> Refusal {
+        Refusal { status, code: code.into(), ..Refusal::default() }
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Failure {
+        Failure::Refused(Box::new(refusal))
     }
 }
 
@@ -25,14 +45,10 @@ impl From<client::Error> for Failure {
         match error {
             // Not 401 or 403: those are about the shop's key, and say nothing about the shopper's request.
             client::Error::Refused(problem) if matches!(problem.status, 400 | 404 | 409 | 413 | 422) => {
-                Failure::Refused {
-                    status: StatusCode::from_u16(problem.status).expect("one of the statuses above"),
-                    code: problem.code,
-                    detail: problem.detail,
-                    lines: Some(problem.lines).filter(|lines| !lines.is_empty()),
-                }
+                let status = StatusCode::from_u16(problem.status).expect("one of the statuses above");
+                Refusal { lines: problem.lines, ..Refusal::new(status, &problem.code) }.into()
             }
-            error => Failure::Unknown(error),
+            error => Failure::Unknown(error.into()),
         }
     }
 }
@@ -40,13 +56,10 @@ impl From<client::Error> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         match self {
-            Failure::Refused { status, code, detail, lines } => {
-                (status, Json(json!({"code": code, "detail": detail, "lines": lines}))).into_response()
-            }
+            Failure::Refused(refusal) => (refusal.status, Json(refusal)).into_response(),
             Failure::Unknown(error) => {
                 tracing::warn!("the shop has no answer from Earmark: {error}");
-                let body = json!({"code": "unavailable", "detail": "The stock service is not answering."});
-                (StatusCode::SERVICE_UNAVAILABLE, Json(body)).into_response()
+                (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"code": "unavailable"}))).into_response()
             }
         }
     }

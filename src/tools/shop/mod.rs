@@ -8,7 +8,9 @@ mod checkout;
 pub mod demo_stock;
 mod failure;
 mod payment;
+mod prices;
 mod shopper;
+mod view;
 
 use std::time::Duration;
 
@@ -33,6 +35,7 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 
 const FILES: &[File] = embed!("shop":
     "index.html", "shop.css", "main.js", "store.js", "product.js", "catalogue.js", "cart.js", "order.js",
+    "checkout.js", "news.js",
     "art/mug.svg", "art/cap.svg", "art/tote.svg", "art/notebook.svg", "art/bottle.svg", "art/print.svg",
     "art/parcel.svg",
 );
@@ -70,4 +73,11 @@ impl Shop {
 /// Every write names itself, so any call can be sent again until Earmark answers.
 async fn ask<T: DeserializeOwned>(call: Call<T>) -> Result<T, Failure> {
     Ok(call.timeout(ATTEMPT_TIMEOUT).retry(RETRY_FOR).await?.value()?)
+}
+
+/// For an answer that [`Client`] has no type for, or of which the shop reads more than that type has.
+async fn ask_as<T: DeserializeOwned>(call: Call<impl DeserializeOwned>) -> Result<T, Failure> {
+    let answer = call.timeout(ATTEMPT_TIMEOUT).retry(RETRY_FOR).await?;
+    answer.check()?;
+    serde_json::from_slice(&answer.body).map_err(|error| Failure::Unknown(error.into()))
 }

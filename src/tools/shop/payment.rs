@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 
 use super::checkout::{self, Reply};
+use super::failure::Refusal;
 use super::shopper::Shopper;
 use super::{Failure, Shop, ask};
 use crate::client::{Change, Client, Confirm};
@@ -22,15 +23,11 @@ async fn on_payment(earmark: &Client, id: &str, version: i64) -> Result<(), Fail
         Confirm { reference: Some(format!("pay-{id}")), expected_version: Some(version), ..Confirm::reacquire() };
     match ask(earmark.confirm_with(id, &terms)).await {
         Ok(_order) => Ok(()),
-        Err(Failure::Refused { code, .. }) => {
+        Err(Failure::Refused(refusal)) => {
             // Cancel, then refund. Otherwise a repeated notification could get units that have come back since.
             ask(earmark.cancel(id)).await?;
-            let why = match code.as_str() {
-                "insufficient_stock" => "The items sold out before your payment arrived",
-                "customer_limit" => "You have already had your share of the limited drop",
-                _ => "Your checkout changed or was cancelled before your payment arrived",
-            };
-            Err(Failure::refused(StatusCode::CONFLICT, "refunded", &format!("{why}, so it has been refunded.")))
+            let refund = Refusal::new(StatusCode::CONFLICT, "refunded");
+            Err(Refusal { cause: Some(refusal.code), lines: refusal.lines, ..refund }.into())
         }
         // No refund: the order may exist. The provider notifies again.
         Err(unknown) => Err(unknown),
@@ -66,10 +63,7 @@ pub async fn pay(
             first.and(second)?;
         }
         Scenario::Late => on_payment(earmark, id, outlast_hold(earmark, id, version).await?).await?,
-        Scenario::Fail => {
-            let detail = "The payment was declined. Nothing was charged, and you can try again.";
-            return Err(Failure::refused(StatusCode::PAYMENT_REQUIRED, "declined", detail));
-        }
+        Scenario::Fail => return Err(Refusal::new(StatusCode::PAYMENT_REQUIRED, "declined").into()),
     }
     checkout::read(State(shop), shopper, Path(checkout)).await
 }
@@ -82,7 +76,7 @@ async fn outlast_hold(earmark: &Client, id: &str, version: i64) -> Result<i64, F
             tokio::time::sleep(Duration::from_secs(LATE_HOLD_SECONDS.into()) + LATE_BY).await;
             Ok(hold.version)
         }
-        Err(Failure::Refused { .. }) => Ok(version),
+        Err(Failure::Refused(_)) => Ok(version),
         Err(unknown) => Err(unknown),
     }
 }

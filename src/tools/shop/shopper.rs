@@ -7,7 +7,7 @@ use axum::http::header::COOKIE;
 use axum::http::request::Parts;
 use sha2::{Digest, Sha256};
 
-use super::Failure;
+use super::failure::{Failure, Refusal};
 
 const COOKIE_PREFIX: &str = "shopper=";
 
@@ -32,9 +32,8 @@ impl<S: Sync> FromRequestParts<S> for Shopper {
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Shopper, Failure> {
         let cookies = request.headers.get(COOKIE).and_then(|header| header.to_str().ok()).unwrap_or_default();
-        let secret = cookies.split("; ").find_map(|cookie| cookie.strip_prefix(COOKIE_PREFIX)).ok_or_else(|| {
-            Failure::refused(StatusCode::BAD_REQUEST, "no_cookie", "This shop needs cookies. Allow them and reload.")
-        })?;
+        let secret = cookies.split("; ").find_map(|cookie| cookie.strip_prefix(COOKIE_PREFIX));
+        let secret = secret.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "no_cookie"))?;
         Ok(Shopper { customer: hex::encode(&Sha256::digest(secret)[..8]) })
     }
 }

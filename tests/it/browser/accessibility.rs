@@ -23,6 +23,7 @@ impl Browser {
             let axe = Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules/axe-core/axe.min.js");
             self.run(&fs::read_to_string(axe).expect("axe-core is missing: run `npm ci`")).await;
         }
+        assert_eq!(self.sees("#alerts", "").await, "", "{name}");
         self.run("scrollTo(0, 0)").await;
         for (width, scheme) in LOOKS {
             self.emulate(width, scheme).await;

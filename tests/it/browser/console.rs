@@ -6,12 +6,6 @@ use serde_json::json;
 
 use super::*;
 
-async fn operator(site: &Site, key: &str, page: &str) -> Browser {
-    let browser = Browser::open(&site.console_url(page)).await;
-    browser.sign_in(key).await;
-    browser
-}
-
 impl Browser {
     pub(super) async fn preview_import(&self, csv: &str) {
         let file = tempfile::NamedTempFile::with_suffix_in(".csv", self.folder()).unwrap().keep().unwrap().1;
@@ -24,7 +18,7 @@ impl Browser {
 #[tokio::test]
 async fn an_import_is_previewed_applied_and_exported() {
     let site = Site::start().await;
-    let console = operator(&site, ADMIN_KEY, "import").await;
+    let console = site.operator("import").await;
     console.preview_import("sku,on_hand\nmug,25\ncap,lots\n").await;
     console.sees("#view", "Row 3").await;
 
@@ -50,21 +44,22 @@ async fn an_operator_finds_out_why_a_sku_will_not_sell_and_puts_it_right() {
     site.admin.reserve("paid", &Reserve::one("cap", 2)).await.unwrap().check().unwrap();
     site.admin.confirm("paid").await.unwrap().check().unwrap();
 
-    let console = operator(&site, ADMIN_KEY, "stock").await;
+    let console = site.operator("stock").await;
     console.fill("[name=prefix]", "ca\n").await;
     console.click("tr:only-child a[href$=cap]").await;
     console.sees(".notice", "None can be sold now. There are 3 on hand, with 1 held in checkouts and 2 sold").await;
     console.click("[aria-label=Holds] a").await;
-    console.click("#cancel-hold").await;
-    console.sees("[aria-label=History]", "cancel").await;
+    console.confirm("#cancel-hold").await;
+    console.sees("[aria-label=History]", "Hold cancelled").await;
 
     console.click("#sections [href$=orders]").await;
     console.fill("[name=id]", "paid\n").await;
-    console.click("#ship").await;
+    console.click(".fill-in").await;
+    console.confirm("#ship").await;
     console.sees("#message", "shipment").await;
     console.fill("[name=quantity]", "1").await;
-    console.click("#return").await;
-    console.sees("[aria-label=History]", "return").await;
+    console.confirm("#return").await;
+    console.sees("[aria-label=History]", "Returned to stock").await;
     let cap = site.stock("cap").await;
     assert_eq!((cap.on_hand, cap.held, cap.committed), (2, 0, 0));
 
@@ -73,10 +68,9 @@ async fn an_operator_finds_out_why_a_sku_will_not_sell_and_puts_it_right() {
     console.click("option[value=count]").await;
     site.admin.adjust("delivery", &Adjust::new([AdjustLine::delta("cap", 5)])).await.unwrap().check().unwrap();
     console.fill("[name=units]", "4\n").await;
-    console.sees("form .notice.bad", "").await;
-    console.click("option[value=delta]").await;
+    console.sees("form .notice.bad", "has gone from 2 to 7").await;
     console.click("#adjust").await;
-    console.sees("#message", "from 7 to 11").await;
+    console.sees("#message", "from 7 to 4").await;
 
     console.click("#sections [href$=health]").await;
     console.sees("[data-figure=Redis]", "up").await;
@@ -105,7 +99,7 @@ async fn a_wrong_key_is_refused_and_a_read_key_is_offered_no_writes() {
 async fn markup_in_a_name_a_sku_or_metadata_stays_text() {
     let site = Site::start().await;
     let (sku, name, blurb) = ("<b>a/b?c#d%</b>", "<img src=x onerror=alert(1)>", "<b>bold</b>");
-    let item = json!({"name": name, "metadata": {"blurb": blurb, "art": "../../api/products"}});
+    let item = json!({"name": name, "metadata": {"blurb": blurb, "art": "../../api/products", "price_cents": 100}});
     site.admin.put_item(sku, &item).await.unwrap().check().unwrap();
     site.admin.adjust("markup", &Adjust::new([AdjustLine::count(sku, 2)])).await.unwrap().check().unwrap();
 

@@ -70,7 +70,9 @@ impl Browser {
         self.session.refresh().await.unwrap();
     }
 
+    /// Takes the pointer away first, as someone does who takes aim. The pages drop a quick click on the same spot.
     pub async fn click(&self, css: &str) {
+        self.dev_tools("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": 0, "y": 0})).await;
         self.until(css, async || Ok(self.session.find(Locator::Css(css)).await?.click().await?)).await;
     }
 
@@ -101,16 +103,20 @@ impl Browser {
     pub async fn emulate(&self, width: u32, colour_scheme: &str) {
         let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
         let media = json!({"features": [{"name": "prefers-color-scheme", "value": colour_scheme}]});
-        self.session.issue_cmd(DevTools("Emulation.setDeviceMetricsOverride", screen)).await.unwrap();
-        self.session.issue_cmd(DevTools("Emulation.setEmulatedMedia", media)).await.unwrap();
+        self.dev_tools("Emulation.setDeviceMetricsOverride", screen).await;
+        self.dev_tools("Emulation.setEmulatedMedia", media).await;
     }
 
     /// The whole page, as a PNG.
     pub async fn picture(&self) -> Vec<u8> {
         let whole = "const {width, height} = document.body.getBoundingClientRect(); return {x: 0, y: 0, width, height, scale: 1}";
         let options = json!({"captureBeyondViewport": true, "clip": self.run(whole).await});
-        let picture = self.session.issue_cmd(DevTools("Page.captureScreenshot", options)).await.unwrap();
+        let picture = self.dev_tools("Page.captureScreenshot", options).await;
         BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap()
+    }
+
+    pub async fn dev_tools(&self, command: &'static str, parameters: Value) -> Value {
+        self.session.issue_cmd(DevTools(command, parameters)).await.unwrap()
     }
 
     async fn until<T>(&self, what: &str, attempt: impl AsyncFn() -> anyhow::Result<T>) -> T {

@@ -3,6 +3,7 @@
 use earmark::client::Method;
 use earmark::tools::sandbox::Folder;
 use serde_json::json;
+use sqlx::{Connection, PgConnection};
 
 use super::*;
 
@@ -41,10 +42,13 @@ async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
     }
     browser.click("#start").await;
     browser.sees("#results", "of 600 shoppers").await;
-    browser.click("#kill").await;
-    browser.sees("#redis", "killed").await;
+    browser.double_click("#kill", 250, "Redis is killed").await;
+    browser.reload().await;
+    browser.sees("#results", "of 600 shoppers").await;
+    assert_eq!(browser.run("return document.querySelector('[name=units]').value").await, "20");
     browser.inspect("lab-judged", "The shoppers and the ledger agree").await;
     browser.sees("#results", "600 of 600 shoppers").await;
+    assert_eq!(browser.sees(".mark", "").await, "Redis killed");
     let sold = browser.sees("[data-figure=Sold]", "").await;
     assert_eq!(browser.sees(".endings li", "bought").await, format!("{sold} bought"));
 
@@ -112,4 +116,40 @@ async fn each_fault_does_what_it_says_and_only_for_the_labs_own_page() {
     }
     assert_eq!(post("redis/wipe").await.unwrap().status, 204);
     until("the gate is used again", async || sale().await < 10).await;
+}
+
+#[tokio::test]
+async fn an_async_sales_voids_are_counted_as_the_ledger_does_and_explained() {
+    let dev = Dev::start();
+    let lab = Client::new(&dev.url("Lab").await, "").unwrap().without_key();
+    let run = async || lab.raw(Method::GET, "/api/run").await.unwrap().json();
+    let browser = Browser::open(&dev.url("Lab").await).await;
+    browser.sees("#results", "No sale has run yet").await;
+    for (name, value) in [("shoppers", "6000"), ("units", "2"), ("seconds", "120")] {
+        browser.fill(&format!("[name={name}]"), value).await;
+    }
+    browser.click("[name=respond_async]").await;
+    browser.click("#start").await;
+    browser.sees("#results", "of 6,000 shoppers").await;
+
+    // While Postgres cannot take what Redis has promised, a wipe makes Redis promise the same units again.
+    let mut postgres = PgConnection::connect(&dev.url("Postgres").await).await.unwrap();
+    until("a hold is voided", async || {
+        let mut stall = postgres.begin().await.unwrap();
+        sqlx::query("select from stock for update").execute(&mut *stall).await.unwrap();
+        for _ in 0..20 {
+            lab.raw(Method::POST, "/api/redis/wipe").await.unwrap();
+        }
+        stall.rollback().await.unwrap();
+        run().await["endings"]["voided"].as_u64().unwrap() > 0
+    })
+    .await;
+    browser.click("#stop").await;
+    browser.inspect("lab-voids", "voided. In an async sale").await;
+
+    let earmark = Client::new(&dev.url("API").await, &dev.url("Key").await).unwrap();
+    let events = earmark.events().query("limit", 1000).all().await.unwrap();
+    let voided = events.iter().filter(|event| event.kind == "reservation.voided").count();
+    assert_eq!(browser.sees("[data-figure=Voided]", "").await, voided.to_string());
+    assert_eq!(browser.count("#verdict .warn").await, 1);
 }

@@ -2,12 +2,15 @@
 
 mod accessibility;
 mod console;
+mod console_faults;
 mod driver;
 mod lab;
+mod mouse;
 mod storefront;
+mod storefront_faults;
 
-use earmark::client::{Client, Order, Reservation, Stock};
-use earmark::tools::sandbox::Serve;
+use earmark::client::{Change, Client, Order, Reservation, Stock};
+use earmark::tools::sandbox::{Proxy, Serve};
 use earmark::tools::shop::demo_stock;
 
 use crate::support::{ADMIN_KEY, BINARY, Stores, until};
@@ -39,6 +42,25 @@ impl Site {
 
     async fn shopper(&self) -> Browser {
         Browser::open(&self.shop_url().await).await
+    }
+
+    /// A shopper whose network the test can break.
+    async fn shopper_behind_proxy(&self) -> (Browser, Proxy) {
+        let network = Proxy::start(self.shop_url().await.trim_start_matches("http://").parse().unwrap()).unwrap();
+        (Browser::open(&format!("http://{}", network.address())).await, network)
+    }
+
+    async fn operator(&self, page: &str) -> Browser {
+        let browser = Browser::open(&self.console_url(page)).await;
+        browser.sign_in(ADMIN_KEY).await;
+        browser
+    }
+
+    /// Stands in for the minutes that a shopper would have to dither.
+    async fn shorten_latest_hold(&self, seconds: u32) {
+        let (id, shorten) =
+            (&self.reservations().await[0].id, Change { ttl_seconds: Some(seconds), ..Change::default() });
+        self.admin.change(id, "shorten", &shorten).await.unwrap().check().unwrap();
     }
 
     fn console_url(&self, page: &str) -> String {
@@ -88,6 +110,15 @@ impl Browser {
 
     async fn order_id(&self) -> String {
         self.sees("#order-id", "-").await
+    }
+
+    async fn confirm(&self, css: &str) {
+        self.click(css).await;
+        self.click("#confirm").await;
+    }
+
+    async fn count(&self, css: &str) -> u64 {
+        self.run(&format!("return document.querySelectorAll({css:?}).length")).await.as_u64().unwrap()
     }
 
     async fn sign_in(&self, key: &str) {

@@ -1,14 +1,7 @@
-use earmark::client::{Adjust, AdjustLine, Change, Reserve};
-use earmark::tools::sandbox::{Fate, Proxy};
+use earmark::client::{Adjust, AdjustLine, Reserve};
+use earmark::tools::sandbox::Fate;
 
 use super::*;
-
-/// Stands in for the minutes that a shopper would have to dither.
-async fn expire_latest_hold(site: &Site, shopper: &Browser) {
-    let (id, shorten) = (&site.reservations().await[0].id, Change { ttl_seconds: Some(1), ..Change::default() });
-    site.admin.change(id, "shorten", &shorten).await.unwrap().check().unwrap();
-    shopper.sees("#view", "Your hold has expired").await;
-}
 
 async fn leave_one_cap(site: &Site) {
     site.admin.adjust("one-cap", &Adjust::new([AdjustLine::count("cap", 1)])).await.unwrap().check().unwrap();
@@ -26,11 +19,11 @@ async fn a_purchase_holds_follows_the_cart_and_survives_a_declined_payment() {
     shopper.put_in_cart("cap").await;
     shopper.check_out().await;
     shopper.sees("#countdown", "14:").await;
-    shopper.click("#more-0").await;
+    shopper.click("#more-cap").await;
     shopper.sees("#pay", "$56.00").await;
     assert_eq!(site.stock("cap").await.held, 3);
 
-    shopper.click("#more-0").await;
+    shopper.click("#more-cap").await;
     shopper.sees("#message", "Trail cap: only 2 left, and you asked for 3").await;
     shopper.pay("fail").await;
     shopper.sees("#message", "declined").await;
@@ -53,7 +46,7 @@ async fn two_browsers_race_for_the_last_unit_and_one_gets_it() {
     tokio::join!(ann.put_in_cart("cap"), bob.put_in_cart("cap"));
     tokio::join!(ann.click("#check-out"), bob.click("#check-out"));
 
-    let ann_won = ann.sees(".notice", "").await.contains("Held for you");
+    let ann_won = ann.sees("main .notice", "").await.contains("Held for you");
     let (winner, loser) = if ann_won { (&ann, &bob) } else { (&bob, &ann) };
     loser.sees("#message", "Trail cap has sold out").await;
     winner.pay("succeed").await;
@@ -72,11 +65,14 @@ async fn a_late_payment_is_refunded_if_the_unit_is_gone_and_honoured_if_it_is_th
     let shopper = site.shopper().await;
     shopper.put_in_cart("cap").await;
     shopper.check_out().await;
-    expire_latest_hold(&site, &shopper).await;
+    site.shorten_latest_hold(1).await;
+    shopper.sees("#view", "Your hold has expired").await;
     let late = site.reservations().await.remove(0).id;
     site.admin.reserve("rival", &Reserve::one("cap", 1)).await.unwrap().check().unwrap();
     shopper.pay("succeed").await;
-    shopper.sees("#message", "sold out before your payment arrived, so it has been refunded").await;
+    shopper.sees("#message", "Trail cap has sold out").await;
+    shopper.reload().await;
+    shopper.sees("#message", "Your payment for Trail cap has been refunded").await;
     assert_eq!(site.admin.reservation(&late).await.unwrap().value().unwrap().state, "cancelled");
 
     site.admin.cancel("rival").await.unwrap().check().unwrap();
@@ -90,19 +86,10 @@ async fn a_late_payment_is_refunded_if_the_unit_is_gone_and_honoured_if_it_is_th
 #[tokio::test]
 async fn a_double_click_a_reload_and_a_lost_reply_give_one_hold_and_one_order() {
     let site = Site::start().await;
-    let network = Proxy::start(site.shop_url().await.trim_start_matches("http://").parse().unwrap()).unwrap();
-    let shopper = Browser::open(&format!("http://{}", network.address())).await;
-    let double_click = async |id: &str| {
-        shopper.sees(&format!("#{id}"), "").await;
-        shopper.run(&format!("for (const _ of [1, 2]) document.getElementById('{id}').click()")).await;
-    };
-
+    let (shopper, network) = site.shopper_behind_proxy().await;
     shopper.put_in_cart("mug").await;
-    let writes = network.count("PUT /api/checkouts");
-    double_click("check-out").await;
-    shopper.sees("#pay", "$18.00").await;
-    until("both clicks are sent", async || writes.get() >= 2).await;
-    double_click("pay").await;
+    shopper.double_click("#check-out", 150, "Pay $18.00").await;
+    shopper.double_click("#pay", 400, "Thank you").await;
     shopper.order_id().await;
     assert_eq!((site.reservations().await.len(), site.orders().await.len()), (1, 1));
 
@@ -135,7 +122,7 @@ async fn a_checkout_outlives_redis_and_the_drop_is_still_one_per_customer() {
     shopper.click(".brand").await;
     shopper.put_in_cart("print").await;
     shopper.click("#check-out").await;
-    shopper.sees("#message", "one per customer").await;
+    shopper.sees("#message", "Ridgeline print is limited to 1 per customer").await;
     let print = site.stock("print").await;
     assert_eq!((print.committed, print.available), (1, 24));
 }

@@ -1,0 +1,97 @@
+// Forms that read, forms that write, and their fields.
+
+import { confirmed } from "./confirm.js";
+import { bullets, byId, h, notice } from "./dom.js";
+import { perform } from "./intent.js";
+import { go } from "./parts.js";
+import { show } from "./redraw.js";
+import { asProblem, newId } from "./request.js";
+import { explain, isOutOfDate, rowErrors } from "./words.js";
+
+/** @typedef {(import("./dom.js").Child | import("./dom.js").Child[])[]} Children */
+/**
+ * @typedef {object} Write
+ * @property {string} what Such as "the shipment of cart-81".
+ * @property {Parameters<typeof confirmed>[0]} [warning] Shown first, if the write cannot be undone.
+ * @property {(id: string) => Promise<string>} send Gets the same ID at every try. Gives the news of its success.
+ */
+
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
+
+/** @param {string} name @param {string} label */
+export const checkbox = (name, label) => h("label", { class: "choice" }, h("input", { name, type: "checkbox" }), label);
+
+/** @param {string} name @param {string[][]} options Each a value and its label. @param {string | null} [chosen] */
+export const select = (name, options, chosen) =>
+  h(
+    "select",
+    { name },
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
+
+/** A field's text, or undefined if it is blank. @param {FormData} values @param {string} name */
+export const textOf = (values, name) => String(values.get(name) ?? "").trim() || undefined;
+
+/** @param {import("./request.js").Problem} problem */
+function problemNotice(problem) {
+  const rows = rowErrors(problem);
+  return notice("bad", explain(problem), rows.length > 0 && bullets(rows));
+}
+
+/**
+ * A form that shows its own errors, and greys its buttons while it works.
+ * @param {(values: FormData, errors: HTMLElement) => unknown} submit @param {Children} children
+ */
+export function form(submit, ...children) {
+  const errors = h("div", { role: "alert" });
+  const element = h("form", { class: "stack" }, h("div", { class: "fields" }, ...children), errors);
+  const setBusy = (/** @type {"true" | null} */ busy) => {
+    element.ariaBusy = busy;
+    for (const button of element.querySelectorAll("button")) button.ariaDisabled = busy;
+  };
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    setBusy("true");
+    show(errors);
+    try {
+      await submit(new FormData(element, event.submitter), errors);
+    } catch (error) {
+      show(errors, problemNotice(asProblem(error)));
+    } finally {
+      setBusy(null);
+    }
+  });
+  return element;
+}
+
+/**
+ * A form that makes one write, and then shows its page afresh.
+ * @param {import("./parts.js").Context} context @param {(values: FormData) => Write} plan @param {Children} children
+ */
+export function writeForm({ reload }, plan, ...children) {
+  const submit = async (/** @type {FormData} */ values, /** @type {HTMLElement} */ errors) => {
+    const { what, warning, send } = plan(values);
+    if (warning && !(await confirmed(warning))) return;
+    const id = `console-${newId()}`;
+    const refused = (/** @type {import("./request.js").Problem} */ problem) => {
+      const news = `Earmark refused ${what}. ${explain(problem)}`;
+      // A refusal must be seen even by someone who has moved on.
+      if (!errors.isConnected) show(byId("message"), notice("bad", news));
+      else if (isOutOfDate(problem)) reload(news, "bad");
+      else show(errors, problemNotice(problem));
+    };
+    await perform({ what, send: async () => reload(await send(id)), refused, abandon: reload });
+  };
+  return form(submit, ...children);
+}
+
+/** A form whose values become the page's query. @param {string} section @param {Children} fields */
+export function filters(section, ...fields) {
+  const search = (/** @type {FormData} */ values) => {
+    const pairs = [...values.keys()].map((name) => [name, textOf(values, name) ?? ""]).filter(([, value]) => value);
+    go(`#/${section}?${new URLSearchParams(pairs)}`);
+  };
+  return form(search, ...fields, h("button", { id: "search" }, "Search"));
+}

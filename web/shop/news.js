@@ -1,0 +1,69 @@
+// What the shopper is told when something does not go their way. Each sentence names its product.
+
+import { inWords } from "./dom.js";
+import { productOf } from "./product.js";
+import { saved } from "./store.js";
+
+/** @typedef {import("./store.js").News} News */
+
+/** @type {News} */
+export const CANCELLED_BY_STAFF = {
+  tone: "warn",
+  sentences: ["The shop has cancelled your checkout, so nothing is set aside now. You can check out again."],
+};
+
+/** @type {News} */
+export const EXPIRED_BEFORE_EDIT = {
+  tone: "warn",
+  sentences: ["Your hold had expired, so nothing is set aside now. Check out again when you are ready."],
+};
+
+/** @param {{sku: string, requested: number, available: number}} line */
+function shortage({ sku, requested, available }) {
+  const { name } = productOf(sku);
+  return available ? `${name}: only ${available} left, and you asked for ${requested}.` : `${name} has sold out.`;
+}
+
+const limits = () =>
+  saved()
+    .cart.map(({ sku }) => productOf(sku))
+    .filter((product) => typeof product.max_per_customer === "number")
+    .map(
+      ({ name, max_per_customer }) =>
+        `${name} is limited to ${max_per_customer} per customer, counting what you already hold or have bought.`,
+    );
+
+/** @typedef {import("./request.js").Body & {cause?: string, skus?: string[]}} Refusal */
+
+/** @param {string | undefined} code @param {Refusal} refusal @returns {string[]} */
+function reasons(code, { lines, skus }) {
+  switch (code) {
+    case "insufficient_stock":
+      return (lines ?? []).map(shortage);
+    case "customer_limit":
+      return limits();
+    case "not_for_sale":
+      return (skus ?? []).map((sku) => `${productOf(sku).name} is not for sale. Remove it to go on.`);
+    case "declined":
+      return ["The payment was declined. Nothing was charged, and you can try again."];
+    case "no_cookie":
+      return ["This shop needs cookies. Allow them, and reload."];
+    case "already_cancelled":
+      return ["Your checkout had been cancelled."];
+    case "stale_version":
+      return ["Your checkout had changed."];
+    default:
+      return [];
+  }
+}
+
+/** @param {{body: Refusal}} problem @returns {News} */
+export function newsOf({ body }) {
+  const sentences = reasons(body.cause ?? body.code, body);
+  if (body.code === "refunded") {
+    const goods = inWords(saved().cart.map(({ sku }) => productOf(sku).name));
+    sentences.unshift(`Your payment for ${goods} has been refunded.`);
+  }
+  if (!sentences.length) sentences.push("Sorry, the shop cannot do that.");
+  return { tone: "bad", sentences, short: body.lines ?? [] };
+}
