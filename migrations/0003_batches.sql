@@ -289,7 +289,8 @@ as $$
 declare
     written bigint;
 begin
-    perform set_config('lock_timeout', batch.lock_wait, true);
+    -- Only a warning says that a commit's wait for the standby was cancelled.
+    perform set_config('lock_timeout', batch.lock_wait, true), set_config('client_min_messages', 'warning', true);
     if current_setting('synchronous_commit') = 'off' then
         perform set_config('synchronous_commit', 'on', true);
     end if;

@@ -3,7 +3,10 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::database;
-use crate::inventory::{self, Inventory};
+use crate::{
+    inventory::{self, Inventory},
+    ledger::Need,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +23,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let inventory = Inventory::open(args.database.open_migrated().await?, &args.inventory).await?;
+    let repair = args.repair || args.rebuild;
+    let need = if repair { Need::Writing } else { Need::Reading };
+    let inventory = Inventory::open(args.database.open_migrated(need).await?, &args.inventory).await?;
     if !inventory.gate.is_configured() {
         println!("There is no Redis to compare. Differences found: 0.");
         return Ok(ExitCode::SUCCESS);
@@ -29,7 +34,6 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.rebuild {
         println!("Started generation {}.", inventory.leave_generation(inventory.gate.keys().generation).await?);
     }
-    let repair = args.repair || args.rebuild;
     let differences = inventory.reconciler(repair).whole_pass().await?;
     inventory.drain().await;
     for found in &differences {

@@ -33,9 +33,9 @@ impl Ledger {
         dry: bool,
         caller: Caller,
     ) -> Result<Committed> {
-        let session = bounded(Session::open(&self.pool.connect_options(), &IMPORT, self.listed)).await?;
+        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed)).await?;
         let mut import = Import { session, id, request: Arc::new(request), dry, caller, listed: self.listed };
-        let failure = match tokio::time::timeout(TIMEOUT, import.run()).await {
+        let failure = match tokio::time::timeout(TIMEOUT, import.session.tie().unless_cut(import.run())).await {
             Ok(Ok(committed)) => return Ok(committed),
             Ok(Err(error)) => error.into(),
             Err(_) => LedgerError::timed_out(),
@@ -70,6 +70,8 @@ impl Import {
         self.session.begin().await?;
         let mut receipts = self.read_receipt(&whole).await?;
         if let Some(outcome) = receipts.book.earlier_outcome(&whole) {
+            self.session.run("ROLLBACK").await?;
+            self.session.wait_for_standby().await?;
             return Ok(Committed { outcome, snapshots: Vec::new(), changed_snapshots: false });
         }
 
@@ -81,14 +83,13 @@ impl Import {
             }
             receipts.book.keep_outcome(&whole, &result);
             self.session.write(&mut receipts, &BTreeSet::new(), Timestamp::LAST).await?;
-            self.session.in_doubt = true;
-            self.session.run("COMMIT").await?;
+            self.session.commit_transaction().await?;
         }
         Ok(Committed { changed_snapshots: !self.dry && result.is_ok(), outcome: Outcome::from(result), snapshots })
     }
 
     async fn read_receipt(&mut self, whole: &Command) -> sqlx::Result<Loaded> {
-        let mut plan = Plan::new(&[], &Memory::default(), &BTreeSet::new());
+        let mut plan = Plan::of_skus(BTreeSet::new());
         plan.receipts.extend(whole.receipt());
         self.session.read(&plan, Locks::Wait).await
     }

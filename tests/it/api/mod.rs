@@ -8,6 +8,7 @@ mod endings;
 mod events;
 mod guide;
 mod keys;
+mod large_pages;
 mod limits;
 mod lists;
 mod locations;
@@ -18,7 +19,7 @@ mod plans;
 mod readme;
 mod reservations;
 mod respond_async;
-mod shop;
+pub mod shop;
 mod stampedes;
 
 use std::time::Duration;
