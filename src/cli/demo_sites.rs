@@ -33,10 +33,12 @@ pub async fn start(
     ports: &Ports,
     service: &Service,
     redis: Option<Arc<Topology>>,
+    failover: Option<Arc<lab::Failover>>,
 ) -> anyhow::Result<(SocketAddr, SocketAddr)> {
     let shop = client(service, "dev-storefront", &[Scope::Read, Scope::Reserve]).await?;
     let shop = Shop::open(shop, DEFAULT_HOLD_SECONDS).await?.router();
-    let lab = lab::router(client(service, "dev-lab", &[Scope::Read, Scope::Reserve, Scope::Stock]).await?, redis);
+    let lab =
+        lab::router(client(service, "dev-lab", &[Scope::Read, Scope::Reserve, Scope::Stock]).await?, redis, failover);
     Ok((serve(shop, ports.shop_port, USUAL_SHOP_PORT).await?, serve(lab, ports.lab_port, USUAL_LAB_PORT).await?))
 }
 

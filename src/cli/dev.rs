@@ -13,6 +13,7 @@ use clap::Parser;
 
 use super::{demo_sites, serve, signals};
 use crate::client::Client;
+use crate::tools::lab::Failover;
 use crate::tools::sandbox::{Layout, Postgres, PostgresOptions, RedisOptions, Topology};
 use crate::tools::shop::demo_stock;
 
@@ -98,7 +99,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     .await?;
     let url = format!("http://{}", service.address);
     demo_stock::load(&Client::new(&url, &key)?).await.context("loading the demo stock")?;
-    let (shop, lab) = demo_sites::start(&args.ports, &service, redis.clone()).await?;
+    let postgres = Arc::new(postgres);
+    let failover = standby.map(|standby| Arc::new(Failover::new(postgres.clone(), standby)));
+    let (shop, lab) = demo_sites::start(&args.ports, &service, redis.clone(), failover).await?;
     let lab_is_for = if redis.is_some() { "break Redis during a sale" } else { "run a flash sale" };
 
     let told_to_stop = signals::stop_requested()?;

@@ -1,5 +1,6 @@
 // The lab's controls, and the poll that keeps the page current.
 
+import { confirmed } from "./confirm.js";
 import { badge, byId, empty, h, notice } from "./dom.js";
 import { perform } from "./intent.js";
 import { show } from "./redraw.js";
@@ -28,6 +29,17 @@ function drawFaults(redis) {
   enable("freeze", redis === "up");
   enable("wipe", redis === "up");
   enable("restore", redis !== "up");
+}
+
+/** @param {string | undefined} postgres Only with a standby. */
+function drawFailover(postgres) {
+  const isWhole = postgres === "replicated";
+  byId("failover").hidden = !postgres;
+  show(
+    byId("postgres"),
+    isWhole ? badge("good", "A primary and its standby") : badge("warn", "Only the standby is left"),
+  );
+  enable("kill-primary", isWhole);
 }
 
 /** @param {import("./results.js").Run | null} run */
@@ -71,6 +83,15 @@ for (const action of ["kill", "freeze", "wipe", "restore"]) {
   byId(action).onclick = () => command(action, `the order to ${action} Redis`, `/api/redis/${action}`);
 }
 
+byId("kill-primary").onclick = async () => {
+  const question = "Kill the Postgres primary?";
+  const effect =
+    "Its standby, which has a copy of every commit, takes over. This can be done once. The standby’s data is temporary: the next earmark dev goes on from the moment of the kill.";
+  if (byId("kill-primary").ariaDisabled !== "true" && (await confirmed({ question, effect, verb: "Kill it" }))) {
+    await command("kill-primary", "the order to kill the primary", "/api/postgres/kill");
+  }
+};
+
 /** @param {string} path @param {(answer: any) => void} draw */
 async function refresh(path, draw) {
   try {
@@ -84,4 +105,9 @@ async function refresh(path, draw) {
 
 await refresh("/api/run", (run) => run && fillForm(run.plan));
 poll(POLL_MS, () => refresh("/api/run", drawRun));
-poll(POLL_MS, () => refresh("/api/state", ({ redis }) => drawFaults(redis)));
+poll(POLL_MS, () =>
+  refresh("/api/state", ({ redis, postgres }) => {
+    drawFaults(redis);
+    drawFailover(postgres);
+  }),
+);

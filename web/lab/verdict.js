@@ -5,7 +5,7 @@ import { counted, h, inWords, notice, number } from "./dom.js";
 /** @param {number} units @param {import("./results.js").Verdict} verdict */
 function account(units, { sold, unsold, held }) {
   const parts = [`${number(sold)} sold`];
-  if (unsold) parts.push(`${number(unsold)} still for sale, since those who held them left and nobody came after`);
+  if (unsold) parts.push(`${number(unsold)} still for sale, as no paying shopper came for them`);
   if (held) parts.push(`${number(held)} in holds that have yet to expire`);
   return `Of ${counted(units, "unit")}: ${inWords(parts)}.`;
 }

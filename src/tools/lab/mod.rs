@@ -1,10 +1,11 @@
-//! The lab: a page that sends a crowd at a few units, breaks Redis on request, and checks the outcome.
+//! The lab: a page that sends a crowd at a few units, breaks Redis or Postgres on request, and checks the outcome.
 //!
 //! The crowd (`crowd`) buys over REST like any caller, and writes what it is told into a `Run`, which the page polls.
 //! At the end the answers are compared with the ledger (`verdict`). The lab takes no key and can kill a process, so
 //! only `earmark dev` serves it, on loopback, and only to its own page (`guard`).
 
 mod crowd;
+mod failover;
 mod faults;
 mod guard;
 mod run;
@@ -24,6 +25,7 @@ use serde_json::{Value, json};
 use crate::client::Client;
 use crate::pages::{self, File, embed};
 use crate::tools::sandbox::Topology;
+pub use failover::Failover;
 use faults::{Action, Faults};
 use run::{Plan, Run};
 
@@ -34,26 +36,34 @@ const MAX_BODY_BYTES: usize = 1024;
 struct Lab {
     earmark: Client,
     faults: Faults,
+    failover: Option<Arc<Failover>>,
     latest: Mutex<Option<Arc<Run>>>,
 }
 
 /// `earmark` needs the scopes `read`, `reserve` and `stock`.
-pub fn router(earmark: Client, redis: Option<Arc<Topology>>) -> Router {
+pub fn router(earmark: Client, redis: Option<Arc<Topology>>, failover: Option<Arc<Failover>>) -> Router {
     Router::new()
         .route("/api/state", get(state))
         .route("/api/run", get(progress))
         .route("/api/runs", post(start))
         .route("/api/run/stop", post(stop))
         .route("/api/redis/{action}", post(disturb))
+        .route("/api/postgres/kill", post(kill_primary))
         .merge(pages::router("", FILES))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn(guard::own_page_only))
-        .with_state(Arc::new(Lab { earmark, faults: Faults::new(redis), latest: Mutex::default() }))
+        .with_state(Arc::new(Lab { earmark, faults: Faults::new(redis), failover, latest: Mutex::default() }))
 }
 
 impl Lab {
     fn latest(&self) -> Option<Arc<Run>> {
         self.latest.lock().unwrap().clone()
+    }
+
+    fn mark(&self, label: &'static str) {
+        if let Some(run) = self.latest() {
+            run.mark(label);
+        }
     }
 }
 
@@ -66,7 +76,11 @@ impl IntoResponse for Refusal {
 }
 
 async fn state(State(lab): State<Arc<Lab>>) -> Json<Value> {
-    Json(json!({"redis": lab.faults.state().await, "run": lab.latest().map(|run| run.report())}))
+    let mut state = json!({"redis": lab.faults.state().await, "run": lab.latest().map(|run| run.report())});
+    if let Some(failover) = &lab.failover {
+        state["postgres"] = json!(failover.state());
+    }
+    Json(state)
 }
 
 /// Apart from the state, which has to wait for a frozen Redis.
@@ -100,8 +114,14 @@ async fn start(State(lab): State<Arc<Lab>>, Json(plan): Json<Plan>) -> Result<St
 
 async fn disturb(State(lab): State<Arc<Lab>>, Path(action): Path<Action>) -> Result<StatusCode, Refusal> {
     lab.faults.apply(action).await.map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}")))?;
-    if let Some(run) = lab.latest() {
-        run.mark(action.label());
-    }
+    lab.mark(action.label());
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn kill_primary(State(lab): State<Arc<Lab>>) -> Result<StatusCode, Refusal> {
+    let refuse = |why: String| Refusal(StatusCode::CONFLICT, why);
+    let no_standby = || refuse("Postgres has no standby. Start earmark dev with --postgres replicated.".into());
+    let failover = lab.failover.as_ref().ok_or_else(no_standby)?;
+    failover.run(|| lab.mark("Primary killed")).await.map_err(|error| refuse(format!("{error:#}")))?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -73,7 +73,13 @@ impl Browser {
     /// Takes the pointer away first, as someone does who takes aim. The pages drop a quick click on the same spot.
     pub async fn click(&self, css: &str) {
         self.dev_tools("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": 0, "y": 0})).await;
-        self.until(css, async || Ok(self.session.find(Locator::Css(css)).await?.click().await?)).await;
+        self.until(css, async || {
+            let element = self.session.find(Locator::Css(css)).await?;
+            // To the middle, clear of the header and the alerts.
+            self.session.execute("arguments[0].scrollIntoView({block: 'center'})", vec![json!(element)]).await?;
+            Ok(element.click().await?)
+        })
+        .await;
     }
 
     pub async fn fill(&self, css: &str, text: &str) {

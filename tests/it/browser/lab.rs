@@ -6,6 +6,7 @@ use serde_json::json;
 use sqlx::{Connection, PgConnection};
 
 use super::*;
+use crate::support::Server;
 
 struct Dev {
     process: Serve,
@@ -14,13 +15,18 @@ struct Dev {
 
 impl Dev {
     fn start() -> Dev {
-        Dev::with_redis("standalone")
+        Dev::with("--redis=standalone")
     }
 
-    fn with_redis(layout: &str) -> Dev {
+    fn with(layout: &str) -> Dev {
+        Dev::with_redis_timeout(layout, "400ms")
+    }
+
+    fn with_redis_timeout(layout: &str, redis_timeout: &str) -> Dev {
         let data = Folder::temporary().unwrap();
-        let env = [("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0")];
-        let arguments = ["dev", "--redis", layout, "--data-dir", data.path().to_str().unwrap()];
+        let env =
+            [("EARMARK_DEV_SHOP_PORT", "0"), ("EARMARK_DEV_LAB_PORT", "0"), ("EARMARK_REDIS_TIMEOUT", redis_timeout)];
+        let arguments = ["dev", layout, "--data-dir", data.path().to_str().unwrap()];
         let process = Serve::spawn(BINARY, &arguments, &env).unwrap();
         Dev { process, _data: data }
     }
@@ -37,17 +43,19 @@ async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
     let dev = Dev::start();
     let browser = Browser::open(&dev.url("Lab").await).await;
     browser.inspect("lab-idle", "No sale has run yet").await;
-    for (name, value) in [("shoppers", "600"), ("units", "20"), ("seconds", "5")] {
+    for (name, value) in [("shoppers", "3000"), ("units", "20"), ("seconds", "120")] {
         browser.fill(&format!("[name={name}]"), value).await;
     }
     browser.click("#start").await;
-    browser.sees("#results", "of 600 shoppers").await;
+    browser.sees("#results", "of 3,000 shoppers").await;
     browser.double_click("#kill", 250, "Redis is killed").await;
     browser.reload().await;
-    browser.sees("#results", "of 600 shoppers").await;
+    browser.sees("#results", "of 3,000 shoppers").await;
     assert_eq!(browser.run("return document.querySelector('[name=units]').value").await, "20");
+    until("some go around the gate", async || browser.sees("[data-figure='Around the gate']", "").await != "0").await;
+    browser.click("#stop").await;
     browser.inspect("lab-judged", "The shoppers and the ledger agree").await;
-    browser.sees("#results", "600 of 600 shoppers").await;
+    browser.sees("#results", "(stopped early)").await;
     assert_eq!(browser.sees(".mark", "").await, "Redis killed");
     let sold = browser.sees("[data-figure=Sold]", "").await;
     assert_eq!(browser.sees(".endings li", "bought").await, format!("{sold} bought"));
@@ -62,7 +70,7 @@ async fn a_sale_with_redis_killed_oversells_and_loses_nothing() {
 
 #[tokio::test]
 async fn with_no_redis_the_lab_says_so_and_still_sells_and_the_console_sees_no_fault() {
-    let dev = Dev::with_redis("none");
+    let dev = Dev::with("--redis=none");
     let browser = Browser::open(&dev.url("Lab").await).await;
     browser.inspect("lab-no-redis", "There is no Redis to break").await;
     assert_eq!(browser.run("return document.getElementById('kill').checkVisibility()").await, false);
@@ -120,30 +128,39 @@ async fn each_fault_does_what_it_says_and_only_for_the_labs_own_page() {
 
 #[tokio::test]
 async fn an_async_sales_voids_are_counted_as_the_ledger_does_and_explained() {
-    let dev = Dev::start();
+    // Long, so that a busy machine does not send the crowd around the gate.
+    let dev = Dev::with_redis_timeout("--redis=standalone", "20s");
     let lab = Client::new(&dev.url("Lab").await, "").unwrap().without_key();
     let run = async || lab.raw(Method::GET, "/api/run").await.unwrap().json();
     let browser = Browser::open(&dev.url("Lab").await).await;
     browser.sees("#results", "No sale has run yet").await;
-    for (name, value) in [("shoppers", "6000"), ("units", "2"), ("seconds", "120")] {
+    for (name, value) in [("shoppers", "3000"), ("units", "1000"), ("seconds", "120")] {
         browser.fill(&format!("[name={name}]"), value).await;
     }
     browser.click("[name=respond_async]").await;
     browser.click("#start").await;
-    browser.sees("#results", "of 6,000 shoppers").await;
+    browser.sees("#results", "of 3,000 shoppers").await;
 
-    // While Postgres cannot take what Redis has promised, a wipe makes Redis promise the same units again.
-    let mut postgres = PgConnection::connect(&dev.url("Postgres").await).await.unwrap();
+    // A process with no Redis cuts the stock, and the consumers that would tell the gate of it are held up.
+    let database = dev.url("Postgres").await;
+    let env = [("DATABASE_URL", &*database), ("REDIS_URL", "none"), ("EARMARK_ADMIN_KEY", ADMIN_KEY)];
+    let process = Serve::start(BINARY, &["--no-worker"], &env).await.unwrap();
+    let apart = Server { client: Client::new(&process.url(), ADMIN_KEY).unwrap(), process };
+    let mut postgres = PgConnection::connect(&database).await.unwrap();
+    let mut stall = postgres.begin().await.unwrap();
+    sqlx::query("select from consumers for update").execute(&mut *stall).await.unwrap();
+    let sku = run().await["sku"].as_str().unwrap().to_owned();
+    let ended = async |ending: &str| run().await["endings"][ending].as_u64().unwrap();
     until("a hold is voided", async || {
-        let mut stall = postgres.begin().await.unwrap();
-        sqlx::query("select from stock for update").execute(&mut *stall).await.unwrap();
-        for _ in 0..20 {
-            lab.raw(Method::POST, "/api/redis/wipe").await.unwrap();
-        }
-        stall.rollback().await.unwrap();
-        run().await["endings"]["voided"].as_u64().unwrap() > 0
+        let (left, turned_away) = (ended("left").await, ended("turned_away").await);
+        until("units are being held", async || ended("left").await > left).await;
+        apart.count(&[(&sku, 0)]).await;
+        until("the gate knows", async || ended("turned_away").await > turned_away).await;
+        apart.count(&[(&sku, 1000)]).await;
+        ended("voided").await > 0
     })
     .await;
+    stall.rollback().await.unwrap();
     browser.click("#stop").await;
     browser.inspect("lab-voids", "voided. In an async sale").await;
 
@@ -152,4 +169,21 @@ async fn an_async_sales_voids_are_counted_as_the_ledger_does_and_explained() {
     let voided = events.iter().filter(|event| event.kind == "reservation.voided").count();
     assert_eq!(browser.sees("[data-figure=Voided]", "").await, voided.to_string());
     assert_eq!(browser.count("#verdict .warn").await, 1);
+}
+
+#[tokio::test]
+async fn a_sale_outlives_the_postgres_primary() {
+    let dev = Dev::with("--postgres=replicated");
+    let browser = Browser::open(&dev.url("Lab").await).await;
+    browser.sees("#postgres", "A primary and its standby").await;
+    for (name, value) in [("shoppers", "3000"), ("units", "500"), ("seconds", "120")] {
+        browser.fill(&format!("[name={name}]"), value).await;
+    }
+    browser.click("#start").await;
+    browser.sees("#results", "of 3,000 shoppers").await;
+    browser.double_click("#kill-primary", 200, "Go back").await;
+    browser.double_click("#confirm", 300, "Only the standby is left").await;
+    browser.click("body:not([data-writing]) #stop").await;
+    browser.inspect("lab-failover", "Every buyer’s order is in Postgres").await;
+    browser.sees(".mark", "Primary killed").await;
 }

@@ -78,7 +78,8 @@ async fn the_shopper_is_told_the_truth_when_the_shop_changes_or_goes_away() {
 
     shopper.check_out().await;
     site.shorten_latest_hold(4).await;
-    until("the page knows of it", async || !shopper.sees("#view", "").await.contains("14:")).await;
+    let minutes_left = "return parseInt(document.getElementById('countdown')?.textContent ?? 0)";
+    until("the page knows of it", async || shopper.run(minutes_left).await == 0).await;
     network.cut();
     shopper.sees("#offline", "not answering").await;
     shopper.sees("#view", "Your hold has expired").await;
