@@ -3,15 +3,20 @@
 mod adjustments;
 mod answer;
 mod auth;
+mod availability;
 mod body;
 mod budget;
 mod console;
+mod drops;
+mod entries;
 mod events;
 mod exports;
 mod extract;
 mod health;
 mod imports;
+mod inbounds;
 mod items;
+mod kits;
 mod limits;
 mod locations;
 mod observe;
@@ -21,6 +26,7 @@ mod oversized;
 mod page;
 mod problem;
 mod reservations;
+mod schemas;
 mod server;
 mod socket;
 mod stock;
@@ -107,9 +113,14 @@ impl Api {
             imports::routes(),
             exports::routes(),
             stock::routes(),
+            availability::routes(),
+            inbounds::routes(),
             items::routes(),
+            kits::routes(),
             locations::routes(),
             limits::routes(),
+            drops::routes(),
+            entries::routes(),
             events::routes(),
             webhooks::routes(),
             health::routes(),

@@ -7,9 +7,13 @@ use std::{
 
 use sqlx::{PgConnection, query_as};
 
-use super::{Role, memory::Memory, plan::Plan};
+use super::{
+    Role,
+    memory::{Memory, SharedMemory},
+    plan::Plan,
+};
 use crate::{
-    domain::{Book, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
+    domain::{Book, EnteredId, Location, Order, ReceiptPath, RequestId, Reservation, Sku, Stock, Timestamp},
     ledger::stored::{BYTES_PER_LINE, OrderRow, ReceiptRow, ReservationRow, StockRow},
 };
 
@@ -28,6 +32,8 @@ pub(super) struct StockSource {
 #[derive(Default)]
 pub(super) struct Loaded {
     pub book: Book,
+    /// What its rows are valid for, as in [`Memory`].
+    pub basis: String,
     pub stock_sources: HashMap<Sku, StockSource>,
     /// Of the reservations that the batch may change.
     pub revisions: HashMap<RequestId, i64>,
@@ -43,8 +49,8 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(book: Book) -> Self {
-        Self { book, ..Self::default() }
+    pub fn new(book: Book, basis: String) -> Self {
+        Self { book, basis, ..Self::default() }
     }
 
     pub fn add_stock(&mut self, stock: Stock, source: StockSource) {
@@ -92,6 +98,15 @@ struct OversizedRow {
     bytes: i32,
 }
 
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "entered_id")]
+struct EnteredRow {
+    id: RequestId,
+    drop_id: RequestId,
+    is_waiting: bool,
+    is_granted: bool,
+}
+
 #[derive(sqlx::FromRow)]
 struct BatchRows {
     now: Timestamp,
@@ -104,19 +119,22 @@ struct BatchRows {
     overdue: Option<Vec<RequestId>>,
     has_more_overdue: bool,
     busy: Option<Vec<Sku>>,
+    entered: Vec<EnteredRow>,
 }
 
 pub(super) async fn rows(
     connection: &mut PgConnection,
     plan: &Plan<'_>,
-    memory: &mut Memory,
+    memory: &SharedMemory,
     role: &Role,
     locks: Locks,
 ) -> sqlx::Result<Loaded> {
-    let known = |sku: &Sku| KnownStock { sku: sku.clone(), revision: memory.stock(sku).map(|(_, it)| it.revision) };
+    // A copy, since the other writer may change the memory meanwhile.
+    let mut known = memory.lock().stock_of(&plan.skus);
+    let revision = |sku| known.stock_sources.get(sku).map(|source| source.revision);
     let wanted = BatchPlan {
-        basis: memory.basis.clone(),
-        stock: plan.skus.iter().map(known).collect(),
+        basis: known.basis.clone(),
+        stock: plan.skus.iter().map(|sku| KnownStock { sku: sku.clone(), revision: revision(sku) }).collect(),
         reservations: plan.reservations.iter().copied().cloned().collect(),
         most_bytes: (role.request_lines * BYTES_PER_LINE) as i32,
         receipts: plan.receipts.iter().map(|path| path.0.clone()).collect(),
@@ -125,31 +143,35 @@ pub(super) async fn rows(
         most_swept_bytes: (SWEPT_LINES * BYTES_PER_LINE) as i32,
     };
     let query = match locks {
-        Locks::None => query_as("select * from read_batch($1)").bind(wanted),
+        Locks::None => {
+            query_as("select *, entered_among(($1).reservations) as entered from read_batch($1)").bind(wanted)
+        }
         Locks::Wait | Locks::SkipBusy => {
-            let sql =
-                "select * from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
+            let sql = "select *, entered_among(($1).reservations) as entered
+                from lock_batch($1, skip_busy => $2, may_create => $3, lock_wait => $4, idle_limit => $5)";
             let may_create = if locks == Locks::SkipBusy { plan.may_create() } else { Vec::new() };
             let query = query_as(sql).bind(wanted).bind(locks == Locks::SkipBusy).bind(may_create);
             query.bind(role.lock_wait).bind(role.idle_limit)
         }
     };
     let rows: BatchRows = query.fetch_one(&mut *connection).await?;
-    if rows.basis != memory.basis {
+    if rows.basis != known.basis {
         // Should they change again before this, the write will find another basis.
-        let sql = "select * from locations order by priority, location";
+        let sql = "select * from location_row order by priority, location";
         let locations: Vec<Location> = query_as(sql).fetch_all(connection).await?;
-        *memory = Memory::new(rows.basis.clone(), locations.into());
+        let afresh = Memory::new(rows.basis.clone(), locations.into());
+        known = afresh.stock_of(&plan.skus);
+        *memory.lock() = afresh;
     }
-    load(rows, plan, memory)
+    load(rows, plan, known)
 }
 
-fn load(rows: BatchRows, plan: &Plan, memory: &Memory) -> sqlx::Result<Loaded> {
-    let mut loaded = Loaded::new(Book::new(rows.now, memory.locations.clone()));
+fn load(rows: BatchRows, plan: &Plan, mut known: Loaded) -> sqlx::Result<Loaded> {
+    let mut loaded = Loaded::new(Book::new(rows.now, known.book.locations.clone()), rows.basis);
     for row in rows.stock.into_iter().flatten() {
         let source = StockSource { revision: row.revision.unwrap_or_default(), is_split: row.is_split };
-        let stock = match memory.stock(&row.sku) {
-            Some((stock, known)) if known.revision == source.revision => stock.clone(),
+        let stock = match known.book.stock.remove(&row.sku).zip(known.stock_sources.get(&row.sku)) {
+            Some((stock, known)) if known.revision == source.revision => stock,
             known => {
                 loaded.found_stale |= known.is_some();
                 row.try_into()?
@@ -167,11 +189,18 @@ fn load(rows: BatchRows, plan: &Plan, memory: &Memory) -> sqlx::Result<Loaded> {
         }
     }
     for row in rows.orders.into_iter().flatten() {
+        let is_waiting = row.is_waiting == Some(true);
         let order = Order::try_from(row)?;
+        if is_waiting {
+            loaded.book.waiting.load(order.id.clone(), true);
+        }
         loaded.book.orders.load(order.id.clone(), Arc::new(order));
     }
     for row in rows.receipts.into_iter().flatten() {
         loaded.book.receipts.load(ReceiptPath(row.path.clone()), row.try_into()?);
+    }
+    for EnteredRow { id, drop_id, is_waiting, .. } in rows.entered {
+        loaded.book.drops.entered.insert(id, EnteredId { drop: drop_id, is_waiting });
     }
     let oversized = rows.oversized.into_iter().flatten();
     loaded.oversized = oversized.map(|row| (row.id, (row.bytes as usize).div_ceil(BYTES_PER_LINE))).collect();

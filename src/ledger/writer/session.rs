@@ -13,15 +13,17 @@ use sqlx::raw_sql;
 use super::{
     Role, Turn, Way,
     decide::{self, Decisions},
-    locked,
-    memory::Memory,
+    drops, locked,
+    memory::SharedMemory,
     plan::Plan,
     read::{self, Loaded, Locks},
+    supply,
     write::{self, Terms},
 };
 use crate::{
     domain::{EventLevels, Request, Sku, Timestamp},
     ledger::{
+        claims,
         error::Fault,
         health::Health,
         postgres::{Connection, Pool, Tie, noting_warnings, wait_for_standby},
@@ -45,7 +47,7 @@ pub(super) struct Session {
     health: Arc<Health>,
     role: &'static Role,
     listed: EventLevels,
-    memory: Memory,
+    memory: SharedMemory,
     /// The SKUs that were short in the last batch.
     short: BTreeSet<Sku>,
     read_until: Instant,
@@ -58,6 +60,8 @@ pub(super) struct Session {
 enum Attempt {
     Done(Vec<Turn>),
     Needs(Way),
+    /// Its rows lead to SKUs that were not planned for.
+    Lacks(Vec<Sku>),
 }
 
 impl Session {
@@ -67,6 +71,7 @@ impl Session {
         health: &Arc<Health>,
         role: &'static Role,
         listed: EventLevels,
+        memory: SharedMemory,
     ) -> sqlx::Result<Self> {
         pool.ensure_not_stalled()?;
         let now = Instant::now();
@@ -76,7 +81,7 @@ impl Session {
             health: health.clone(),
             role,
             listed,
-            memory: Memory::default(),
+            memory,
             short: BTreeSet::new(),
             read_until: now,
             lock_until: now,
@@ -98,8 +103,9 @@ impl Session {
     async fn commit_in_some_way(&mut self, requests: &[&Request], skip_busy: bool) -> sqlx::Result<Vec<Turn>> {
         let mut way = if skip_busy { Way::Locked } else { self.usual_way() };
         let mut races = 0;
+        let mut further = BTreeSet::new();
         loop {
-            let mut plan = Plan::new(requests, &self.memory, &self.short);
+            let mut plan = Plan::with_skus(requests, &self.memory.lock(), &self.short, &further);
             way = way.max(plan.least_way);
             match self.attempt(&mut plan, way, skip_busy).await {
                 Ok(Attempt::Done(turns)) => {
@@ -107,6 +113,7 @@ impl Session {
                     return Ok(turns);
                 }
                 Ok(Attempt::Needs(surer)) => way = surer,
+                Ok(Attempt::Lacks(skus)) => further.extend(skus),
                 Err(error) if Fault::of(&error) == Fault::Connection => return Err(error),
                 Err(error) => {
                     self.in_doubt = false;
@@ -150,12 +157,28 @@ impl Session {
             Way::Read => self.read(plan, Locks::None).await?,
             Way::Locked => {
                 locked::plan_limits(&mut self.connection.raw, plan).await?;
+                drops::plan_skus(&mut self.connection.raw, plan).await?;
                 self.begin().await?;
                 self.read(plan, if skip_busy { Locks::SkipBusy } else { Locks::Wait }).await?
             }
         };
+        let lacking = decide::lacking_skus(plan, &loaded.book);
+        if !lacking.is_empty() {
+            // Locks are taken all at once, in their order.
+            if way == Way::Locked {
+                self.run("ROLLBACK").await?;
+            }
+            return Ok(Attempt::Lacks(lacking));
+        }
         if way != Way::Locked && !locked::limited_skus(plan, &loaded).is_empty() {
             return Ok(Attempt::Needs(Way::Locked));
+        }
+        if supply::needs_queues(plan, &loaded.book) {
+            if way == Way::Memory {
+                return Ok(Attempt::Needs(Way::Read));
+            }
+            let ids = Vec::from_iter(loaded.revisions.keys());
+            loaded.book.queues = claims::queues(&mut self.connection.raw, &ids).await?;
         }
 
         let decisions = decide::all(&mut loaded, plan.requests, self.role, self.listed)?;
@@ -165,23 +188,23 @@ impl Session {
         }
 
         let clock = self.write_and_commit(&mut loaded, &decisions, way).await?;
-        self.memory.remember(loaded, clock);
+        self.memory.lock().remember(loaded, clock);
         Ok(Attempt::Done(decisions.turns))
     }
 
     /// The batch's rows from memory, once any SKUs that it lacks have been read.
     async fn recall(&mut self, plan: &Plan<'_>) -> sqlx::Result<Option<Loaded>> {
-        let lacking = Plan::of_skus(plan.skus.iter().filter(|sku| self.memory.stock(sku).is_none()).cloned().collect());
+        let lacking = Plan::of_skus(self.memory.lock().lacking(&plan.skus));
         if !lacking.skus.is_empty() {
             let loaded = self.read(&lacking, Locks::None).await?;
             let now = loaded.book.now;
-            self.memory.remember(loaded, now);
+            self.memory.lock().remember(loaded, now);
         }
-        Ok(self.memory.recall(plan))
+        Ok(self.memory.lock().recall(plan))
     }
 
     pub async fn read(&mut self, plan: &Plan<'_>, locks: Locks) -> sqlx::Result<Loaded> {
-        let mut loaded = read::rows(&mut self.connection.raw, plan, &mut self.memory, self.role, locks).await?;
+        let mut loaded = read::rows(&mut self.connection.raw, plan, &self.memory, self.role, locks).await?;
         if loaded.found_stale {
             self.read_until = Instant::now() + READ_FOR;
         }
@@ -211,6 +234,7 @@ impl Session {
         let valid_until = stamps_valid_until.min(decisions.first_due.unwrap_or(Timestamp::LAST));
 
         if way == Way::Locked {
+            drops::write(&mut self.connection.raw, &loaded.book.drops).await?;
             let clock = self.write(loaded, &decisions.used, valid_until).await?;
             locked::write(&mut self.connection.raw, &loaded.book).await?;
             self.commit_transaction().await?;
@@ -258,8 +282,7 @@ impl Session {
         if replan {
             self.planned_at = Instant::now();
         }
-        let (basis, lock_wait) = (self.memory.basis.as_str(), self.role.lock_wait);
-        let terms = Terms { basis, used, valid_until, lock_wait, replan, listed: self.listed };
+        let terms = Terms { used, valid_until, lock_wait: self.role.lock_wait, replan, listed: self.listed };
         write::changes(&mut self.connection.raw, loaded, &terms).await.inspect_err(|error| self.health.saw(error))
     }
 

@@ -20,7 +20,9 @@ pub(super) fn check(history: &History, story: &Story) -> Option<Finding> {
         net
     };
     let held = net(|step| step.change.held);
-    let sold = net(|step| if step.cause == "confirm" { step.change.committed } else { 0 });
+    let sold = net(|step| {
+        if ["confirm", "order", "order_change"].contains(&step.cause.as_str()) { step.change.committed } else { 0 }
+    });
     let ordered = books.orders.get(story.id).map_or_else(Units::new, |sale| sale.ordered.clone());
     let what = if held != if kept.state == "held" { kept.units.clone() } else { Units::new() } {
         format!("is {}, and its movements leave {held:?} held", kept.state)
