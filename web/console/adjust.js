@@ -1,6 +1,7 @@
 import { get, put } from "./api.js";
 import { h, number } from "./dom.js";
-import { field, select, textOf, writeForm } from "./forms.js";
+import { field, select, textOf } from "./fields.js";
+import { writeForm } from "./forms.js";
 import { asProblem } from "./request.js";
 import { objection } from "./words.js";
 

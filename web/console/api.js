@@ -33,7 +33,7 @@ function address(route, parameters) {
   const path = route.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(String(parameters[name])));
   const query = Object.entries(parameters)
     .filter(([name, value]) => !route.includes(`{${name}}`) && (value ?? "") !== "")
-    .map(([name, value]) => [name, String(value)]);
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, String(each)]));
   return query.length ? `${path}?${new URLSearchParams(query)}` : path;
 }
 

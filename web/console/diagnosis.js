@@ -1,6 +1,7 @@
 // The answer to "why can't I sell this?", in words.
 
 import { bullets, h, inWords, notice, number } from "./dom.js";
+import { day, link } from "./parts.js";
 
 /** @typedef {import("./api.js").Schemas} Schemas */
 
@@ -35,10 +36,23 @@ function aboutLevel({ location, shortfall, backorder_limit, held, committed, on_
 const aboutLimit = ({ id, max_per_customer }) =>
   `The limit ${id} allows one customer ${number(max_per_customer)}, and a cart must name its customer.`;
 
-/** @param {Schemas["Stock"]} stock @param {Schemas["Limit"][]} limits Those that cover it. */
-export function diagnosis(stock, limits) {
+/** @param {Schemas["Stock"]} stock @param {{limits: Schemas["Limit"][], sellable?: boolean, drop?: string | null}} terms */
+export function diagnosis(stock, { limits, sellable, drop }) {
   const { available, shortfall } = stock;
-  const remarks = [...stock.locations.flatMap(aboutLevel), ...limits.map(aboutLimit)].filter(Boolean);
+  const remarks = [
+    sellable === false && "The item is marked as not for sale.",
+    drop && ["It is sold only through the drop ", link("drops", drop), "."],
+    stock.incoming > 0 && [
+      h(
+        "a",
+        { href: `#/inbounds?${new URLSearchParams({ sku: stock.sku, open: "true" })}` },
+        `${number(stock.incoming)} are on their way`,
+      ),
+      stock.expected_at ? `, and the next that is not yet promised is due on ${day(stock.expected_at)}.` : ".",
+    ],
+    ...stock.locations.flatMap(aboutLevel),
+    ...limits.map(aboutLimit),
+  ].filter(Boolean);
   return notice(
     shortfall ? "bad" : available ? "good" : "warn",
     h("strong", {}, available ? `${number(available)} can be sold now. ` : "None can be sold now. "),

@@ -1,12 +1,14 @@
-// Forms that read, forms that write, and their fields.
+// Forms that read, and forms that write.
 
 import { confirmed } from "./confirm.js";
 import { bullets, byId, h, notice } from "./dom.js";
+import { textOf } from "./fields.js";
+import { withOptionNames } from "./import-options.js";
 import { perform } from "./intent.js";
 import { go } from "./parts.js";
 import { show } from "./redraw.js";
 import { asProblem, newId } from "./request.js";
-import { explain, isOutOfDate, rowErrors } from "./words.js";
+import { explain, isOutOfDate } from "./words.js";
 
 /** @typedef {(import("./dom.js").Child | import("./dom.js").Child[])[]} Children */
 /**
@@ -16,26 +18,9 @@ import { explain, isOutOfDate, rowErrors } from "./words.js";
  * @property {(id: string) => Promise<string>} send Gets the same ID at every try. Gives the news of its success.
  */
 
-/** @param {string} label @param {HTMLElement} control */
-export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
-
-/** @param {string} name @param {string} label */
-export const checkbox = (name, label) => h("label", { class: "choice" }, h("input", { name, type: "checkbox" }), label);
-
-/** @param {string} name @param {string[][]} options Each a value and its label. @param {string | null} [chosen] */
-export const select = (name, options, chosen) =>
-  h(
-    "select",
-    { name },
-    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
-  );
-
-/** A field's text, or undefined if it is blank. @param {FormData} values @param {string} name */
-export const textOf = (values, name) => String(values.get(name) ?? "").trim() || undefined;
-
 /** @param {import("./request.js").Problem} problem */
 function problemNotice(problem) {
-  const rows = rowErrors(problem);
+  const rows = (problem.body.errors ?? []).map(({ row, message }) => `Row ${row}: ${withOptionNames(message)}`);
   return notice("bad", explain(problem), rows.length > 0 && bullets(rows));
 }
 

@@ -2,21 +2,16 @@
 
 import { get, put } from "./api.js";
 import { badge, bullets, h, notice, number } from "./dom.js";
-import { field, form, select, writeForm } from "./forms.js";
+import { field } from "./fields.js";
+import { form, writeForm } from "./forms.js";
+import { chosenTerms, importOptions, withOptionNames } from "./import-options.js";
 import { card, figure, heading, needs, signed, table } from "./parts.js";
 import { replace } from "./redraw.js";
 import { newId } from "./request.js";
+import { locationIds } from "./stock.js";
 
 const ROWS_SHOWN = 200;
 const TIMEOUT_MS = 120_000;
-const ENCODINGS = [
-  ["utf-8", "UTF-8"],
-  ["windows-1252", "Western (Windows-1252)"],
-  ["windows-1250", "Central European (Windows-1250)"],
-  ["windows-1251", "Cyrillic (Windows-1251)"],
-  ["shift_jis", "Japanese (Shift JIS)"],
-  ["gb18030", "Chinese (GB18030)"],
-];
 
 /** @typedef {import("./api.js").Schemas} Schemas */
 
@@ -29,25 +24,33 @@ const COLUMNS = [
   ["Change", ({ before, on_hand }) => signed(on_hand - (before ?? 0)), "figure"],
 ];
 
-/** @param {import("./parts.js").Context} context @param {Schemas["Import"]} report @param {Blob} csv */
-function dryRun(context, { rows, changed, changes, skipped, previewed_at }, csv) {
+/** @param {import("./parts.js").Context} context @param {Schemas["Import"]} report @param {Blob} csv @param {import("./import-options.js").Terms} terms */
+function dryRun(context, { rows, changed, zeroed, changes, skipped, warnings, previewed_at }, csv, terms) {
   /** @returns {import("./forms.js").Write} */
   const plan = () => ({
     what: "the import",
     async send(id) {
       const done = await put(
         "/v1/imports/{id}",
-        { id, as_of: previewed_at ?? undefined },
+        { ...terms, id, as_of: previewed_at ?? undefined },
         { body: csv, timeoutMs: TIMEOUT_MS },
       );
-      return `Imported: ${number(done.changed)} of ${number(done.rows)} rows changed a level.`;
+      return `Imported: ${number(done.changed - done.zeroed)} of ${number(done.rows)} rows changed a level${done.zeroed ? `, and ${number(done.zeroed)} more were set to 0` : ""}.`;
     },
   });
   const shown = changes.slice(0, ROWS_SHOWN);
-  const reasons = (skipped ?? []).slice(0, ROWS_SHOWN).map(({ row, reason }) => `Row ${row}: ${reason}`);
+  const reasons = (skipped ?? [])
+    .slice(0, ROWS_SHOWN)
+    .map(({ row, reason }) => `Row ${row}: ${withOptionNames(reason)}`);
   return card(
     "Dry run",
-    h("p", {}, `${number(changed)} of ${number(rows)} rows would change a level. Nothing has been changed yet.`),
+    h(
+      "p",
+      {},
+      `${number(changed - zeroed)} of ${number(rows)} rows would change a level. Nothing has been changed yet.`,
+    ),
+    zeroed > 0 && notice("warn", `Levels that the file leaves out, and that would be set to 0: ${number(zeroed)}`),
+    warnings.map(({ message }) => notice("warn", withOptionNames(message))),
     !!skipped?.length && notice("warn", `Skipped rows: ${number(skipped.length)}`, bullets(reasons)),
     shown.length > 0 && table("Changes", COLUMNS, shown),
     changed > shown.length && h("p", { class: "soft" }, `The first ${shown.length} changes are shown.`),
@@ -73,17 +76,18 @@ export async function importPage(context) {
     // A copy, so that what is applied is what was previewed even if the file changes on disk.
     const bytes = await /** @type {File} */ (values.get("file")).arrayBuffer();
     const csv = new Blob([bytes], { type: `text/csv; charset=${values.get("encoding")}` });
+    const terms = chosenTerms(values);
     const report = await put(
       "/v1/imports/{id}",
-      { id: `console-${newId()}`, dry_run: true },
+      { ...terms, id: `console-${newId()}`, dry_run: true },
       { body: csv, timeoutMs: TIMEOUT_MS },
     );
-    if (edits === editsAtStart) replace(result, dryRun(context, report, csv));
+    if (edits === editsAtStart) replace(result, dryRun(context, report, csv, terms));
   };
   const chooser = form(
     preview,
     field("CSV file", h("input", { name: "file", type: "file", accept: ".csv,.tsv,.txt,text/csv", required: true })),
-    field("Encoding", select("encoding", ENCODINGS)),
+    importOptions(await locationIds()),
     h("button", { id: "preview" }, "Preview the changes"),
   );
   chooser.addEventListener("input", () => {
@@ -97,7 +101,7 @@ export async function importPage(context) {
       h(
         "p",
         { class: "soft" },
-        "A CSV file with the columns sku, on_hand and, if you like, location. It applies whole or not at all, and leaves holds and orders as they are.",
+        "A CSV file with the columns sku, on_hand and, if you like, location. Exports from Shopify, Magento and WooCommerce work too. It leaves holds and orders as they are.",
       ),
       needs("stock", chooser),
     ),

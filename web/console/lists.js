@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { field, filters, form, select } from "./forms.js";
+import { choiceFilter, field, openFilter, textFilter } from "./fields.js";
+import { filters, form } from "./forms.js";
 import { pagedTable } from "./paged.js";
 import { addressOf, go, heading, link, stateBadge, time } from "./parts.js";
 
@@ -52,23 +53,10 @@ async function listPage(title, query, ownFields, fetchPage) {
   ];
 }
 
-/** @param {string} label @param {string} name @param {URLSearchParams} query */
-export const textFilter = (label, name, query) => field(label, h("input", { name, value: query.get(name) }));
-
-/** @param {URLSearchParams} query */
-export function openFilter(query) {
-  const choices = [
-    ["", "any"],
-    ["true", "open"],
-    ["false", "closed"],
-  ];
-  return field("State", select("open", choices, query.get("open")));
-}
-
 /** @param {import("./parts.js").Context} context */
 export function reservationsPage({ query }) {
-  const states = ["", "held", "confirmed", "cancelled", "expired", "refused"].map((state) => [state, state || "any"]);
-  return listPage("Reservations", query, [field("State", select("state", states, query.get("state")))], (after) =>
+  const states = ["held", "confirmed", "cancelled", "expired", "refused"].map((state) => [state, state]);
+  return listPage("Reservations", query, [choiceFilter("State", "state", states, query)], (after) =>
     get("/v1/reservations", { ...Object.fromEntries(query), limit: PAGE, after }),
   );
 }

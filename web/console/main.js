@@ -1,10 +1,14 @@
 // Draws the page that the address names: `#/SECTION`, `#/SECTION?FILTERS` or `#/SECTION/ID`.
 
 import { session, signOut } from "./api.js";
+import { attentionPage } from "./attention.js";
 import { byId, empty, h, loading, notice } from "./dom.js";
+import { dropPage, dropsPage } from "./drops.js";
 import { healthPage } from "./health.js";
 import { importPage } from "./import.js";
+import { inboundPage, inboundsPage } from "./inbounds.js";
 import { ordersPage, reservationsPage } from "./lists.js";
+import { movementsPage } from "./movements.js";
 import { orderPage } from "./order.js";
 import { go, heading } from "./parts.js";
 import { replace, show } from "./redraw.js";
@@ -19,9 +23,13 @@ import { explain } from "./words.js";
 
 /** @type {{name: string, title: string, list: Page, one?: Page}[]} */
 const SECTIONS = [
+  { name: "attention", title: "Attention", list: attentionPage },
   { name: "stock", title: "Stock", list: stockPage, one: skuPage },
+  { name: "movements", title: "Movements", list: movementsPage },
+  { name: "inbounds", title: "Inbounds", list: inboundsPage, one: inboundPage },
   { name: "reservations", title: "Reservations", list: reservationsPage, one: reservationPage },
   { name: "orders", title: "Orders", list: ordersPage, one: orderPage },
+  { name: "drops", title: "Drops", list: dropsPage, one: dropPage },
   { name: "import", title: "Import", list: importPage },
   { name: "health", title: "Health", list: healthPage },
 ];

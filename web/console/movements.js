@@ -1,15 +1,18 @@
-// Movements: as a SKU's chart and list, and as the history of a reservation or an order.
+// Movements: all of them, as a SKU's chart and list, and as the history of a reservation or an order.
 
 import { gather, get } from "./api.js";
 import { chart } from "./chart.js";
-import { empty, h, number } from "./dom.js";
+import { empty, h, notice, number } from "./dom.js";
+import { choiceFilter, field, textFilter } from "./fields.js";
+import { filters } from "./forms.js";
 import { pagedTable } from "./paged.js";
-import { card, link, signed, table, time, timeText } from "./parts.js";
+import { card, heading, link, signed, table, time, timeText } from "./parts.js";
+import { locationFilter } from "./stock.js";
 
 const CHARTED = 200;
-const HISTORY_PER_SKU = 200;
 const RESERVATION_CAUSES = ["hold", "change", "cancel", "expire"];
-const ORDER_CAUSES = ["confirm", "ship", "order_cancel", "return"];
+const ORDER_CAUSES = ["confirm", "ship", "order_cancel", "return", "order", "order_change", "found"];
+const INBOUND_CAUSES = ["inbound", "transfer", "receive"];
 
 /** @typedef {import("./api.js").Schemas} Schemas */
 /** @typedef {Schemas["Movement"]} Movement */
@@ -27,6 +30,12 @@ const CAUSES = {
   delta: "Added or removed",
   count: "Counted",
   policy: "Policy changed",
+  order: "Ordered directly",
+  order_change: "Order changed",
+  found: "Found on the shelf",
+  inbound: "Inbound made or changed",
+  transfer: "Sent to another location",
+  receive: "Received",
 };
 
 /** @param {Movement} movement */
@@ -49,13 +58,13 @@ const effectOn = (title, name) => [
 /** @type {import("./parts.js").Column<Movement>[]} */
 const WHAT = [
   ["When", ({ at }) => time(at)],
-  ["What", causeText],
+  ["What", (movement) => [causeText(movement), movement.reason && h("div", { class: "soft" }, movement.reason)]],
 ];
 
 /** @type {import("./parts.js").Column<Movement>[]} */
 const EFFECT = [
   ["Location", ({ location }) => location],
-  ["Key", ({ key }) => key ?? "–"],
+  ["By", ({ key, actor }) => actor ?? key ?? "–"],
   effectOn("On hand", "on_hand"),
   effectOn("Held", "held"),
   effectOn("Committed", "committed"),
@@ -65,6 +74,7 @@ const EFFECT = [
 function source({ cause, ref }) {
   if (!ref) return "–";
   if (RESERVATION_CAUSES.includes(cause)) return link("reservations", ref);
+  if (INBOUND_CAUSES.includes(cause)) return link("inbounds", ref);
   return ORDER_CAUSES.includes(cause) ? link("orders", ref) : h("span", { class: "id" }, ref);
 }
 
@@ -102,19 +112,57 @@ export async function movementCards(stock) {
   return [card("Units after each movement", plot), card("Movements", list)];
 }
 
+/** @type {import("./parts.js").Column<Movement & {sku: string}>} */
+const SKU = ["SKU", ({ sku }) => link("stock", sku)];
+
 /** @param {{id: string, lines: {sku: string}[]}} owner A reservation or an order. */
 export async function historyCard({ id, lines }) {
   const ofSku = async (/** @type {string} */ sku) => {
-    // One request searches only so far back. The hold is where a history begins.
-    const { rows } = await gather(
-      (after) => get("/v1/stock/{sku}/movements", { sku, ref: id, limit: HISTORY_PER_SKU, after }),
-      (rows) => rows.some(({ cause }) => cause === "hold"),
+    // One request searches only so far back, so go on to where the history begins.
+    const hasBeginning = (/** @type {Movement[]} */ rows) =>
+      rows.some(({ cause }) => cause === "hold" || cause === "order");
+    const { rows, next } = await gather(
+      (after) => get("/v1/stock/{sku}/movements", { sku, ref: id, limit: 200, after }),
+      hasBeginning,
     );
-    return rows.reverse().map((movement) => ({ ...movement, sku }));
+    return { rows: rows.reverse().map((movement) => ({ ...movement, sku })), isCut: next && !hasBeginning(rows) };
   };
-  const movements = (await Promise.all([...new Set(lines.map(({ sku }) => sku))].map(ofSku))).flat();
-  movements.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  /** @type {import("./parts.js").Column<Movement & {sku: string}>[]} */
-  const columns = [...WHAT, ["SKU", ({ sku }) => link("stock", sku)], ...EFFECT];
-  return card("History", movements.length ? table("History", columns, movements) : empty("No units moved"));
+  const parts = await Promise.all([...new Set(lines.map(({ sku }) => sku))].map(ofSku));
+  const rows = parts.flatMap((part) => part.rows).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const isCut = parts.some((part) => part.isCut);
+  return card(
+    "History",
+    isCut && notice("warn", "The earliest part of this history is too far back to be searched here."),
+    rows.length > 0 ? table("History", [...WHAT, SKU, ...EFFECT], rows) : !isCut && empty("No units moved"),
+  );
+}
+
+/** The start of a day that a date field names, in this browser's time. @param {string | null} date @param {number} daysLater */
+function midnight(date, daysLater) {
+  const start = new Date(`${date}T00:00`);
+  start.setDate(start.getDate() + daysLater);
+  return start.toJSON() ?? undefined;
+}
+
+/** @param {import("./parts.js").Context} context */
+export async function movementsPage({ query }) {
+  const period = { from: midnight(query.get("from"), 0), to: midnight(query.get("to"), 1) };
+  const whenEmpty = query.size ? "No movements match" : "Nothing has moved yet";
+  const rows = await pagedTable("Movements", [...WHAT, SKU, ["For", source], ...EFFECT], whenEmpty, (after) =>
+    get("/v1/movements", { ...Object.fromEntries(query), ...period, limit: 50, after }),
+  );
+  const date = (/** @type {string} */ label, /** @type {string} */ name) =>
+    field(label, h("input", { name, type: "date", value: query.get(name) }));
+  return [
+    heading("Movements"),
+    filters(
+      "movements",
+      textFilter("SKU", "sku", query),
+      await locationFilter(query),
+      choiceFilter("What", "cause", Object.entries(CAUSES), query),
+      date("From", "from"),
+      date("To", "to"),
+    ),
+    h("div", { class: "card" }, rows),
+  ];
 }

@@ -1,13 +1,20 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { historyCard } from "./movements.js";
+import { changeCard } from "./order-change.js";
 import { stepCards } from "./order-steps.js";
-import { card, facts, figure, heading, link, metadataText, stateBadge, table, time } from "./parts.js";
+import { card, day, facts, figure, heading, link, metadataText, stateBadge, table, time } from "./parts.js";
+import { locationIds } from "./stock.js";
 
 /** @type {import("./parts.js").Column<import("./api.js").Schemas["OrderLine"]>[]} */
 const COLUMNS = [
-  ["SKU", ({ sku }) => link("stock", sku)],
+  ["SKU", ({ sku, kit }) => [link("stock", sku), kit && h("span", { class: "soft" }, ` in ${kit}`)]],
   ["Location", ({ location }) => location],
+  [
+    "Waiting for",
+    ({ awaiting, expected_at }) =>
+      awaiting ? `${awaiting}, ${expected_at ? `due ${day(expected_at)}` : "with no date"}` : "–",
+  ],
   figure("Ordered", "quantity"),
   figure("Shipped", "shipped"),
   figure("Cancelled", "cancelled"),
@@ -30,6 +37,7 @@ export async function orderPage(context) {
     ),
     card("Lines", table("Lines", COLUMNS, order.lines)),
     ...stepCards(context, order),
+    await changeCard(context, order, await locationIds()),
     await historyCard(order),
   ];
 }

@@ -39,6 +39,11 @@ export const timeText = (at) => clock.format(new Date(at));
 /** @param {string | null | undefined} at */
 export const time = (at) => (at ? h("time", { datetime: at }, timeText(at)) : "–");
 
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+/** @param {string | null | undefined} at */
+export const day = (at) => (at ? calendar.format(new Date(at)) : "–");
+
 /** @param {number} change */
 export const signed = (change) => (change ? `${change > 0 ? "+" : "−"}${number(Math.abs(change))}` : "–");
 

@@ -1,7 +1,7 @@
 // A number field for each of some lines. They start empty, so that nothing is done to a line that nobody touched.
 
 import { h, number } from "./dom.js";
-import { field } from "./forms.js";
+import { field } from "./fields.js";
 import { levelText, objection } from "./words.js";
 
 /** @template {{sku: string, location?: string | null, quantity: number}} L @param {L[]} lines With all that is left of each. */

@@ -1,6 +1,7 @@
 import { signIn } from "./api.js";
 import { h } from "./dom.js";
-import { field, form } from "./forms.js";
+import { field } from "./fields.js";
+import { form } from "./forms.js";
 
 /** @param {import("./parts.js").Context} context */
 export async function signInPage({ reload }) {

@@ -4,6 +4,7 @@ import { adjustForm } from "./adjust.js";
 import { gather, get } from "./api.js";
 import { diagnosis } from "./diagnosis.js";
 import { h, number, tiles } from "./dom.js";
+import { kitOrNull, kitPage, kitsCard } from "./kits.js";
 import { movementCards } from "./movements.js";
 import { unshipped } from "./order-steps.js";
 import { pagedTable } from "./paged.js";
@@ -18,6 +19,14 @@ const LEVELS = [
   ...TOTALS,
   figure("Safety stock", "safety_stock"),
   figure("Backorder limit", "backorder_limit"),
+];
+
+/** @type {import("./parts.js").Column<Schemas["Limit"]>[]} */
+const LIMITS = [
+  ["Limit", ({ id }) => h("span", { class: "id" }, id)],
+  ["Counts orders since", ({ since }) => time(since)],
+  ["SKUs that it covers", ({ skus }) => number(skus.length), "figure"],
+  figure("Per customer", "max_per_customer"),
 ];
 
 /** @template {{sku: string}} L @param {string} sku @param {L[]} lines @param {(line: L) => number} units */
@@ -62,9 +71,13 @@ async function limitsOn(sku) {
 /** @param {import("./parts.js").Context} context */
 export async function skuPage(context) {
   const sku = context.id;
+  const kit = await kitOrNull(sku);
+  if (kit) return kitPage(kit);
   const stock = await get("/v1/stock/{sku}", { sku });
-  const [item, limits, locations, holdTable, orderTable, movements] = await Promise.all([
+  const [item, availability, kits, limits, locations, holdTable, orderTable, movements] = await Promise.all([
     get("/v1/items/{sku}", { sku }),
+    get("/v1/availability", { sku: [sku] }),
+    kitsCard(sku),
     limitsOn(sku),
     locationIds(),
     holds(sku),
@@ -74,14 +87,17 @@ export async function skuPage(context) {
   const metadata = metadataText(item.metadata);
   return [
     heading(item.name || sku, item.name && h("code", { class: "soft" }, sku), stockBadge(stock)),
-    diagnosis(stock, limits),
+    diagnosis(stock, { limits, sellable: item.sellable, drop: availability.data[0].drop }),
     tiles([
       { label: "Available", value: number(stock.available), note: "can be reserved" },
       { label: "On hand", value: number(stock.on_hand), note: "on the shelves" },
       { label: "Held", value: number(stock.held), note: "in checkouts" },
       { label: "Committed", value: number(stock.committed), note: "sold, not shipped" },
+      { label: "Incoming", value: number(stock.incoming), note: "on open inbounds" },
     ]),
     card("Levels by location", table("Levels", LEVELS, stock.locations)),
+    kits,
+    limits.length > 0 && card("Limits", table("Limits", LIMITS, limits)),
     card("Who holds it", holdTable),
     card("Open orders", orderTable),
     card("Adjust or count", needs("stock", adjustForm(context, stock, locations))),

@@ -1,13 +1,20 @@
-// The list of SKUs.
+// The list of SKUs, everywhere or at one location.
 
 import { get } from "./api.js";
 import { badge, h } from "./dom.js";
-import { field, filters } from "./forms.js";
+import { choiceFilter, textFilter } from "./fields.js";
+import { filters } from "./forms.js";
 import { pagedTable } from "./paged.js";
 import { figure, heading, link } from "./parts.js";
 
 /** @typedef {import("./api.js").Schemas} Schemas */
-/** @typedef {Schemas["Stock"] | Schemas["Level"]} Totals */
+/** @typedef {Pick<Schemas["Level"], "available" | "on_hand" | "held" | "committed" | "incoming" | "shortfall">} Totals */
+
+const STATES = [
+  ["shortfall", "short"],
+  ["out", "sold out"],
+  ["low", "low"],
+];
 
 /** @type {import("./parts.js").Column<Totals>[]} */
 export const TOTALS = [
@@ -15,12 +22,29 @@ export const TOTALS = [
   figure("On hand", "on_hand"),
   figure("Held", "held"),
   figure("Committed", "committed"),
+  figure("Incoming", "incoming"),
 ];
 
-/** @param {Totals} totals */
-export function stockBadge({ available, shortfall }) {
+/** @param {Pick<Schemas["Level"], "available" | "in_stock" | "shortfall">} totals */
+export function stockBadge({ available, in_stock, shortfall }) {
   if (shortfall) return badge("bad", `short by ${shortfall}`);
-  return available ? badge("good", "in stock") : badge("warn", "sold out");
+  if (!available) return badge("warn", "sold out");
+  return in_stock ? badge("good", "in stock") : badge("plain", "on pre-order");
+}
+
+/** @type {import("./parts.js").Column<Schemas["Stock"] & {name?: string | null}>[]} */
+export const STOCK_COLUMNS = [
+  ["SKU", ({ sku }) => link("stock", sku)],
+  ["Name", ({ name }) => name ?? "–"],
+  ["State", (row) => (row.locations.length ? stockBadge(row) : badge("plain", "no stock of its own"))],
+  ...TOTALS,
+];
+
+/** A page of SKUs, each with its item's name. @param {import("./routes.js").Query<"/v1/stock">} query */
+export async function namedStock(query) {
+  const { data, next } = await get("/v1/stock", query);
+  const items = await Promise.all(data.map(({ sku }) => get("/v1/items/{sku}", { sku })));
+  return { data: data.map((stock, index) => ({ ...stock, name: items[index].name })), next };
 }
 
 export async function locationIds() {
@@ -28,19 +52,31 @@ export async function locationIds() {
   return data.map(({ location }) => location);
 }
 
+/** @param {URLSearchParams} query */
+export async function locationFilter(query) {
+  const choices = (await locationIds()).map((id) => [id, id]);
+  return choiceFilter("Location", "location", choices, query);
+}
+
 /** @param {import("./parts.js").Context} context */
 export async function stockPage({ query }) {
-  const prefix = query.get("prefix") ?? undefined;
-  /** @type {import("./parts.js").Column<Schemas["Stock"]>[]} */
-  const columns = [["SKU", ({ sku }) => link("stock", sku)], ["State", stockBadge], ...TOTALS];
-  const whenEmpty = prefix ? `No SKU starts with “${prefix}”` : "There is no stock yet. Import a CSV file to add some.";
+  const location = query.get("location");
+  const whenEmpty = query.size ? "No SKU matches" : "There is no stock yet. Import a CSV file to add some.";
+  const rows = await pagedTable("Stock", STOCK_COLUMNS, whenEmpty, async (after) => {
+    const { data, next } = await namedStock({ ...Object.fromEntries(query), limit: 25, after });
+    return {
+      data: data.map((stock) => ({ ...stock, ...stock.locations.find((level) => level.location === location) })),
+      next,
+    };
+  });
   return [
-    heading("Stock"),
-    filters("stock", field("SKU starts with", h("input", { name: "prefix", type: "search", value: prefix }))),
-    h(
-      "div",
-      { class: "card" },
-      await pagedTable("Stock", columns, whenEmpty, (after) => get("/v1/stock", { prefix, after })),
+    heading(location ? `Stock at ${location}` : "Stock"),
+    filters(
+      "stock",
+      textFilter("SKU or name", "q", query),
+      await locationFilter(query),
+      choiceFilter("State", "state", STATES, query),
     ),
+    h("div", { class: "card" }, rows),
   ];
 }

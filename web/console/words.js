@@ -9,6 +9,7 @@ import { Problem } from "./request.js";
 const OUT_OF_DATE = {
   already_cancelled: "It had been cancelled in the meantime.",
   already_confirmed: "It had become an order in the meantime.",
+  exceeds_inbound: "Fewer units were still to come than the page showed.",
   exceeds_order: "Fewer units were left than the page showed.",
   stale_version: "Someone had changed it in the meantime.",
 };
@@ -17,9 +18,11 @@ const OUT_OF_DATE = {
 const SENTENCES = {
   ...OUT_OF_DATE,
   customer_limit: "That is more than a limit allows this customer.",
+  drop_only: "That SKU is in a drop, so only the drop’s entries can have it.",
   forbidden: "Your key may not do that.",
   hold_expired: "The hold has expired.",
   internal_error: "Earmark hit a fault. Its log has the cause.",
+  not_for_sale: "That SKU or location is marked as not for sale.",
   not_found: "It does not exist.",
   rate_limited: "Earmark is busy. Try again in a moment.",
   stale_count: "Some of this stock has been counted since the preview. Preview the file again.",
@@ -54,14 +57,3 @@ export function refusalText({ code = "", detail = "", field, lines, errors }) {
 /** @param {Problem} problem */
 export const explain = ({ status, body, message }) =>
   status ? refusalText(body) || message : "Earmark is not answering.";
-
-/** @type {[RegExp, string][]} What a row's error advises a programmer, and the same for this page. */
-const ADVICE = [[/\(--encoding [^)]*\)/, "under “Encoding”"]];
-
-/** @param {string} sentence */
-export const forThisPage = (sentence) =>
-  ADVICE.reduce((text, [flag, choice]) => text.replace(flag, choice), sentence).replaceAll("`", "");
-
-/** @param {Problem} problem */
-export const rowErrors = ({ body }) =>
-  (body.errors ?? []).map(({ row, message }) => `Row ${row}: ${forThisPage(message)}`);

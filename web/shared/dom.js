@@ -64,7 +64,7 @@ export const counted = (count, noun, nouns = `${noun}s`) => `${number(count)} ${
 /** @param {string[]} phrases */
 export const inWords = (phrases) => new Intl.ListFormat("en").format(phrases);
 
-/** @param {Child[]} items */
+/** @param {(Child | Child[])[]} items */
 export const bullets = (items) =>
   h(
     "ul",

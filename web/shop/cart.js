@@ -3,7 +3,7 @@
 import { checkOut, pay, release, setQuantity } from "./checkout.js";
 import { badge, empty, h, notice } from "./dom.js";
 import { isWriting } from "./intent.js";
-import { idFor, lineItem, price, productOf, total } from "./product.js";
+import { idFor, lineItem, price, productOf, timeLeft, total } from "./product.js";
 import { inCart, isHeld, live, saved } from "./store.js";
 
 const SCENARIOS = {
@@ -48,12 +48,6 @@ function editableLine(line) {
       short && badge("bad", short.available ? `Only ${short.available} left` : "Sold out"),
     ),
   );
-}
-
-/** The time left on the hold, as minutes and seconds. */
-function timeLeft() {
-  const seconds = Math.max(0, Math.ceil((live.deadline - performance.now()) / 1000));
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
 /** @param {string} id @param {string} label @param {() => unknown} onclick */
@@ -101,7 +95,12 @@ function payment(hold) {
       : isHeld()
         ? notice(
             "good",
-            h("p", { class: "row apart" }, "Held for you", h("strong", { id: "countdown", role: "timer" }, timeLeft())),
+            h(
+              "p",
+              { class: "row apart" },
+              "Held for you",
+              h("strong", { id: "countdown", role: "timer" }, timeLeft(live.deadline)),
+            ),
           )
         : notice(
             "warn",

@@ -90,7 +90,13 @@ function intentOf(write) {
     },
     async refused(problem) {
       if (!isOpen()) return;
-      save({ unanswered: null, news: newsOf(problem) });
+      save({
+        unanswered: null,
+        news: newsOf(
+          problem,
+          saved().cart.map(({ sku }) => sku),
+        ),
+      });
       if (problem.body.code === "hold_expired") endCheckout(EXPIRED_BEFORE_EDIT);
       if (problem.body.code === "refunded") endCheckout(saved().news);
       // The cart goes back to what is held.

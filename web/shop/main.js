@@ -4,6 +4,8 @@ import { cart } from "./cart.js";
 import { catalogue } from "./catalogue.js";
 import { refreshHold, send } from "./checkout.js";
 import { byId, h, loading, notice } from "./dom.js";
+import { dropPage } from "./drop.js";
+import { refreshEntry } from "./entry.js";
 import { order, sorry } from "./order.js";
 import { show } from "./redraw.js";
 import { asProblem, poll, request } from "./request.js";
@@ -22,13 +24,19 @@ function drawNews() {
   if (isFresh) byId("message").scrollIntoView({ block: "nearest" });
 }
 
+function livePage() {
+  const drop = live.products.find(({ sku }) => location.hash === `#/drops/${encodeURIComponent(sku)}`);
+  if (drop) return dropPage(drop.sku);
+  return location.hash === "#/cart" ? cart() : catalogue();
+}
+
 function draw() {
   const units = saved().cart.reduce((sum, line) => sum + line.quantity, 0);
   show(byId("cart-count"), units);
   byId("online").hidden = live.isOffline;
   byId("offline").hidden = !live.isOffline;
   drawNews();
-  if (!orderInAddress()) show(byId("view"), location.hash === "#/cart" ? cart() : catalogue());
+  if (!orderInAddress()) show(byId("view"), livePage());
 }
 
 async function navigate() {
@@ -42,12 +50,12 @@ async function navigate() {
 
 async function refreshCounts() {
   const skus = new URLSearchParams(live.products.map(({ sku }) => ["sku", sku]));
-  if (skus.size) live.available = new Map(Object.entries(await request("GET", `/api/availability?${skus}`)));
+  if (skus.size) live.counts = new Map(Object.entries(await request("GET", `/api/availability?${skus}`)));
 }
 
 /** A failure leaves the last figures showing, and says so. */
 async function refresh() {
-  const outcomes = await Promise.allSettled([refreshCounts(), refreshHold()]);
+  const outcomes = await Promise.allSettled([refreshCounts(), refreshHold(), refreshEntry()]);
   live.isOffline = outcomes.some((outcome) => outcome.status === "rejected" && asProblem(outcome.reason));
 }
 

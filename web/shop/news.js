@@ -2,7 +2,7 @@
 
 import { inWords } from "./dom.js";
 import { productOf } from "./product.js";
-import { saved } from "./store.js";
+import { live } from "./store.js";
 
 /** @typedef {import("./store.js").News} News */
 
@@ -24,9 +24,13 @@ function shortage({ sku, requested, available }) {
   return available ? `${name}: only ${available} left, and you asked for ${requested}.` : `${name} has sold out.`;
 }
 
-const limits = () =>
-  saved()
-    .cart.map(({ sku }) => productOf(sku))
+/** @param {string[]} skus */
+const names = (skus) => inWords(skus.map((sku) => productOf(sku).name));
+
+/** @param {string[]} wanted */
+const limits = (wanted) =>
+  [...new Set(wanted.flatMap((sku) => [sku, ...(productOf(sku).components ?? []).map((part) => part.sku)]))]
+    .map(productOf)
     .filter((product) => typeof product.max_per_customer === "number")
     .map(
       ({ name, max_per_customer }) =>
@@ -35,15 +39,25 @@ const limits = () =>
 
 /** @typedef {import("./request.js").Body & {cause?: string, skus?: string[]}} Refusal */
 
-/** @param {string | undefined} code @param {Refusal} refusal @returns {string[]} */
-function reasons(code, { lines, skus }) {
+/** @param {string | undefined} code @param {Refusal} refusal @param {string[]} wanted @returns {string[]} */
+function reasons(code, { lines, skus }, wanted) {
   switch (code) {
     case "insufficient_stock":
       return (lines ?? []).map(shortage);
     case "customer_limit":
-      return limits();
+      return limits(wanted).length ? limits(wanted) : [`You have had your share of the ${names(wanted)}.`];
     case "not_for_sale":
       return (skus ?? []).map((sku) => `${productOf(sku).name} is not for sale. Remove it to go on.`);
+    case "drop_only":
+      return wanted
+        .filter((sku) => live.counts.get(sku)?.drop)
+        .map((sku) => `${productOf(sku).name} is sold only through its drop.`);
+    case "drop_closed":
+      return ["The drop has closed."];
+    case "drop_full":
+      return ["The drop’s line is full."];
+    case "already_entered":
+      return ["You are already in this drop’s line."];
     case "declined":
       return ["The payment was declined. Nothing was charged, and you can try again."];
     case "no_cookie":
@@ -57,12 +71,11 @@ function reasons(code, { lines, skus }) {
   }
 }
 
-/** @param {{body: Refusal}} problem @returns {News} */
-export function newsOf({ body }) {
-  const sentences = reasons(body.cause ?? body.code, body);
+/** @param {{body: Refusal}} problem @param {string[]} wanted The SKUs that were asked for. @returns {News} */
+export function newsOf({ body }, wanted) {
+  const sentences = reasons(body.cause ?? body.code, body, wanted);
   if (body.code === "refunded") {
-    const goods = inWords(saved().cart.map(({ sku }) => productOf(sku).name));
-    sentences.unshift(`Your payment for ${goods} has been refunded.`);
+    sentences.unshift(`Your payment for ${names(wanted)} has been refunded.`);
   }
   if (!sentences.length) sentences.push("Sorry, the shop cannot do that.");
   return { tone: "bad", sentences, short: body.lines ?? [] };

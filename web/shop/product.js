@@ -3,7 +3,8 @@
 import { h } from "./dom.js";
 import { live } from "./store.js";
 
-const ARTWORK = ["mug", "cap", "tote", "notebook", "bottle", "print"];
+const ARTWORK = ["mug", "cap", "tote", "notebook", "bottle", "print", "lantern", "gift-set", "boots"];
+const calendar = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
 const dollars = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
 /** @typedef {import("./store.js").Product} Product */
@@ -32,6 +33,15 @@ export function price(lines) {
   return dollars.format(cents / 100);
 }
 
+/** @param {string} at */
+export const preOrderText = (at) => `Pre-order: expected ${calendar.format(new Date(at))}`;
+
+/** As minutes and seconds. @param {number} deadline By `performance.now()`. */
+export function timeLeft(deadline) {
+  const seconds = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
 /** @param {Line} line @param {...import("./dom.js").Child} details */
 export function lineItem(line, ...details) {
   const product = productOf(line.sku);
@@ -43,6 +53,7 @@ export function lineItem(line, ...details) {
       "div",
       { class: "stack tight" },
       h("p", { class: "row apart" }, h("strong", {}, product.name), h("span", { class: "amount" }, price([line]))),
+      line.expected_at && h("p", { class: "soft small" }, preOrderText(line.expected_at)),
       ...details,
     ),
   );

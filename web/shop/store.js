@@ -3,7 +3,7 @@
 const STORAGE_KEY = "earmark-shop";
 
 /** @typedef {{sku: string, quantity: number}} Line */
-/** @typedef {Line & {price_cents?: number | null, cancelled?: number}} PricedLine */
+/** @typedef {Line & {price_cents?: number | null, cancelled?: number, expected_at?: string | null}} PricedLine */
 /**
  * @typedef {object} Product
  * @property {string} sku
@@ -12,8 +12,13 @@ const STORAGE_KEY = "earmark-shop";
  * @property {string | null} [art]
  * @property {number | null} [price_cents]
  * @property {number | null} [max_per_customer]
+ * @property {Line[]} [components] Of a gift set.
  */
 /** @typedef {{reference: string, state: string, version: number, lines: PricedLine[], ms_left: number}} Hold */
+/** @typedef {{id: string, state: string, opens_at: string}} Drop */
+/** @typedef {{available: number | null, in_stock?: number | null, expected_at?: string | null, drop?: Drop | null}} Count */
+/** @typedef {{drop: string, sku: string, id: string}} SavedEntry */
+/** @typedef {{state: string, place: number | null, serving: number | null, hold: Hold | null, deadline: number}} Entry */
 /** @typedef {{checkout: string, path: string, body: object}} Write */
 /** @typedef {{tone: import("./dom.js").Tone, sentences: string[], short?: {sku: string, available: number}[]}} News */
 /**
@@ -21,6 +26,7 @@ const STORAGE_KEY = "earmark-shop";
  * @property {Line[]} cart What the shopper wants.
  * @property {boolean} isEdited Whether the cart has changed since it was last sent.
  * @property {string | null} checkout
+ * @property {SavedEntry | null} entry
  * @property {Write | null} unanswered
  * @property {News | null} news Such as a refund, which a reload must not lose.
  */
@@ -28,8 +34,9 @@ const STORAGE_KEY = "earmark-shop";
 /** What need not survive a reload. */
 export const live = {
   /** @type {Product[]} */ products: [],
-  /** @type {Map<string, number | null>} */ available: new Map(),
+  /** @type {Map<string, Count>} */ counts: new Map(),
   /** @type {Hold | null} */ hold: null,
+  /** @type {Entry | null} */ entry: null,
   /** When the hold ends, by `performance.now()`, since the shopper's clock may be wrong. */ deadline: 0,
   /** The scenario of the last payment. */ paidAs: "",
   isOffline: false,
@@ -38,7 +45,7 @@ export const live = {
 
 /** @returns {Saved} Read afresh each time, since another tab may have changed it. */
 export function saved() {
-  const blank = { cart: [], isEdited: false, checkout: null, unanswered: null, news: null };
+  const blank = { cart: [], isEdited: false, checkout: null, entry: null, unanswered: null, news: null };
   return { ...blank, ...JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "{}") };
 }
 

@@ -1,15 +1,14 @@
-//! What is for sale: Earmark's items, described by their metadata, and how many of each are left.
-
-use std::collections::HashMap;
+//! What is for sale: Earmark's items, described by their metadata.
 
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::header::SET_COOKIE;
 use axum::response::{AppendHeaders, IntoResponse};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::shopper::Shopper;
-use super::{Failure, Shop, ask, ask_as};
+use super::{Failure, Shop, ask_as};
 use crate::client::{Client, Item, Method, Page};
 
 const ROWS_READ: usize = 1000;
@@ -25,6 +24,14 @@ pub struct Product {
     /// Without one, it cannot be bought.
     pub price_cents: Option<u64>,
     max_per_customer: Option<i64>,
+    /// Empty unless it is a kit.
+    pub components: Vec<Component>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Component {
+    sku: String,
+    pub quantity: i64,
 }
 
 impl From<Item> for Product {
@@ -37,6 +44,7 @@ impl From<Item> for Product {
             art: text("art"),
             price_cents: metadata["price_cents"].as_u64(),
             max_per_customer: None,
+            components: Vec::new(),
         }
     }
 }
@@ -47,11 +55,28 @@ struct Limit {
     max_per_customer: i64,
 }
 
+#[derive(Deserialize)]
+struct Kit {
+    sku: String,
+    components: Vec<Component>,
+}
+
+async fn list<T: DeserializeOwned>(earmark: &Client, name: &str) -> Result<Vec<T>, Failure> {
+    let page: Page<T> = ask_as(earmark.raw(Method::GET, &format!("/v1/{name}")).query("limit", ROWS_READ)).await?;
+    Ok(page.data)
+}
+
 pub async fn on_show(earmark: &Client) -> Result<Vec<Product>, Failure> {
-    let mut items = ask(earmark.items().query("limit", ROWS_READ)).await?.data;
+    let (mut items, kits) = tokio::try_join!(list::<Item>(earmark, "items"), list::<Kit>(earmark, "kits"))?;
     items.retain(|item| item.metadata["hidden"] != true);
     items.sort_by_key(|item| item.metadata["position"].as_u64().unwrap_or(u64::MAX));
-    Ok(items.into_iter().take(PRODUCTS_SHOWN).map(Product::from).collect())
+    let mut products: Vec<_> = items.into_iter().take(PRODUCTS_SHOWN).map(Product::from).collect();
+    for kit in kits {
+        if let Some(product) = products.iter_mut().find(|product| product.sku == kit.sku) {
+            product.components = kit.components;
+        }
+    }
+    Ok(products)
 }
 
 /// A page's first request, so it also gives a new visitor a cookie.
@@ -60,21 +85,11 @@ pub async fn products(
     shopper: Result<Shopper, Failure>,
 ) -> Result<impl IntoResponse, Failure> {
     let mut products = on_show(&shop.earmark).await?;
-    let limits: Page<Limit> = ask_as(shop.earmark.raw(Method::GET, "/v1/limits").query("limit", ROWS_READ)).await?;
+    let limits = list::<Limit>(&shop.earmark, "limits").await?;
     for product in &mut products {
-        let covering = limits.data.iter().filter(|limit| limit.skus.contains(&product.sku));
+        let covering = limits.iter().filter(|limit| limit.skus.contains(&product.sku));
         product.max_per_customer = covering.map(|limit| limit.max_per_customer).min();
     }
     let cookie = shopper.err().map(|_| (SET_COOKIE, Shopper::new_cookie()));
     Ok((AppendHeaders(cookie), Json(products)))
-}
-
-/// Redis answers this, so every page can poll it. It is advice: only a hold is a promise.
-pub async fn availability(
-    State(shop): State<Shop>,
-    Query(query): Query<Vec<(String, String)>>,
-) -> Result<Json<HashMap<String, Option<i64>>>, Failure> {
-    let skus: Vec<_> = query.iter().filter(|(name, _)| name == "sku").map(|(_, sku)| sku).collect();
-    let counts = ask(shop.earmark.availability(&skus)).await?.data;
-    Ok(Json(counts.into_iter().map(|count| (count.sku, count.available)).collect()))
 }

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::prices::Prices;
 use super::shopper::Shopper;
-use super::view::Checkout;
-use super::{Failure, Shop, ask};
+use super::view::{Checkout, Record};
+use super::{Failure, Shop, ask, ask_as};
 use crate::client::{Change, Line, Reserve};
 
 /// Has no location: which shelf sells is not the shopper's choice.
@@ -43,12 +43,12 @@ pub async fn hold(
         let prices = Prices::today(earmark, &lines).await?;
         prices.cover(&lines)?;
         let request = Reserve::new(lines).ttl(shop.hold_seconds).customer(&shopper.customer);
-        ask(earmark.reserve(&id, &Reserve { metadata: Some(json!(prices)), ..request })).await
+        ask_as::<Record>(earmark.reserve(&id, &Reserve { metadata: Some(json!(prices)), ..request })).await
     };
     let hold = match reserve.await {
         // The catalogue may have changed since an earlier try, whose hold then stands.
         Err(Failure::Refused(refusal)) if matches!(&*refusal.code, "request_id_conflict" | "not_for_sale") => {
-            match ask(earmark.reservation(&id)).await {
+            match ask_as(earmark.reservation(&id)).await {
                 Err(Failure::Refused(_)) => Err(Failure::Refused(refusal)),
                 earlier => earlier,
             }
@@ -67,18 +67,18 @@ pub async fn change(
 ) -> Reply {
     let id = shopper.reservation_id(&checkout);
     Prices::kept_in(&ask(shop.earmark.reservation(&id)).await?.metadata).cover(&cart.lines())?;
-    Ok(Json(ask(shop.earmark.change(&id, &change, &Change::lines(cart.lines()))).await?.into()))
+    Ok(Json(ask_as::<Record>(shop.earmark.change(&id, &change, &Change::lines(cart.lines()))).await?.into()))
 }
 
 pub async fn cancel(State(shop): State<Shop>, shopper: Shopper, Path(checkout): Path<String>) -> Reply {
-    Ok(Json(ask(shop.earmark.cancel(&shopper.reservation_id(&checkout))).await?.into()))
+    Ok(Json(ask_as::<Record>(shop.earmark.cancel(&shopper.reservation_id(&checkout))).await?.into()))
 }
 
 pub async fn read(State(shop): State<Shop>, shopper: Shopper, Path(checkout): Path<String>) -> Reply {
     let id = shopper.reservation_id(&checkout);
-    let reservation = ask(shop.earmark.reservation(&id)).await?;
-    if reservation.state != "confirmed" {
+    let reservation: Record = ask_as(shop.earmark.reservation(&id)).await?;
+    if reservation.state.as_deref() != Some("confirmed") {
         return Ok(Json(reservation.into()));
     }
-    Ok(Json(ask(shop.earmark.order(&id)).await?.into()))
+    Ok(Json(ask_as::<Record>(shop.earmark.order(&id)).await?.into()))
 }

@@ -3,9 +3,11 @@
 //! It keeps no state: a checkout is a reservation, named by the browser, and Earmark remembers the rest. Its API key
 //! never leaves this server. Read `checkout.rs` first, then `payment.rs`.
 
+mod availability;
 mod catalogue;
 mod checkout;
 pub mod demo_stock;
+mod entry;
 mod failure;
 mod payment;
 mod prices;
@@ -35,7 +37,7 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 
 const FILES: &[File] = embed!("shop":
     "index.html", "shop.css", "main.js", "store.js", "product.js", "catalogue.js", "cart.js", "order.js",
-    "checkout.js", "news.js",
+    "checkout.js", "news.js", "entry.js", "drop.js", "art/lantern.svg", "art/gift-set.svg", "art/boots.svg",
     "art/mug.svg", "art/cap.svg", "art/tote.svg", "art/notebook.svg", "art/bottle.svg", "art/print.svg",
     "art/parcel.svg",
 );
@@ -59,11 +61,12 @@ impl Shop {
     pub fn router(self) -> Router {
         Router::new()
             .route("/api/products", get(catalogue::products))
-            .route("/api/availability", get(catalogue::availability))
+            .route("/api/availability", get(availability::read))
             .route("/api/checkouts/{checkout}", put(checkout::hold).get(checkout::read))
             .route("/api/checkouts/{checkout}/changes/{change}", put(checkout::change))
             .route("/api/checkouts/{checkout}/cancellation", put(checkout::cancel))
             .route("/api/checkouts/{checkout}/payment", put(payment::pay))
+            .route("/api/drops/{drop}/entries/{entry}", put(entry::enter).get(entry::read))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .merge(pages::router("", FILES))
             .with_state(self)

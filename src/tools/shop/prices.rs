@@ -17,6 +17,9 @@ const MAX_BYTES: usize = 4000;
 #[derive(Default, Deserialize, Serialize)]
 pub struct Prices {
     cents: BTreeMap<String, u64>,
+    /// Earmark answers with a kit's components, and the shopper is charged by the kit.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    units_per_kit: BTreeMap<String, i64>,
 }
 
 impl Prices {
@@ -27,9 +30,14 @@ impl Prices {
         let (mut prices, mut bytes) = (Prices::default(), 0);
         for product in products {
             let Some(cents) = product.price_cents else { continue };
-            bytes += json!({&product.sku: cents}).to_string().len();
+            let units: i64 = product.components.iter().map(|component| component.quantity).sum();
+            let entries = if units > 0 { 2 } else { 1 };
+            bytes += entries * json!({&product.sku: cents}).to_string().len();
             if bytes > MAX_BYTES {
                 break;
+            }
+            if units > 0 {
+                prices.units_per_kit.insert(product.sku.clone(), units);
             }
             prices.cents.insert(product.sku, cents);
         }
@@ -42,6 +50,12 @@ impl Prices {
 
     pub fn of(&self, sku: &str) -> Option<u64> {
         self.cents.get(sku).copied()
+    }
+
+    /// How many of a product these units are. Part of a kit counts as a kit.
+    pub fn products_in(&self, sku: &str, units: i64) -> i64 {
+        let each = self.units_per_kit.get(sku).copied().unwrap_or(1).max(1);
+        (units + each - 1) / each
     }
 
     /// Refuses a cart with a product that is hidden or has no price.

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use super::prices::Prices;
-use crate::client::{Order, Reservation};
 
 #[derive(Serialize)]
 pub struct Checkout {
@@ -26,39 +25,61 @@ struct ShownLine {
     quantity: i64,
     cancelled: i64,
     price_cents: Option<u64>,
+    /// When the last of its units is due, if some are not here yet.
+    expected_at: Option<String>,
 }
 
-/// Earmark answers with a line for each location that it used, and the shopper sees one for each product.
-fn by_product(lines: impl Iterator<Item = ShownLine>, metadata: &Value) -> Vec<ShownLine> {
-    let prices = Prices::kept_in(metadata);
-    let mut products = BTreeMap::new();
-    for ShownLine { sku, quantity, cancelled, .. } in lines {
-        let blank = ShownLine { price_cents: prices.of(&sku), sku: sku.clone(), ..ShownLine::default() };
-        let shown = products.entry(sku).or_insert(blank);
-        shown.quantity += quantity;
-        shown.cancelled += cancelled;
+/// What the shop reads of Earmark's holds and orders.
+#[derive(Deserialize)]
+pub struct Record {
+    id: String,
+    /// An order has none.
+    pub state: Option<String>,
+    version: i64,
+    lines: Vec<RecordLine>,
+    #[serde(default)]
+    metadata: Value,
+    expires_at: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct RecordLine {
+    sku: String,
+    kit: Option<String>,
+    quantity: i64,
+    #[serde(default)]
+    cancelled: i64,
+    expected_at: Option<String>,
+}
+
+/// Earmark has a line for each location and each component of a kit, and the shopper sees one for each product.
+fn by_product(lines: Vec<RecordLine>, prices: &Prices) -> Vec<ShownLine> {
+    let mut products = BTreeMap::<String, ShownLine>::new();
+    for line in lines {
+        let shown = products.entry(line.kit.unwrap_or(line.sku)).or_default();
+        shown.quantity += line.quantity;
+        shown.cancelled += line.cancelled;
+        shown.expected_at = shown.expected_at.take().max(line.expected_at);
     }
-    products.into_values().collect()
+    let priced = |(sku, units): (String, ShownLine)| ShownLine {
+        quantity: prices.products_in(&sku, units.quantity),
+        cancelled: prices.products_in(&sku, units.cancelled),
+        price_cents: prices.of(&sku),
+        expected_at: units.expected_at,
+        sku,
+    };
+    products.into_iter().map(priced).collect()
 }
 
-impl From<Reservation> for Checkout {
-    fn from(Reservation { id, state, version, lines, metadata, expires_at, .. }: Reservation) -> Checkout {
-        let lines =
-            lines.into_iter().map(|line| ShownLine { sku: line.sku, quantity: line.quantity, ..ShownLine::default() });
-        let expiry = expires_at.and_then(|at| OffsetDateTime::parse(&at, &Rfc3339).ok());
-        let ms_left = expiry.map_or(0, |at| (at - OffsetDateTime::now_utc()).whole_milliseconds().max(0));
-        Checkout { reference: id, state, version, lines: by_product(lines, &metadata), ms_left }
-    }
-}
-
-impl From<Order> for Checkout {
-    fn from(Order { id, version, lines, metadata, .. }: Order) -> Checkout {
-        let lines = lines.into_iter().map(|line| ShownLine {
-            sku: line.sku,
-            quantity: line.quantity,
-            cancelled: line.cancelled,
-            price_cents: None,
-        });
-        Checkout { reference: id, state: "confirmed".into(), version, lines: by_product(lines, &metadata), ms_left: 0 }
+impl From<Record> for Checkout {
+    fn from(record: Record) -> Checkout {
+        let expiry = record.expires_at.and_then(|at| OffsetDateTime::parse(&at, &Rfc3339).ok());
+        Checkout {
+            reference: record.id,
+            state: record.state.unwrap_or_else(|| "confirmed".into()),
+            version: record.version,
+            lines: by_product(record.lines, &Prices::kept_in(&record.metadata)),
+            ms_left: expiry.map_or(0, |at| (at - OffsetDateTime::now_utc()).whole_milliseconds().max(0)),
+        }
     }
 }

@@ -71,6 +71,9 @@ async fn the_console() {
     console.inspect("console-sign-in", "API key").await;
     console.sign_in(ADMIN_KEY).await;
     for (page, text) in [
+        ("attention", "Trail cap"),
+        ("movements", "demo stock"),
+        ("inbounds/po-lanterns", "Fill in all"),
         ("stock", "notebook"),
         ("stock/mug", "Who holds it"),
         ("reservations", "Look up"),

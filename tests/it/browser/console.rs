@@ -45,7 +45,7 @@ async fn an_operator_finds_out_why_a_sku_will_not_sell_and_puts_it_right() {
     site.admin.confirm("paid").await.unwrap().check().unwrap();
 
     let console = site.operator("stock").await;
-    console.fill("[name=prefix]", "ca\n").await;
+    console.fill("[name=q]", "TRAIL\n").await;
     console.click("tr:only-child a[href$=cap]").await;
     console.sees(".notice", "None can be sold now. There are 3 on hand, with 1 held in checkouts and 2 sold").await;
     console.click("[aria-label=Holds] a").await;

@@ -19,8 +19,15 @@ async fn an_empty_ledger_gets_its_first_sku_and_level_and_an_import_keeps_what_m
     let on_hand = async || stack.stock("rope").await.unwrap().value().unwrap().on_hand;
     let console = Browser::open(&format!("{}/console", stack.url())).await;
     console.sign_in(ADMIN_KEY).await;
-    for (tab, text) in [("orders", "No orders yet"), ("reservations", "No reservations yet"), ("stock", "no stock yet")]
-    {
+    for (tab, text) in [
+        ("attention", "Nothing is late"),
+        ("movements", "Nothing has moved"),
+        ("inbounds", "No inbounds yet"),
+        ("drops", "No drops yet"),
+        ("orders", "No orders yet"),
+        ("reservations", "No reservations yet"),
+        ("stock", "no stock yet"),
+    ] {
         console.click(&format!("#sections [href$={tab}]")).await;
         console.sees("#view", text).await;
     }
@@ -45,7 +52,9 @@ async fn an_empty_ledger_gets_its_first_sku_and_level_and_an_import_keeps_what_m
     console.go(&format!("{}/console#/stock/rope", stack.url())).await;
     console.click("option[value=east]").await;
     console.fill("[name=units]", "5").await;
+    console.fill("[name=reason]", "First delivery").await;
     console.double_click("#adjust", 400, "On hand at east went from 0 to 5").await;
+    console.sees("[aria-label=Movements]", "First delivery").await;
     console.fill("[name=units]", "-50\n").await;
     console.sees("form .notice", "rope at default has 4 of the 50 needed").await;
     assert_eq!(on_hand().await, 9);

@@ -8,6 +8,7 @@ mod lab;
 mod mouse;
 mod storefront;
 mod storefront_faults;
+mod supply;
 
 use earmark::client::{Change, Client, Order, Reservation, Stock};
 use earmark::tools::sandbox::{Proxy, Serve};
