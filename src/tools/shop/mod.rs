@@ -3,12 +3,16 @@
 //! It keeps no state: a checkout is a reservation, named by the browser, and Earmark remembers the rest. Its API key
 //! never leaves this server. Read `checkout.rs` first, then `payment.rs`.
 
+mod availability;
 mod catalogue;
 mod checkout;
 pub mod demo_stock;
+mod entry;
 mod failure;
 mod payment;
+mod prices;
 mod shopper;
+mod view;
 
 use std::time::Duration;
 
@@ -33,6 +37,7 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 
 const FILES: &[File] = embed!("shop":
     "index.html", "shop.css", "main.js", "store.js", "product.js", "catalogue.js", "cart.js", "order.js",
+    "checkout.js", "news.js", "entry.js", "drop.js", "art/lantern.svg", "art/gift-set.svg", "art/boots.svg",
     "art/mug.svg", "art/cap.svg", "art/tote.svg", "art/notebook.svg", "art/bottle.svg", "art/print.svg",
     "art/parcel.svg",
 );
@@ -56,11 +61,12 @@ impl Shop {
     pub fn router(self) -> Router {
         Router::new()
             .route("/api/products", get(catalogue::products))
-            .route("/api/availability", get(catalogue::availability))
+            .route("/api/availability", get(availability::read))
             .route("/api/checkouts/{checkout}", put(checkout::hold).get(checkout::read))
             .route("/api/checkouts/{checkout}/changes/{change}", put(checkout::change))
             .route("/api/checkouts/{checkout}/cancellation", put(checkout::cancel))
             .route("/api/checkouts/{checkout}/payment", put(payment::pay))
+            .route("/api/drops/{drop}/entries/{entry}", put(entry::enter).get(entry::read))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .merge(pages::router("", FILES))
             .with_state(self)
@@ -70,4 +76,11 @@ impl Shop {
 /// Every write names itself, so any call can be sent again until Earmark answers.
 async fn ask<T: DeserializeOwned>(call: Call<T>) -> Result<T, Failure> {
     Ok(call.timeout(ATTEMPT_TIMEOUT).retry(RETRY_FOR).await?.value()?)
+}
+
+/// For an answer that [`Client`] has no type for, or of which the shop reads more than that type has.
+async fn ask_as<T: DeserializeOwned>(call: Call<impl DeserializeOwned>) -> Result<T, Failure> {
+    let answer = call.timeout(ATTEMPT_TIMEOUT).retry(RETRY_FOR).await?;
+    answer.check()?;
+    serde_json::from_slice(&answer.body).map_err(|error| Failure::Unknown(error.into()))
 }
