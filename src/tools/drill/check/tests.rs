@@ -46,6 +46,7 @@ fn honest() -> History {
     ];
     let level = Level { on_hand: 5, held: 1, committed: 3 };
     History {
+        drop: None,
         calls: vec![
             call("in", Action::Deliver(mugs(5)), 1.0, 201, ""),
             call("a", reserve(3), 2.0, 201, ""),
