@@ -109,11 +109,11 @@ begin
     with moved as (
         select distinct on (location) location,
                jsonb_build_object('location', location, 'on_hand', m->8, 'held', m->9, 'committed', m->10) as figures
-        from journal, jsonb_array_elements(movements::jsonb) m, lateral (select m->>3 collate "C" as location) its
+        from journal, jsonb_array_elements(movements::jsonb) m, lateral (select (m->>3) collate "C" as location) its
         where sku = of_sku and version > base.version and version <= wanted
         order by location, (m->0)::bigint desc
     ), kept as (
-        select level->>'location' collate "C" as location, level from jsonb_array_elements(base.levels::jsonb) level
+        select (level->>'location') collate "C" as location, level from jsonb_array_elements(base.levels::jsonb) level
     ), merged as (
         select location, coalesce(level, early->location, '{}') || coalesce(figures, '{}') as level
         from kept full join moved using (location)

@@ -104,7 +104,7 @@ impl<T> Call<T> {
             };
         }
         for (name, value) in &self.headers {
-            request = request.header(name, value);
+            request = request.header(name, value.as_bytes());
         }
         Ok(request.send().await?)
     }

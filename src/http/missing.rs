@@ -1,16 +1,20 @@
 //! Says what a 404 did not find. The path has it all: `/v1/orders/o-7/shipments/s-1`.
 
 use axum::{
-    http::StatusCode,
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use percent_encoding::percent_decode_str;
 
 use super::Problem;
 
-pub fn named(not_found: Response, route: &str, path: &str, is_read: bool) -> Response {
-    let problem = |detail| Problem::new(StatusCode::NOT_FOUND, "not_found", detail).into_response();
-    sentence(route, path, is_read).map_or(not_found, problem)
+/// Keeps the answer's headers, such as `Earmark-Cache`.
+pub fn named(mut not_found: Response, route: &str, path: &str, is_read: bool) -> Response {
+    if let Some(detail) = sentence(route, path, is_read) {
+        *not_found.body_mut() = Problem::new(StatusCode::NOT_FOUND, "not_found", detail).into_response().into_body();
+        not_found.headers_mut().remove(header::CONTENT_LENGTH);
+    }
+    not_found
 }
 
 /// A write to something below an order is answered 404 for want of the order. A read may lack either.

@@ -67,7 +67,7 @@ impl Ledger {
                 from claim_queues f join levels l using (sku) left join queued q using (sku, location)
                 where is_whole and not exists (select from journal j where j.sku = f.sku and j.version > f.version)
             )
-            select sku, location, figure, coalesce(stored, 0) stored, source, coalesce(recomputed, 0)::bigint recomputed
+            select sku, location, figure, coalesce(stored, 0)::bigint stored, source, coalesce(recomputed, 0)::bigint recomputed
             from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";
         let mut connection = self.connect().await?;
         let levels = sqlx::query_scalar("select count(*) from levels").fetch_one(&mut connection).await?;

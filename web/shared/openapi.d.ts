@@ -33,6 +33,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/adjustments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_adjustments"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/adjustments/{id}": {
         parameters: {
             query?: never;
@@ -65,6 +81,70 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/drops": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_drops"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/drops/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_drop"];
+        put: operations["set_drop"];
+        post?: never;
+        delete: operations["delete_drop"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/drops/{id}/entries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/drops/{id}/entries/{entry_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_entry"];
+        put: operations["enter"];
+        post?: never;
+        delete: operations["withdraw"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/events": {
         parameters: {
             query?: never;
@@ -73,6 +153,22 @@ export interface paths {
             cookie?: never;
         };
         get: operations["list_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/exports/movements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["export_movements"];
         put?: never;
         post?: never;
         delete?: never;
@@ -97,6 +193,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_imports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/imports/{id}": {
         parameters: {
             query?: never;
@@ -106,6 +218,86 @@ export interface paths {
         };
         get: operations["get_import"];
         put: operations["import_stock"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/imports/{id}/progress": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_import_progress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbounds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_inbounds"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbounds/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_inbound"];
+        put: operations["create_inbound"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbounds/{id}/changes/{change_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_inbound_change"];
+        put: operations["change_inbound"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/inbounds/{id}/receipts/{receipt_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_receipt"];
+        put: operations["receive"];
         post?: never;
         delete?: never;
         options?: never;
@@ -139,7 +331,7 @@ export interface paths {
         get: operations["get_item"];
         put: operations["set_item"];
         post?: never;
-        delete?: never;
+        delete: operations["retire_item"];
         options?: never;
         head?: never;
         patch?: never;
@@ -156,6 +348,38 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/kits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_kits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/kits/{sku}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_kit"];
+        put: operations["set_kit"];
+        post?: never;
+        delete: operations["delete_kit"];
         options?: never;
         head?: never;
         patch?: never;
@@ -225,6 +449,22 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/movements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["list_all_movements"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/orders": {
         parameters: {
             query?: never;
@@ -249,7 +489,7 @@ export interface paths {
             cookie?: never;
         };
         get: operations["get_order"];
-        put?: never;
+        put: operations["place_order"];
         post?: never;
         delete?: never;
         options?: never;
@@ -266,6 +506,22 @@ export interface paths {
         };
         get: operations["get_cancellation"];
         put: operations["cancel_units"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/orders/{id}/changes/{change_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: operations["get_order_change"];
+        put: operations["change_order"];
         post?: never;
         delete?: never;
         options?: never;
@@ -540,8 +796,10 @@ export interface components {
             sku: components["schemas"]["Sku"];
         };
         Adjustment: {
+            actor?: components["schemas"]["Text"] | null;
             created_at: components["schemas"]["Timestamp"];
             id: components["schemas"]["RequestId"];
+            key?: components["schemas"]["Text"] | null;
             lines: components["schemas"]["AdjustedLevel"][];
             reason?: components["schemas"]["Text"] | null;
         };
@@ -553,21 +811,41 @@ export interface components {
             sku: components["schemas"]["Sku"];
         };
         AdjustmentLines: components["schemas"]["AdjustmentLine"][];
+        AdjustmentPreview: components["schemas"]["Adjustment"] & {
+            dry_run: boolean;
+        };
         AdjustmentRequest: {
             as_of?: components["schemas"]["Timestamp"] | null;
             create?: boolean;
+            free_only?: boolean;
             lines: components["schemas"]["AdjustmentLines"];
             reason?: components["schemas"]["Text"] | null;
+        };
+        Amount: {
+            quantity: components["schemas"]["Count"];
+            sku: components["schemas"]["Sku"];
+        };
+        Amounts: components["schemas"]["Amount"][];
+        Arrival: {
+            all?: boolean;
+            lines?: components["schemas"]["Amounts"] | null;
         };
         Availabilities: {
             data: components["schemas"]["Availability"][];
         };
         Availability: {
             available: number | null;
+            drop?: components["schemas"]["RequestId"] | null;
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            in_stock?: number | null;
             sku: components["schemas"]["Sku"];
         };
         Cart: components["schemas"]["Line"][];
-        Cause: "hold" | "change" | "cancel" | "expire" | "confirm" | "ship" | "order_cancel" | "return" | "delta" | "count" | "policy";
+        Cause: "hold" | "change" | "cancel" | "expire" | "confirm" | "ship" | "order_cancel" | "return" | "delta" | "count" | "policy" | "order" | "order_change" | "found" | "inbound" | "transfer" | "receive";
+        Component: {
+            quantity: components["schemas"]["Quantity"];
+            sku: components["schemas"]["Sku"];
+        };
         Confirmation: {
             expected_version?: number | null;
             lines?: components["schemas"]["Cart"] | null;
@@ -580,36 +858,115 @@ export interface components {
         };
         Count: number;
         Delta: number;
-        Event: {
-            data: Record<string, never>;
+        Drop: {
+            closes_at?: components["schemas"]["Timestamp"] | null;
+            entries: components["schemas"]["EntryCounts"];
+            hold_seconds: components["schemas"]["Ttl"];
+            id: components["schemas"]["RequestId"];
+            lines: components["schemas"]["DropLine"][];
+            max_per_customer: components["schemas"]["Quantity"];
+            opens_at: components["schemas"]["Timestamp"];
+            seed?: string | null;
+            seed_sha256: string;
+            skus: components["schemas"]["Sku"][];
+            state: components["schemas"]["DropState"];
+        };
+        DropEvent: {
+            data: components["schemas"]["Drop"];
             datacontenttype: string;
             id: string;
+            ledger: string;
             source: string;
             specversion: string;
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
-            type: components["schemas"]["EventType"];
+            type: "drop.closed" | "drop.opened";
         };
+        DropLine: {
+            entries: components["schemas"]["EntryCounts"];
+            serving?: number | null;
+            sku: components["schemas"]["Sku"];
+        };
+        DropState: "scheduled" | "open" | "closed";
+        DropUpdate: {
+            closes_at?: components["schemas"]["Timestamp"] | null;
+            hold_seconds?: components["schemas"]["Ttl"] | null;
+            max_per_customer?: components["schemas"]["Quantity"] | null;
+            opens_at?: components["schemas"]["Timestamp"] | null;
+            skus?: components["schemas"]["Sku"][] | null;
+        };
+        Entry: {
+            created_at: components["schemas"]["Timestamp"];
+            customer: components["schemas"]["Text"];
+            drop: components["schemas"]["RequestId"];
+            id: components["schemas"]["RequestId"];
+            in_draw: boolean;
+            lines: components["schemas"]["EntryLine"][];
+            place?: number | null;
+            serving?: number | null;
+            state: components["schemas"]["EntryState"];
+        };
+        EntryCounts: {
+            granted: number;
+            lost: number;
+            waiting: number;
+            withdrawn: number;
+        };
+        EntryEvent: {
+            data: components["schemas"]["Entry"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "entry.granted";
+        };
+        EntryLine: {
+            quantity: components["schemas"]["Quantity"];
+            sku: components["schemas"]["Sku"];
+        };
+        EntryRequest: {
+            customer: components["schemas"]["Text"];
+            lines: components["schemas"]["EntryLine"][];
+        };
+        EntryState: "waiting" | "granted" | "withdrawn" | "lost";
+        Event: components["schemas"]["DropEvent"] | components["schemas"]["EntryEvent"] | components["schemas"]["InboundEvent"] | components["schemas"]["ItemEvent"] | components["schemas"]["KitEvent"] | components["schemas"]["LimitEvent"] | components["schemas"]["LocationEvent"] | components["schemas"]["OrderEvent"] | components["schemas"]["ReservationEvent"] | components["schemas"]["StockEvent"];
         EventPage: {
             data: components["schemas"]["Event"][];
             next: string;
         };
-        EventType: "reservation.held" | "reservation.changed" | "reservation.cancelled" | "reservation.expired" | "reservation.voided" | "order.placed" | "order.shipped" | "order.cancelled" | "order.returned" | "stock.changed" | "stock.low" | "stock.sold_out" | "stock.back" | "stock.shortfall" | "item.updated";
+        EventType: "reservation.held" | "reservation.changed" | "reservation.cancelled" | "reservation.expired" | "reservation.voided" | "order.placed" | "order.shipped" | "order.cancelled" | "order.returned" | "order.changed" | "order.ready" | "stock.changed" | "stock.low" | "stock.sold_out" | "stock.back" | "stock.shortfall" | "item.updated" | "item.retired" | "inbound.created" | "inbound.received" | "inbound.changed" | "kit.updated" | "kit.deleted" | "limit.updated" | "limit.deleted" | "location.updated" | "drop.opened" | "drop.closed" | "entry.granted";
         Figures: {
             committed: number;
             held: number;
             on_hand: number;
         };
+        HeldLine: {
+            awaiting?: number | null;
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            kit?: components["schemas"]["Sku"] | null;
+            location?: components["schemas"]["LocationId"] | null;
+            min_quantity?: components["schemas"]["Count"] | null;
+            quantity: components["schemas"]["Quantity"];
+            sku: components["schemas"]["Sku"];
+        };
         HoldChange: {
             customer?: components["schemas"]["Text"] | null;
             expected_version?: number | null;
+            in_stock_only?: boolean | null;
             lines?: components["schemas"]["Cart"] | null;
+            locations?: components["schemas"]["LocationList"] | null;
             ttl_seconds?: components["schemas"]["Ttl"] | null;
         };
         HoldRequest: {
             customer?: components["schemas"]["Text"] | null;
+            in_stock_only?: boolean;
             lines: components["schemas"]["Cart"];
+            locations?: components["schemas"]["LocationList"] | null;
             metadata?: components["schemas"]["Metadata"];
             ttl_seconds?: components["schemas"]["Ttl"];
         };
@@ -621,28 +978,120 @@ export interface components {
             previewed_at?: components["schemas"]["Timestamp"] | null;
             rows: number;
             skipped?: components["schemas"]["Skipped"][] | null;
+            warnings: components["schemas"]["Warning"][];
+            zeroed: number;
+        };
+        ImportProgress: {
+            done: number;
+            levels: number;
+        };
+        ImportSummary: {
+            actor?: components["schemas"]["Text"] | null;
+            changed?: number | null;
+            created_at: components["schemas"]["Timestamp"];
+            id: components["schemas"]["RequestId"];
+            key?: components["schemas"]["Text"] | null;
+            rows?: number | null;
+        };
+        Inbound: {
+            created_at: components["schemas"]["Timestamp"];
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            from?: components["schemas"]["LocationId"] | null;
+            id: components["schemas"]["RequestId"];
+            lines: components["schemas"]["InboundLine"][];
+            location: components["schemas"]["LocationId"];
+            open: boolean;
+            presell: boolean;
+            version: number;
+        };
+        InboundChange: {
+            close?: boolean;
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            lines?: components["schemas"]["Amounts"] | null;
+            presell?: boolean | null;
+        };
+        InboundEvent: {
+            data: components["schemas"]["Inbound"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "inbound.changed" | "inbound.created" | "inbound.received";
+        };
+        InboundLine: {
+            quantity: number;
+            received: number;
+            sku: components["schemas"]["Sku"];
+            written_off: number;
+        };
+        InboundRequest: {
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            from?: components["schemas"]["LocationId"] | null;
+            lines: components["schemas"]["Amounts"];
+            location?: components["schemas"]["LocationId"];
+            presell?: boolean;
         };
         Item: {
             low_stock_threshold?: number | null;
             metadata: components["schemas"]["Metadata"];
             name?: components["schemas"]["Text"] | null;
+            sellable?: boolean;
             sku: components["schemas"]["Sku"];
             version: number;
+        };
+        ItemEvent: {
+            data: components["schemas"]["Item"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "item.retired" | "item.updated";
         };
         ItemUpdate: {
             low_stock_threshold?: components["schemas"]["Count"] | null;
             metadata?: components["schemas"]["Metadata"] | null;
             name?: components["schemas"]["Text"] | null;
+            sellable?: boolean | null;
         };
         Key: {
             name: components["schemas"]["Text"];
             scopes: components["schemas"]["Scope"][];
         };
+        Kit: {
+            components: components["schemas"]["Component"][];
+            sku: components["schemas"]["Sku"];
+        };
+        KitEvent: {
+            data: components["schemas"]["Kit"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "kit.deleted" | "kit.updated";
+        };
+        KitUpdate: {
+            components: components["schemas"]["Component"][];
+        };
         Level: {
             available: number;
             backorder_limit: number;
             committed: number;
+            expected_at?: components["schemas"]["Timestamp"] | null;
             held: number;
+            in_stock: number;
+            incoming: number;
             location: components["schemas"]["LocationId"];
             on_hand: number;
             safety_stock: number;
@@ -654,6 +1103,18 @@ export interface components {
             since: components["schemas"]["Timestamp"];
             skus: components["schemas"]["Sku"][];
         };
+        LimitEvent: {
+            data: components["schemas"]["Limit"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "limit.deleted" | "limit.updated";
+        };
         LimitUpdate: {
             max_per_customer?: components["schemas"]["Count"] | null;
             since?: components["schemas"]["Timestamp"] | null;
@@ -661,32 +1122,52 @@ export interface components {
         };
         Line: {
             location?: components["schemas"]["LocationId"] | null;
+            min_quantity?: components["schemas"]["Count"] | null;
             quantity: components["schemas"]["Quantity"];
             sku: components["schemas"]["Sku"];
         };
         Location: {
             auto_allocate: boolean;
             location: components["schemas"]["LocationId"];
+            metadata: components["schemas"]["Metadata"];
             name?: components["schemas"]["Text"] | null;
             priority: number;
+            sellable: boolean;
             version: number;
         };
+        LocationEvent: {
+            data: components["schemas"]["Location"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "location.updated";
+        };
         LocationId: string;
+        LocationList: components["schemas"]["LocationId"][];
         LocationUpdate: {
             auto_allocate?: boolean | null;
+            metadata?: components["schemas"]["Metadata"] | null;
             name?: components["schemas"]["Text"] | null;
             priority?: components["schemas"]["Delta"] | null;
+            sellable?: boolean | null;
         };
         Metadata: {
             [key: string]: unknown;
         };
         Movement: {
+            actor?: components["schemas"]["Text"] | null;
             after: components["schemas"]["Figures"];
             at: components["schemas"]["Timestamp"];
             cause: components["schemas"]["Cause"];
             change: components["schemas"]["Figures"];
             key?: components["schemas"]["Text"] | null;
             location: components["schemas"]["LocationId"];
+            reason?: components["schemas"]["Text"] | null;
             ref?: components["schemas"]["RequestId"] | null;
             version: number;
         };
@@ -699,23 +1180,132 @@ export interface components {
             metadata: components["schemas"]["Metadata"];
             open: boolean;
             reference?: components["schemas"]["Text"] | null;
+            reference_conflict?: boolean;
+            short?: components["schemas"]["ShortLine"][];
             version: number;
         };
+        OrderChange: {
+            expected_version?: number | null;
+            in_stock_only?: boolean | null;
+            lines: components["schemas"]["Cart"];
+            locations?: components["schemas"]["LocationList"] | null;
+        };
+        OrderEvent: {
+            data: components["schemas"]["Order"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "order.cancelled" | "order.changed" | "order.placed" | "order.ready" | "order.returned" | "order.shipped";
+        };
         OrderLine: {
+            awaiting?: number | null;
             cancelled: number;
+            expected_at?: components["schemas"]["Timestamp"] | null;
+            kit?: components["schemas"]["Sku"] | null;
             location: components["schemas"]["LocationId"];
             quantity: number;
             returned: number;
             shipped: number;
             sku: components["schemas"]["Sku"];
         };
+        OrderRequest: {
+            customer?: components["schemas"]["Text"] | null;
+            force?: boolean;
+            in_stock_only?: boolean;
+            lines: components["schemas"]["Cart"];
+            locations?: components["schemas"]["LocationList"] | null;
+            metadata?: components["schemas"]["Metadata"];
+            placed_at?: components["schemas"]["Timestamp"] | null;
+            reference?: components["schemas"]["Text"] | null;
+            shipped?: boolean;
+            shipped_at?: components["schemas"]["Timestamp"] | null;
+        };
+        Page_Adjustment: {
+            data: {
+                actor?: components["schemas"]["Text"] | null;
+                created_at: components["schemas"]["Timestamp"];
+                id: components["schemas"]["RequestId"];
+                key?: components["schemas"]["Text"] | null;
+                lines: components["schemas"]["AdjustedLevel"][];
+                reason?: components["schemas"]["Text"] | null;
+            }[];
+            next: string | null;
+        };
+        Page_Drop: {
+            data: {
+                closes_at?: components["schemas"]["Timestamp"] | null;
+                entries: components["schemas"]["EntryCounts"];
+                hold_seconds: components["schemas"]["Ttl"];
+                id: components["schemas"]["RequestId"];
+                lines: components["schemas"]["DropLine"][];
+                max_per_customer: components["schemas"]["Quantity"];
+                opens_at: components["schemas"]["Timestamp"];
+                seed?: string | null;
+                seed_sha256: string;
+                skus: components["schemas"]["Sku"][];
+                state: components["schemas"]["DropState"];
+            }[];
+            next: string | null;
+        };
+        Page_Entry: {
+            data: {
+                created_at: components["schemas"]["Timestamp"];
+                customer: components["schemas"]["Text"];
+                drop: components["schemas"]["RequestId"];
+                id: components["schemas"]["RequestId"];
+                in_draw: boolean;
+                lines: components["schemas"]["EntryLine"][];
+                place?: number | null;
+                serving?: number | null;
+                state: components["schemas"]["EntryState"];
+            }[];
+            next: string | null;
+        };
+        Page_ImportSummary: {
+            data: {
+                actor?: components["schemas"]["Text"] | null;
+                changed?: number | null;
+                created_at: components["schemas"]["Timestamp"];
+                id: components["schemas"]["RequestId"];
+                key?: components["schemas"]["Text"] | null;
+                rows?: number | null;
+            }[];
+            next: string | null;
+        };
+        Page_Inbound: {
+            data: {
+                created_at: components["schemas"]["Timestamp"];
+                expected_at?: components["schemas"]["Timestamp"] | null;
+                from?: components["schemas"]["LocationId"] | null;
+                id: components["schemas"]["RequestId"];
+                lines: components["schemas"]["InboundLine"][];
+                location: components["schemas"]["LocationId"];
+                open: boolean;
+                presell: boolean;
+                version: number;
+            }[];
+            next: string | null;
+        };
         Page_Item: {
             data: {
                 low_stock_threshold?: number | null;
                 metadata: components["schemas"]["Metadata"];
                 name?: components["schemas"]["Text"] | null;
+                sellable?: boolean;
                 sku: components["schemas"]["Sku"];
                 version: number;
+            }[];
+            next: string | null;
+        };
+        Page_Kit: {
+            data: {
+                components: components["schemas"]["Component"][];
+                sku: components["schemas"]["Sku"];
             }[];
             next: string | null;
         };
@@ -732,20 +1322,24 @@ export interface components {
             data: {
                 auto_allocate: boolean;
                 location: components["schemas"]["LocationId"];
+                metadata: components["schemas"]["Metadata"];
                 name?: components["schemas"]["Text"] | null;
                 priority: number;
+                sellable: boolean;
                 version: number;
             }[];
             next: string | null;
         };
         Page_Movement: {
             data: {
+                actor?: components["schemas"]["Text"] | null;
                 after: components["schemas"]["Figures"];
                 at: components["schemas"]["Timestamp"];
                 cause: components["schemas"]["Cause"];
                 change: components["schemas"]["Figures"];
                 key?: components["schemas"]["Text"] | null;
                 location: components["schemas"]["LocationId"];
+                reason?: components["schemas"]["Text"] | null;
                 ref?: components["schemas"]["RequestId"] | null;
                 version: number;
             }[];
@@ -760,6 +1354,8 @@ export interface components {
                 metadata: components["schemas"]["Metadata"];
                 open: boolean;
                 reference?: components["schemas"]["Text"] | null;
+                reference_conflict?: boolean;
+                short?: components["schemas"]["ShortLine"][];
                 version: number;
             }[];
             next: string | null;
@@ -771,19 +1367,29 @@ export interface components {
                 ended_at?: components["schemas"]["Timestamp"] | null;
                 expires_at?: components["schemas"]["Timestamp"] | null;
                 id: components["schemas"]["RequestId"];
-                lines: components["schemas"]["Line"][];
+                lines: components["schemas"]["HeldLine"][];
                 metadata: components["schemas"]["Metadata"];
                 refusal?: Record<string, never> | null;
+                short?: components["schemas"]["ShortLine"][];
                 state: components["schemas"]["State"];
                 version: number;
             }[];
+            next: string | null;
+        };
+        Page_SkuMovement: {
+            data: (components["schemas"]["Movement"] & {
+                sku: components["schemas"]["Sku"];
+            })[];
             next: string | null;
         };
         Page_Stock: {
             data: {
                 available: number;
                 committed: number;
+                expected_at?: components["schemas"]["Timestamp"] | null;
                 held: number;
+                in_stock: number;
+                incoming: number;
                 locations: components["schemas"]["Level"][];
                 on_hand: number;
                 shortfall: number;
@@ -798,6 +1404,7 @@ export interface components {
                 disabled_reason?: string | null;
                 enabled: boolean;
                 failing_since?: components["schemas"]["Timestamp"] | null;
+                format: components["schemas"]["WebhookFormat"];
                 id: components["schemas"]["RequestId"];
                 lag: number;
                 missed: number;
@@ -828,13 +1435,18 @@ export interface components {
             all?: boolean;
             lines?: components["schemas"]["Cart"] | null;
             restock?: boolean | null;
+            shipped_at?: components["schemas"]["Timestamp"] | null;
         };
         Problem: {
-            code: string;
+            code: ("invalid_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "request_timeout" | "insufficient_stock" | "customer_limit" | "hold_expired" | "already_cancelled" | "already_confirmed" | "stale_count" | "stale_version" | "exceeds_order" | "not_for_sale" | "exceeds_inbound" | "in_use" | "drop_only" | "drop_closed" | "drop_full" | "already_entered" | "already_granted" | "cursor_expired" | "too_large" | "request_id_conflict" | "unknown_sku" | "unknown_location" | "rate_limited" | "internal_error" | "unavailable" | "outcome_unknown") | string;
             detail: string;
+            drop?: components["schemas"]["RequestId"] | null;
+            entry?: components["schemas"]["RequestId"] | null;
             errors?: components["schemas"]["RowError"][] | null;
             field?: string | null;
+            headers?: string[] | null;
             lines?: components["schemas"]["Shortage"][] | null;
+            skus?: components["schemas"]["Sku"][] | null;
             status: number;
             title: string;
             type: string;
@@ -857,17 +1469,39 @@ export interface components {
             ended_at?: components["schemas"]["Timestamp"] | null;
             expires_at?: components["schemas"]["Timestamp"] | null;
             id: components["schemas"]["RequestId"];
-            lines: components["schemas"]["Line"][];
+            lines: components["schemas"]["HeldLine"][];
             metadata: components["schemas"]["Metadata"];
             refusal?: Record<string, never> | null;
+            short?: components["schemas"]["ShortLine"][];
             state: components["schemas"]["State"];
             version: number;
         };
+        ReservationEvent: {
+            data: components["schemas"]["Reservation"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "reservation.cancelled" | "reservation.changed" | "reservation.expired" | "reservation.held" | "reservation.voided";
+        };
         RowError: {
+            fix?: string | null;
+            kind: components["schemas"]["RowFault"];
             message: string;
             row: number;
         };
+        RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
         Scope: "read" | "reserve" | "orders" | "stock" | "admin";
+        ShortLine: {
+            granted: number;
+            location?: components["schemas"]["LocationId"] | null;
+            requested: number;
+            sku: components["schemas"]["Sku"];
+        };
         Shortage: {
             available: number;
             location?: components["schemas"]["LocationId"] | null;
@@ -879,6 +1513,9 @@ export interface components {
             row: number;
         };
         Sku: string;
+        SkuMovement: components["schemas"]["Movement"] & {
+            sku: components["schemas"]["Sku"];
+        };
         State: "pending" | "held" | "confirmed" | "cancelled" | "expired" | "refused";
         Status: components["schemas"]["Readiness"] & {
             consumers: components["schemas"]["ConsumerLag"][];
@@ -889,21 +1526,43 @@ export interface components {
         Stock: {
             available: number;
             committed: number;
+            expected_at?: components["schemas"]["Timestamp"] | null;
             held: number;
+            in_stock: number;
+            incoming: number;
             locations: components["schemas"]["Level"][];
             on_hand: number;
             shortfall: number;
             sku: components["schemas"]["Sku"];
             version: number;
         };
+        StockEvent: {
+            data: components["schemas"]["Stock"];
+            datacontenttype: string;
+            id: string;
+            ledger: string;
+            source: string;
+            specversion: string;
+            subject: string;
+            time: components["schemas"]["Timestamp"];
+            traceparent?: string | null;
+            type: "stock.back" | "stock.changed" | "stock.low" | "stock.shortfall" | "stock.sold_out";
+        };
+        StockState: "low" | "out" | "shortfall";
         Text: string;
         Timestamp: string;
         Ttl: number;
+        Warning: {
+            code: string;
+            message: string;
+            rows: number;
+        };
         Webhook: {
             created_at: components["schemas"]["Timestamp"];
             disabled_reason?: string | null;
             enabled: boolean;
             failing_since?: components["schemas"]["Timestamp"] | null;
+            format: components["schemas"]["WebhookFormat"];
             id: components["schemas"]["RequestId"];
             lag: number;
             missed: number;
@@ -921,8 +1580,10 @@ export interface components {
             succeeded: boolean;
             type: components["schemas"]["EventType"];
         };
+        WebhookFormat: "json" | "cloudevents";
         WebhookUpdate: {
             enabled?: boolean | null;
+            format?: components["schemas"]["WebhookFormat"] | null;
             types?: components["schemas"]["EventType"][] | null;
             url?: string | null;
         };
@@ -973,6 +1634,30 @@ export interface operations {
             };
         };
     };
+    list_adjustments: {
+        parameters: {
+            query?: {
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Adjustment"];
+                };
+            };
+        };
+    };
     get_adjustment: {
         parameters: {
             query?: never;
@@ -996,8 +1681,12 @@ export interface operations {
     };
     adjust: {
         parameters: {
-            query?: never;
-            header?: never;
+            query?: {
+                dry_run?: boolean;
+            };
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1009,6 +1698,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AdjustmentPreview"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
@@ -1023,6 +1720,8 @@ export interface operations {
         parameters: {
             query: {
                 sku: components["schemas"]["Sku"][];
+                location?: components["schemas"]["LocationId"][];
+                detail?: boolean;
             };
             header?: never;
             path?: never;
@@ -1036,6 +1735,199 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Availabilities"];
+                };
+            };
+        };
+    };
+    list_drops: {
+        parameters: {
+            query?: {
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Drop"];
+                };
+            };
+        };
+    };
+    get_drop: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drop"];
+                };
+            };
+        };
+    };
+    set_drop: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DropUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drop"];
+                };
+            };
+        };
+    };
+    delete_drop: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drop"];
+                };
+            };
+        };
+    };
+    list_entries: {
+        parameters: {
+            query?: {
+                sku?: components["schemas"]["Sku"];
+                state?: components["schemas"]["EntryState"];
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Entry"];
+                };
+            };
+        };
+    };
+    get_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+                entry_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entry"];
+                };
+            };
+        };
+    };
+    enter: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+                entry_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EntryRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entry"];
+                };
+            };
+        };
+    };
+    withdraw: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+                entry_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entry"];
                 };
             };
         };
@@ -1063,9 +1955,16 @@ export interface operations {
             };
         };
     };
-    export_stock: {
+    export_movements: {
         parameters: {
-            query?: never;
+            query?: {
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
+                sku?: components["schemas"]["Sku"];
+                location?: components["schemas"]["LocationId"];
+                cause?: components["schemas"]["Cause"];
+                ref?: components["schemas"]["RequestId"];
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -1078,6 +1977,56 @@ export interface operations {
                 };
                 content: {
                     "text/csv": string;
+                };
+            };
+        };
+    };
+    export_stock: {
+        parameters: {
+            query?: {
+                as_of?: components["schemas"]["Timestamp"];
+                detail?: boolean;
+                prefix?: string;
+                q?: string;
+                location?: components["schemas"]["LocationId"];
+                state?: components["schemas"]["StockState"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": string;
+                };
+            };
+        };
+    };
+    list_imports: {
+        parameters: {
+            query?: {
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ImportSummary"];
                 };
             };
         };
@@ -1108,8 +2057,20 @@ export interface operations {
             query?: {
                 dry_run?: boolean;
                 as_of?: string;
+                sku_column?: string;
+                count_column?: string;
+                location_column?: string;
+                location?: components["schemas"]["Text"];
+                location_columns?: boolean;
+                bad_rows?: "refuse" | "skip";
+                negative?: "refuse" | "zero";
+                mode?: "set" | "replace";
+                short_rows?: "refuse" | "pad";
+                create?: boolean;
             };
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1117,6 +2078,7 @@ export interface operations {
         };
         requestBody: {
             content: {
+                "application/octet-stream": string;
                 "text/csv": string;
             };
         };
@@ -1135,6 +2097,200 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Import"];
+                };
+            };
+        };
+    };
+    get_import_progress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportProgress"];
+                };
+            };
+        };
+    };
+    list_inbounds: {
+        parameters: {
+            query?: {
+                sku?: components["schemas"]["Sku"];
+                location?: components["schemas"]["LocationId"];
+                open?: boolean;
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Inbound"];
+                };
+            };
+        };
+    };
+    get_inbound: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
+                };
+            };
+        };
+    };
+    create_inbound: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InboundRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
+                };
+            };
+        };
+    };
+    get_inbound_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+                change_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
+                };
+            };
+        };
+    };
+    change_inbound: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+                change_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InboundChange"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
+                };
+            };
+        };
+    };
+    get_receipt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+                receipt_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
+                };
+            };
+        };
+    };
+    receive: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+                receipt_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Arrival"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Inbound"];
                 };
             };
         };
@@ -1186,7 +2342,9 @@ export interface operations {
     set_item: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 sku: components["schemas"]["Sku"];
             };
@@ -1208,6 +2366,27 @@ export interface operations {
             };
         };
     };
+    retire_item: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                sku: components["schemas"]["Sku"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
     get_key: {
         parameters: {
             query?: never;
@@ -1223,6 +2402,99 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Key"];
+                };
+            };
+        };
+    };
+    list_kits: {
+        parameters: {
+            query?: {
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Kit"];
+                };
+            };
+        };
+    };
+    get_kit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sku: components["schemas"]["Sku"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Kit"];
+                };
+            };
+        };
+    };
+    set_kit: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                sku: components["schemas"]["Sku"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KitUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Kit"];
+                };
+            };
+        };
+    };
+    delete_kit: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                sku: components["schemas"]["Sku"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Kit"];
                 };
             };
         };
@@ -1273,7 +2545,9 @@ export interface operations {
     set_limit: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1298,7 +2572,9 @@ export interface operations {
     delete_limit: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1362,7 +2638,9 @@ export interface operations {
     set_location: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 location: components["schemas"]["LocationId"];
             };
@@ -1384,6 +2662,34 @@ export interface operations {
             };
         };
     };
+    list_all_movements: {
+        parameters: {
+            query?: {
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
+                sku?: components["schemas"]["Sku"];
+                location?: components["schemas"]["LocationId"];
+                cause?: components["schemas"]["Cause"];
+                ref?: components["schemas"]["RequestId"];
+                after?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_SkuMovement"];
+                };
+            };
+        };
+    };
     list_orders: {
         parameters: {
             query?: {
@@ -1391,6 +2697,9 @@ export interface operations {
                 customer?: components["schemas"]["Text"];
                 reference?: components["schemas"]["Text"];
                 open?: boolean;
+                location?: components["schemas"]["LocationId"];
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
                 after?: string;
                 limit?: number;
             };
@@ -1431,6 +2740,33 @@ export interface operations {
             };
         };
     };
+    place_order: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OrderRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+        };
+    };
     get_cancellation: {
         parameters: {
             query?: never;
@@ -1456,7 +2792,9 @@ export interface operations {
     cancel_units: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
                 step_id: components["schemas"]["RequestId"];
@@ -1466,6 +2804,56 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Portion"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+        };
+    };
+    get_order_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: components["schemas"]["RequestId"];
+                change_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Order"];
+                };
+            };
+        };
+    };
+    change_order: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
+            path: {
+                id: components["schemas"]["RequestId"];
+                change_id: components["schemas"]["RequestId"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OrderChange"];
             };
         };
         responses: {
@@ -1504,7 +2892,9 @@ export interface operations {
     take_back: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
                 step_id: components["schemas"]["RequestId"];
@@ -1552,7 +2942,9 @@ export interface operations {
     ship: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
                 step_id: components["schemas"]["RequestId"];
@@ -1581,6 +2973,8 @@ export interface operations {
                 sku?: components["schemas"]["Sku"];
                 customer?: components["schemas"]["Text"];
                 state?: components["schemas"]["State"];
+                from?: components["schemas"]["Timestamp"];
+                to?: components["schemas"]["Timestamp"];
                 after?: string;
                 limit?: number;
             };
@@ -1606,6 +3000,7 @@ export interface operations {
             header: {
                 "Idempotency-Key": string;
                 Prefer?: string;
+                "Earmark-Actor"?: components["schemas"]["Text"];
             };
             path?: never;
             cookie?: never;
@@ -1660,6 +3055,7 @@ export interface operations {
             query?: never;
             header?: {
                 Prefer?: string;
+                "Earmark-Actor"?: components["schemas"]["Text"];
             };
             path: {
                 id: components["schemas"]["RequestId"];
@@ -1693,7 +3089,9 @@ export interface operations {
     cancel: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1740,7 +3138,9 @@ export interface operations {
     change_hold: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
                 change_id: components["schemas"]["RequestId"];
@@ -1766,7 +3166,9 @@ export interface operations {
     confirm: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1811,6 +3213,9 @@ export interface operations {
         parameters: {
             query?: {
                 prefix?: string;
+                q?: string;
+                location?: components["schemas"]["LocationId"];
+                state?: components["schemas"]["StockState"];
                 after?: string;
                 limit?: number;
             };
@@ -1832,7 +3237,9 @@ export interface operations {
     };
     get_stock: {
         parameters: {
-            query?: never;
+            query?: {
+                as_of?: components["schemas"]["Timestamp"];
+            };
             header?: never;
             path: {
                 sku: components["schemas"]["Sku"];
@@ -1854,7 +3261,9 @@ export interface operations {
     set_policy: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 sku: components["schemas"]["Sku"];
                 location: components["schemas"]["LocationId"];
@@ -1948,7 +3357,9 @@ export interface operations {
     set_webhook: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -1973,7 +3384,9 @@ export interface operations {
     delete_webhook: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };
@@ -2018,7 +3431,9 @@ export interface operations {
     replay_webhook: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Earmark-Actor"?: components["schemas"]["Text"];
+            };
             path: {
                 id: components["schemas"]["RequestId"];
             };

@@ -81,6 +81,18 @@ async fn invalidate_moves_its_cursor_unless_redis_has_gone_back_behind_it() {
 }
 
 #[tokio::test]
+async fn remember_stores_each_entry_for_a_time() {
+    let lua = Lua::start().await;
+    let remember = |arguments| call("remember", "entry:a entry:b", arguments);
+    for bad in [&["60", "one"][..], &["soon", "one", "two"], &["0", "one", "two"]] {
+        lua.assert_fails_unwritten(remember(bad)).await;
+    }
+    assert_eq!(lua.same(remember(&["3600", "one", "two"])).await, 2);
+    assert_eq!(lua.contents().await, json!({"entry:a": "one", "entry:b": "two"}));
+    lua.assert_lasts("entry:b", 3600).await;
+}
+
+#[tokio::test]
 async fn scan_goes_through_the_matching_keys_in_steps() {
     let lua = Lua::start().await;
     lua.redis(&(0..50).fold("MSET".into(), |command: String, n| format!("{command} ours:{n} x theirs:{n} x"))).await;
