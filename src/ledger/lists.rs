@@ -82,7 +82,8 @@ impl Ledger {
 
         let sql = "select found.* from unnest($1::text[]) with ordinality listed (id, nth),
                 lateral (select * from order_row where id = listed.id and strpos(lines, $2) > 0 offset 0) found
-            where exists (select from json_array_elements(lines::json) line where line->>'location' = $3)
+            where exists (
+                select from json_array_elements(unwrapped(lines::json, 'lines')) line where line->>'location' = $3)
             order by nth limit $4";
         let ids = Vec::from_iter(places.iter().map(|(_, id)| id));
         let read = query(sql).bind(ids).bind(to_json(at)).bind(at).bind(filter.limit);

@@ -29,15 +29,10 @@ async function lateCard() {
 
 export async function attentionPage() {
   const cards = await Promise.all([
-    stockCard(
-      "Short",
-      "shortfall",
-      "More is promised than there is. Restock, or cancel something.",
-      "Nothing is short",
-    ),
+    stockCard("Short", "shortfall", "SKUs of which more is promised than there is.", "Nothing is short"),
     lateCard(),
-    stockCard("Sold out", "out", "Nothing is left to sell.", "Nothing is sold out"),
-    stockCard("Low", "low", "At or below the item’s low-stock threshold.", "Nothing is low"),
+    stockCard("Sold out", "out", "SKUs with nothing left to sell.", "Nothing is sold out"),
+    stockCard("Low", "low", "SKUs at or below their low-stock threshold.", "Nothing is low"),
   ]);
   return [heading("Needs attention"), ...cards];
 }

@@ -52,8 +52,10 @@ async fn orders_reservations_adjustments_and_imports_are_listed_by_time_and_plac
     import(&stack, "first", "sku,location,qty\nmug,east,9\nmug,west,9").await.check().unwrap();
     put(&stack, "orders/a", cart("mug", "east", 1)).await;
     let noon = now(&stack).await;
-    for (id, location) in [("b", "west"), ("c", "east"), ("d", "east"), ("e", "east")] {
-        put(&stack, &format!("orders/{id}"), cart("mug", location, 1)).await;
+    put(&stack, "kits/pair", json!({"components": [{"sku": "mug", "quantity": 2}]})).await;
+    // An order with a kit is stored in a newer format.
+    for (id, sku, location) in [("b", "mug", "west"), ("c", "pair", "east"), ("d", "mug", "east"), ("e", "mug", "east")] {
+        put(&stack, &format!("orders/{id}"), cart(sku, location, 1)).await;
     }
     put(&stack, "orders/d/shipments/s", json!({"all": true})).await;
     put(&stack, "adjustments/broken", json!({"reason": "dropped", "lines": [{"sku": "cup", "delta": 1}]})).await;
