@@ -54,7 +54,8 @@ async fn orders_reservations_adjustments_and_imports_are_listed_by_time_and_plac
     let noon = now(&stack).await;
     put(&stack, "kits/pair", json!({"components": [{"sku": "mug", "quantity": 2}]})).await;
     // An order with a kit is stored in a newer format.
-    for (id, sku, location) in [("b", "mug", "west"), ("c", "pair", "east"), ("d", "mug", "east"), ("e", "mug", "east")] {
+    for (id, sku, location) in [("b", "mug", "west"), ("c", "pair", "east"), ("d", "mug", "east"), ("e", "mug", "east")]
+    {
         put(&stack, &format!("orders/{id}"), cart(sku, location, 1)).await;
     }
     put(&stack, "orders/d/shipments/s", json!({"all": true})).await;
