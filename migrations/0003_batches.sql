@@ -300,10 +300,9 @@ create type batch_changes as (
     new_reservations reservation_row[],
     -- All further SKUs of the reservations above.
     reservation_skus reservation_sku_row[],
-    orders order_row[],
+    changed_orders order_row[],
+    new_orders order_row[],
     order_skus order_sku_row[],
-    -- Orders that have been changed, and so may have lost a SKU.
-    changed_orders text[],
     -- Orders that are now owed an `order.ready`, and those that no longer are.
     waiting text[],
     not_waiting text[],
@@ -404,15 +403,18 @@ begin
     end if;
 
     -- An order changes only together with a SKU, whose revision vouches for it.
-    if cardinality(batch.orders) > 0 then
+    if cardinality(batch.changed_orders) > 0 then
+        update orders o set version = n.version, open = n.open, sku = n.sku, lines = n.lines::json
+        from unnest(batch.changed_orders) n where o.id = n.id;
+        delete from order_skus where id = any(array(select id from unnest(batch.changed_orders)));
+    end if;
+    if cardinality(batch.new_orders) > 0 then
         insert into orders (id, version, open, sku, customer, reference, created_at, lines, metadata)
         select id, version, open, sku, customer, reference, created_at, lines::json, metadata::json
-        from unnest(batch.orders)
-        on conflict (id) do update set version = excluded.version, open = excluded.open, sku = excluded.sku,
-            lines = excluded.lines;
+        from unnest(batch.new_orders);
     end if;
-    if cardinality(batch.changed_orders) > 0 then
-        delete from order_skus where id = any(batch.changed_orders);
+    if cardinality(batch.order_skus) > 0 then
+        insert into order_skus (id, sku, open, created_at) select * from unnest(batch.order_skus);
     end if;
     if cardinality(batch.waiting) > 0 then
         insert into waiting_orders select unnest(batch.waiting) on conflict do nothing;
@@ -423,10 +425,6 @@ begin
         if written <> cardinality(batch.not_waiting) then
             perform decided_on_old_rows();
         end if;
-    end if;
-    if cardinality(batch.order_skus) > 0 then
-        insert into order_skus (id, sku, open, created_at) select * from unnest(batch.order_skus)
-        on conflict (id, sku) do update set open = excluded.open;
     end if;
     if cardinality(batch.receipts) > 0 then
         insert into receipts (created_at, path, fingerprint, refusal, adjustment)

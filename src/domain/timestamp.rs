@@ -1,7 +1,11 @@
-use std::{fmt, ops, str::FromStr, time::Duration};
+use std::{
+    fmt, ops,
+    str::FromStr,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use serde::{Deserialize, Serialize, Serializer};
-use time::{OffsetDateTime, UtcDateTime, format_description::well_known::Rfc3339, macros::format_description};
+use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 use utoipa::ToSchema;
 
 use super::Invalid;
@@ -41,9 +45,7 @@ impl ops::Add<Duration> for Timestamp {
 /// Fixed-width, so that times sort as text.
 impl fmt::Display for Timestamp {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let utc = UtcDateTime::UNIX_EPOCH + Duration::from_micros(self.0.unsigned_abs());
-        let form = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:6]Z");
-        out.write_str(&utc.format(form).map_err(|_| fmt::Error)?)
+        humantime::format_rfc3339_micros(UNIX_EPOCH + Duration::from_micros(self.0.unsigned_abs())).fmt(out)
     }
 }
 

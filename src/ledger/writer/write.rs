@@ -82,9 +82,9 @@ struct Changes {
     changed_reservations: Vec<ReservationRow>,
     new_reservations: Vec<ReservationRow>,
     reservation_skus: Vec<ReservationSkuRow>,
-    orders: Vec<OrderRow>,
+    changed_orders: Vec<OrderRow>,
+    new_orders: Vec<OrderRow>,
     order_skus: Vec<OrderSkuRow>,
-    changed_orders: Vec<RequestId>,
     waiting: Vec<RequestId>,
     not_waiting: Vec<RequestId>,
     short_skus: Vec<Sku>,
@@ -233,9 +233,9 @@ impl Changes {
     fn add_orders(&mut self, book: &Book) {
         self.waiting.extend(book.waiting.all_written().filter(|(_, waits)| **waits).map(|(id, _)| id.clone()));
         self.not_waiting.extend(book.waiting.written(false).filter(|(_, waits)| !**waits).map(|(id, _)| id.clone()));
+        self.changed_orders.extend(book.orders.written(false).map(|(_, order)| OrderRow::new(order)));
+        self.new_orders.extend(book.orders.written(true).map(|(_, order)| OrderRow::new(order)));
         for (id, order) in book.orders.all_written() {
-            self.changed_orders.extend(order.first_units.is_some().then(|| id.clone()));
-            self.orders.push(OrderRow::new(order));
             let skus = BTreeSet::from_iter(order.lines.iter().map(|line| &line.sku));
             self.order_skus.extend(skus.into_iter().skip(1).map(|sku| OrderSkuRow {
                 id: id.clone(),
