@@ -72,7 +72,7 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let mut sql = rig.sql().await?;
     let mut count = async |query| sqlx::query_scalar::<_, i64>(query).fetch_one(&mut sql).await;
     let announcing =
-        wait_for("order.ready", async || Ok(count("select count(*) from waiting_orders").await? == FEW.into()));
+        wait_for("order.ready", async || Ok(count("select count(*) from waiting_orders").await? == i64::from(FEW)));
     let announcing = announcing.await?;
     rig.consumers_idle().await?;
     let ready = count("select count(*) from events where type = 'order.ready' and subject like 'many-%'").await?;
