@@ -1,7 +1,7 @@
 //! The journal: one row per SKU and commit, with its movements packed as arrays. The `movements` view unpacks the same.
 
 use serde::{Deserialize, Serialize};
-use sqlx::{PgConnection, query_as, types::Json};
+use sqlx::{PgConnection, query_as, query_scalar, types::Json};
 
 use crate::domain::{Cause, Figures, LocationId, Movement, RequestId, Sku, Text, Timestamp, to_json};
 
@@ -53,18 +53,26 @@ pub(super) fn unpack(at: Timestamp, packed: Json<Vec<Packed>>) -> impl DoubleEnd
     })
 }
 
-/// None if they are in more than `most` rows.
+/// Whether `of_goods_since` would read more than `most` rows. It reads none of them, so a refusal is quick.
+pub(super) async fn has_more_since(
+    connection: &mut PgConnection,
+    skus: &[&Sku],
+    since: Timestamp,
+    most: i64,
+) -> sqlx::Result<bool> {
+    let sql = "select exists (select from journal where moves_goods and sku = any($1) and at > $2 offset $3)";
+    query_scalar(sql).bind(skus).bind(since).bind(most).fetch_one(connection).await
+}
+
 pub(super) async fn of_goods_since(
     connection: &mut PgConnection,
     skus: &[&Sku],
     since: Timestamp,
-    most: Option<i64>,
-) -> sqlx::Result<Option<impl Iterator<Item = (Sku, Movement)> + use<>>> {
+) -> sqlx::Result<impl Iterator<Item = (Sku, Movement)> + use<>> {
     let sql = "select sku, at, movements::json from journal
-        where moves_goods and sku = any($1) and at > $2 order by sku, at limit $3 + 1";
-    let rows: Vec<(Sku, _, _)> = query_as(sql).bind(skus).bind(since).bind(most).fetch_all(connection).await?;
-    let is_whole = most.is_none_or(|most| rows.len() as i64 <= most);
+        where moves_goods and sku = any($1) and at > $2 order by sku, at";
+    let rows: Vec<(Sku, _, _)> = query_as(sql).bind(skus).bind(since).fetch_all(connection).await?;
     let movements =
         rows.into_iter().flat_map(|(sku, at, packed)| unpack(at, packed).map(move |one| (sku.clone(), one)));
-    Ok(is_whole.then(|| movements.filter(|(_, movement)| movement.cause.moves_goods())))
+    Ok(movements.filter(|(_, movement)| movement.cause.moves_goods()))
 }

@@ -142,13 +142,12 @@ async fn read_history(connection: &mut PgConnection, plan: &Plan<'_>, book: &mut
         }
 
         // An import has a transaction of its own, and keeps no batch waiting.
-        let most = (!is_import).then_some(MAX_COMMITS_SINCE_COUNT);
-        let Some(movements) = movements::of_goods_since(connection, &skus, as_of, most).await? else {
+        if !is_import && movements::has_more_since(connection, &skus, as_of, MAX_COMMITS_SINCE_COUNT).await? {
             book.too_far_back.insert((id.clone(), as_of));
             continue;
-        };
+        }
         let mut arrived = HashMap::new();
-        for (sku, movement) in movements {
+        for (sku, movement) in movements::of_goods_since(connection, &skus, as_of).await? {
             *arrived.entry((sku, movement.location, as_of)).or_default() += movement.change.on_hand;
         }
         for (sku, location, units) in supply::left_by(connection, &skus, as_of).await? {
