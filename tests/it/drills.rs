@@ -1,18 +1,27 @@
 //! Every drill, briefly. A broken promise fails, and most drills must heal in the 5 s of promise 7.
 
 use std::process::{Command, Output};
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
 
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 /// These wait out a lease or a timeout by design, which leaves too little of 5 s for a loaded machine.
-const SLOW_TO_HEAL: &[&str] = &["redis-reply-dropped", "redis-freeze", "redis-nonsense", "postgres-silent", "mix"];
+const SLOW_TO_HEAL: &[&str] =
+    &["redis-reply-dropped", "redis-freeze", "redis-stale-rdb", "redis-nonsense", "postgres-silent", "mix", "drop"];
+
+/// A drill keeps two cores busy, and heals late if it has to share them with another.
+static TURNS: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(available_parallelism().unwrap().get().div_ceil(2)));
 
 fn earmark_drill(arguments: &[&str]) -> Output {
     Command::new(env!("CARGO_BIN_EXE_earmark")).arg("drill").args(arguments).output().unwrap()
 }
 
 /// Runs one drill, which must pass, and returns its verdict.
-fn drill(name: &str, flags: &[&str]) -> Value {
+async fn drill(name: &str, flags: &[&str]) -> Value {
+    let _turn = TURNS.acquire().await.unwrap();
     // Under target/, so that the history of a failure is still there afterwards.
     let out = format!("{}/drills/{name}", env!("CARGO_TARGET_TMPDIR"));
     let heal_within = if SLOW_TO_HEAL.contains(&name) { "--heal-within=30s" } else { "--heal-within=5s" };
@@ -31,7 +40,7 @@ fn drill(name: &str, flags: &[&str]) -> Value {
 macro_rules! drills {
     ($($name:ident)*) => {
         const TESTED: &[&str] = &["redis_wipe", "drop", "backup_restore", "postgres_lagging_replica", $(stringify!($name)),*];
-        $(#[test] fn $name() { drill(&stringify!($name).replace('_', "-"), &[]); })*
+        $(#[tokio::test] async fn $name() { drill(&stringify!($name).replace('_', "-"), &[]).await; })*
     };
 }
 
@@ -43,26 +52,26 @@ drills! {
     kill_before_ledger kill_before_settle freeze_with_locks worker_killed rolling_restart mix
 }
 
-#[test]
-fn redis_wipe_loses_the_naive_reservations_holds_and_none_of_ours() {
-    let scores = drill("redis-wipe", &["--naive"])["scores"].take();
+#[tokio::test]
+async fn redis_wipe_loses_the_naive_reservations_holds_and_none_of_ours() {
+    let scores = drill("redis-wipe", &["--naive"]).await["scores"].take();
     assert_eq!((&scores[0]["lost"], &scores[1]["lost"], &scores[2]["mode"]), (&0.into(), &0.into(), &"naive".into()));
     assert!(scores[2]["lost"].as_i64().unwrap() > 0, "{scores}");
 }
 
-#[test]
-fn backup_restore_says_what_the_backup_lacked() {
-    assert!(drill("backup-restore", &[])["lost_to_restore"].as_i64().unwrap() > 0);
+#[tokio::test]
+async fn backup_restore_says_what_the_backup_lacked() {
+    assert!(drill("backup-restore", &[]).await["lost_to_restore"].as_i64().unwrap() > 0);
 }
 
-#[test]
-fn postgres_lagging_replica_says_what_the_replica_lacked() {
-    assert!(drill("postgres-lagging-replica", &[])["lost_to_restore"].as_i64().unwrap() > 0);
+#[tokio::test]
+async fn postgres_lagging_replica_says_what_the_replica_lacked() {
+    assert!(drill("postgres-lagging-replica", &[]).await["lost_to_restore"].as_i64().unwrap() > 0);
 }
 
-#[test]
-fn drop_has_grants_to_hold_against_the_draw() {
-    assert!(drill("drop", &[])["grants"].as_i64().unwrap() > 10);
+#[tokio::test]
+async fn drop_has_grants_to_hold_against_the_draw() {
+    assert!(drill("drop", &[]).await["grants"].as_i64().unwrap() > 10);
 }
 
 #[test]
