@@ -44,8 +44,9 @@ impl Browser {
         // Chromium will not start its sandbox as root.
         let flags: Vec<_> =
             FLAGS.into_iter().chain(nix::unistd::geteuid().is_root().then_some("--no-sandbox")).collect();
-        let mut options = json!({"args": flags, "prefs": {"download.default_directory": folder.path()}});
-        if let Ok(chromium) = which::which("chromium") {
+        let mut options = json!({"args": flags});
+        // The headless shell takes a quarter less time.
+        if let Ok(chromium) = which::which("chromium-headless-shell").or_else(|_| which::which("chromium")) {
             options["binary"] = json!(chromium);
         }
         let session = ClientBuilder::new(HttpConnector::new())
@@ -53,6 +54,8 @@ impl Browser {
             .connect(&format!("http://{}", port.address()))
             .await
             .unwrap();
+        let downloads = json!({"behavior": "allow", "downloadPath": folder.path()});
+        session.issue_cmd(DevTools("Browser.setDownloadBehavior", downloads)).await.unwrap();
         session.goto(url).await.unwrap();
         Browser { session, _driver: driver, _port: port, folder }
     }
