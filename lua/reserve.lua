@@ -15,9 +15,9 @@
 -- Reply '' if a whole group is admitted. Else one verdict per line: admitted | waits | short LINE=AVAILABLE...
 --       | contended LINE | unknown LINE | drop LINE DROP | cold | full | known RECORD
 --
--- Snapshot  'VERSION AVAILABLE TOTAL FLAGS[@DROP] STAMP_MS'; version 0 is a SKU that does not exist. FLAGS is 1 if it is
---           limited, plus 2 if only the ledger may refuse a named location, or 4 or 6 if only it may refuse anyone.
---           A SKU in a drop has no units
+-- Snapshot  'VERSION AVAILABLE TOTAL FLAGS[@DROP] STAMP_MS'; version 0 is a SKU that does not exist. FLAGS is 1 if it
+--           is limited, plus 2 if only the ledger may refuse a named location, or 4 or 6 if only it may refuse
+--           anyone. A SKU in a drop has no units
 -- Tickets   'FINGERPRINT ID' -> 'STAMP_MS\nsku:SKU\nUNITS...', and 'sku:SKU' -> the sum of those units
 -- Record    a letter and a fingerprint: w (ask the ledger), p REQUEST (pending), h (held), s LINE=AVAILABLE... (short)
 -- Marks     a mark says "ask the ledger" for a waiting caller's ID, in 8 digits of a hash. They are appended to
@@ -187,7 +187,13 @@ local function judge_members()
   for index, request in ipairs(cjson.decode(ARGV[3])) do
     record_place = record_place + (request.unrecorded and 0 or 1)
     local record = not request.unrecorded and pending(records[record_place])
-    verdicts[index] = record and 'known ' .. record or room <= 0 and #request.lines > 0 and 'full' or judge(request, true)
+    if record then
+      verdicts[index] = 'known ' .. record
+    elseif room <= 0 and #request.lines > 0 then
+      verdicts[index] = 'full'
+    else
+      verdicts[index] = judge(request, true)
+    end
     if verdicts[index] == 'admitted' then take(request.lines) end
   end
   return table.concat(verdicts, '\n')

@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
--- After a commit, in one step: installs the ledger's snapshots, gives back the tickets that they now include, and stores
--- the outcomes of async requests. A second run changes nothing. It runs on a full server too, since it mostly frees memory.
+-- After a commit, in one step: installs the ledger's snapshots, gives back the tickets that they now include, and
+-- stores the outcomes of async requests. A second run changes nothing. It runs on a full server too, since it mostly
+-- frees memory.
 --
 -- KEYS  1: the tickets hash. Then one snapshot per SKU. Then one record per outcome.
 -- ARGV  1: 'settle'.  2: JSON {fresh_ms, snapshot_s, record_s}.

@@ -37,7 +37,7 @@ const limits = (wanted) =>
         `${name} is limited to ${max_per_customer} per customer, counting what you already hold or have bought.`,
     );
 
-/** @typedef {import("./request.js").Body & {cause?: string, skus?: string[]}} Refusal */
+/** @typedef {import("./request.js").Body & {cause?: string | null, skus?: string[] | null}} Refusal */
 
 /** @param {string | undefined} code @param {Refusal} refusal @param {string[]} wanted @returns {string[]} */
 function reasons(code, { lines, skus }, wanted) {
