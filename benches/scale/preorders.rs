@@ -75,8 +75,11 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
         wait_for("order.ready", async || Ok(count("select count(*) from waiting_orders").await? == i64::from(FEW)));
     let announcing = announcing.await?;
     rig.consumers_idle().await?;
-    let ready = count("select count(*) from events where type = 'order.ready' and subject like 'many-%'").await?;
-    ensure!(ready == i64::from(args.preorders + SAMPLES), "{ready} orders were announced as ready");
+    // The sampled orders are left out: one that ships before the worker reaches it is not announced.
+    let announced = "select count(*) from events e join orders o on o.id = e.subject collate \"C\"
+        where e.type = 'order.ready' and o.open and o.sku = 'many'";
+    let ready = count(announced).await?;
+    ensure!(ready == i64::from(args.preorders), "{ready} orders were announced as ready");
     rig.audit().await?;
     Ok(findings
         .at_most("a receipt that covers them all, ms", receipt, 1000.0)

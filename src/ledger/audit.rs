@@ -1,6 +1,12 @@
 //! Recomputes every level in SQL, sharing nothing with the rules that wrote it.
 
+use sqlx::Connection;
+
 use super::{Ledger, Result, drops};
+
+/// After a restore or a drop's crowd, Postgres takes large tables to be small, and would read one again for each row of
+/// another. Turning that off inflates the plan's cost, which would set off the JIT compiler.
+const JOIN_WHOLE_TABLES: &str = "set local enable_nestloop = off; set local jit = off";
 
 #[derive(Debug, sqlx::FromRow)]
 pub struct Discrepancy {
@@ -70,9 +76,12 @@ impl Ledger {
             select sku, location, figure, coalesce(stored, 0)::bigint stored, source, coalesce(recomputed, 0)::bigint recomputed
             from checks where coalesce(stored, 0) <> coalesce(recomputed, 0) order by 1, 2, 3";
         let mut connection = self.connect().await?;
-        let levels = sqlx::query_scalar("select count(*) from levels").fetch_one(&mut connection).await?;
-        let mut found = sqlx::query_as(sql).fetch_all(&mut connection).await?;
-        found.extend(drops::audit::discrepancies(&mut connection).await?);
+        let mut transaction = connection.begin().await?;
+        sqlx::raw_sql(JOIN_WHOLE_TABLES).execute(&mut *transaction).await?;
+        let levels = sqlx::query_scalar("select count(*) from levels").fetch_one(&mut *transaction).await?;
+        let mut found = sqlx::query_as(sql).fetch_all(&mut *transaction).await?;
+        found.extend(drops::audit::discrepancies(&mut transaction).await?);
+        transaction.commit().await?;
         Ok((levels, found))
     }
 }
