@@ -41,6 +41,8 @@ spec:
             - secretRef: { name: earmark }
           env:
             - { name: EARMARK_METRICS_LISTEN, value: "0.0.0.0:9464" }
+            # Each can take 60 KB, and the memory limit must leave room for two large imports.
+            - { name: EARMARK_MAX_CONNECTIONS, value: "4000" }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: metrics, containerPort: 9464 }
