@@ -48,9 +48,9 @@ types: $(VENV)/tools $(NODE)/.package-lock.json
 	$(MAKE) --silent install
 
 lint: install
-	$(VENV)/bin/ruff check --quiet . ../examples
-	$(VENV)/bin/ruff format --check --quiet . ../examples
-	$(VENV)/bin/mypy generate.py python/src
+	$(VENV)/bin/ruff check --quiet . ../examples ../scripts
+	$(VENV)/bin/ruff format --check --quiet . ../examples ../scripts
+	$(VENV)/bin/mypy generate.py python/src ../scripts/*.py
 	$(VENV)/bin/mypy python/tests/shopper.py ../examples/*.py
 	$(NODE)/.bin/tsc --project ../examples
 	cd .. && eslint --config clients/typescript/eslint.config.js clients/typescript examples

@@ -193,11 +193,13 @@ create type batch_changes as (
     new_reservations reservation_row[],
     -- What the changed reservations were.
     old_states state_row[],
+    -- Stores' cancels of unused IDs, which make way for some of the new reservations.
+    replaced_cancels state_row[],
     changed_orders order_row[],
     new_orders order_row[],
     listings listing_row[],
     receipts receipt_row[],
-        reversed_receipts text[],
+    reversed_receipts text[],
     adjustments adjustment_row[],
     counts count_row[],
     reversed_counts count_row[],
@@ -249,6 +251,13 @@ begin
         delete from reservation_states s using unnest(batch.old_states) old_state
         where (s.state, s.created_at, s.id) = (old_state.state::reservation_state, old_state.created_at, old_state.id);
     end if;
+    -- No lock guards these. If another transaction has replaced one, the insert that follows fails on its key.
+    if cardinality(batch.replaced_cancels) > 0 then
+        delete from reservations r using unnest(batch.replaced_cancels) cancel
+        where (r.id, r.created_at) = (cancel.id, cancel.created_at) and r.fingerprint is null;
+        delete from reservation_states s using unnest(batch.replaced_cancels) cancel
+        where (s.state, s.created_at, s.id) = ('cancelled', cancel.created_at, cancel.id);
+    end if;
     if cardinality(batch.new_reservations) > 0 then
         insert into reservations (id, state, version, skus, customer, created_at, expires_at, ended_at, expired_at,
                                   fingerprint, lines, terms, metadata, refusal, named_cart, ranked_at, turn, claims)
@@ -282,8 +291,7 @@ begin
     if cardinality(batch.counts) > 0 then
         insert into counts select * from unnest(batch.counts) on conflict do nothing;
     end if;
-
-        if cardinality(batch.reversed_counts) > 0 then
+    if cardinality(batch.reversed_counts) > 0 then
         delete from counts c using unnest(batch.reversed_counts) n
         where (c.sku, c.location, c.counted_at, c.id) = (n.sku, n.location, n.counted_at, n.id);
     end if;

@@ -16,6 +16,8 @@ pub mod inventory;
 #[doc(hidden)]
 pub mod ledger;
 #[doc(hidden)]
+pub mod memory;
+#[doc(hidden)]
 pub mod stock_file;
 #[doc(hidden)]
 pub use earmark_tools as tools;
@@ -24,7 +26,6 @@ mod duration;
 #[cfg(test)]
 mod fuzz;
 mod http;
-mod memory;
 mod network;
 mod telemetry;
 mod webhooks;

@@ -53,7 +53,7 @@ enum Scenario {
     MemoryHeads,
     /// Sixteen senders of 4 MB of metadata
     MemoryMetadata,
-    /// Two imports of 200,000 rows at once
+    /// Two imports at once, of 200,000 rows or as many as fit; then their reversals, and 32 readers of both
     MemoryImports,
     /// 300 callers who read none of a large answer
     MemoryUnread,
@@ -132,6 +132,9 @@ struct Args {
     /// drop: the customers in the larger crowd
     #[arg(long, default_value_t = 500_000, value_parser = value_parser!(u64).range(30_000..=1_000_000))]
     crowd: u64,
+    /// memory-*: the process's budget in MiB, past which it is killed
+    #[arg(long, default_value_t = 1024, value_parser = value_parser!(u32).range(128..))]
+    memory: u32,
     /// overload: the multiple of the peak
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     factor: u32,
@@ -189,15 +192,15 @@ impl Scenario {
             Self::Expiry => expiry::run(args).await,
             Self::Soak => soak::run(args).await,
             Self::Bytes => bytes::run(args).await,
-            Self::MemoryUploads => memory::uploads().await,
+            Self::MemoryUploads => memory::uploads(args).await,
             Self::MemoryHeads => memory::heads(args).await,
             Self::MemoryMetadata => memory::metadata(args).await,
-            Self::MemoryImports => memory::imports().await,
+            Self::MemoryImports => memory::imports(args).await,
             Self::MemoryUnread => memory::unread(args).await,
             Self::MemoryEvents => memory::events(args).await,
             Self::MemoryLists => memory::lists(args).await,
-            Self::MemoryWebhooks => memory::webhooks().await,
-            Self::MemoryStream => memory::stream().await,
+            Self::MemoryWebhooks => memory::webhooks(args).await,
+            Self::MemoryStream => memory::stream(args).await,
             Self::MemoryTogether => memory::together(args).await,
             Self::RedisBytes => redis_bytes::run(args).await,
             Self::RoundTrips => round_trips::run().await,

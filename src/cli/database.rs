@@ -1,6 +1,6 @@
 //! The settings and the first steps that every command with a database shares.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -26,6 +26,9 @@ pub struct Settings {
     /// Which of a SKU's levels `stock.changed` lists
     #[arg(long, env = "EARMARK_EVENT_LEVELS", default_value = "all", value_parser = event_levels())]
     pub event_levels: EventLevels,
+    /// Stands for the hosts of `earmark dev`'s Postgres, which has another port at each start.
+    #[arg(skip)]
+    pub data_folder: Option<PathBuf>,
 }
 
 fn event_levels() -> impl TypedValueParser<Value = EventLevels> {
@@ -40,6 +43,11 @@ impl Settings {
         Ok(ledger)
     }
 
+    /// Those by which this process reaches the database, which tell a copy from its original.
+    pub fn addresses(&self, ledger: &Ledger) -> Vec<String> {
+        self.data_folder.as_ref().map_or_else(|| ledger.addresses(), |folder| vec![folder.display().to_string()])
+    }
+
     pub async fn open_and_migrate(&self) -> anyhow::Result<Ledger> {
         let ledger = self.open(Access::Writing).await?;
         ledger.migrate().await.context("cannot migrate the database")?;
@@ -48,10 +56,7 @@ impl Settings {
 
     pub async fn open_migrated(&self, access: Access) -> anyhow::Result<Ledger> {
         let ledger = self.open(access).await?;
-        ledger
-            .whereabouts()
-            .await
-            .context("this database has no ledger of this release; run `earmark migrate` first")?;
+        ledger.require_current_schema().await?;
         Ok(ledger)
     }
 }

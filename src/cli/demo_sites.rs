@@ -9,8 +9,8 @@ use tokio::net::TcpListener;
 
 use super::serve::Service;
 use crate::client::Client;
+use crate::domain::Scope;
 use crate::domain::Text;
-use crate::ledger::keys::Scope;
 use crate::tools::lab;
 use crate::tools::sandbox::Topology;
 use crate::tools::shop::{DEFAULT_HOLD_SECONDS, Shop};

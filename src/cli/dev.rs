@@ -109,14 +109,15 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         tokio::try_join!(args.postgres.start(kept), args.redis.start(folder.join("redis")))?;
     let database_url = standby.as_ref().map_or_else(|| postgres.url(), |standby| postgres.url_with(standby));
     let redis_url = redis.as_ref().map_or_else(|| "none".to_owned(), |redis| redis.url());
-    let service = serve::start(serve::Args::try_parse_from([
+    let mut serving = serve::Args::try_parse_from([
         "serve".to_owned(),
         format!("--listen={}", args.listen),
         format!("--database-url={database_url}"),
         format!("--redis-url={redis_url}"),
         format!("--admin-key={key}"),
-    ])?)
-    .await?;
+    ])?;
+    serving.process.database.data_folder = Some(folder.canonicalize()?);
+    let service = serve::start(serving).await?;
     let url = format!("http://{}", service.address);
     let postgres = Arc::new(postgres);
     let failover = standby.map(|standby| Arc::new(Failover::new(postgres.clone(), standby)));

@@ -1,11 +1,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::database;
 use crate::{
-    domain::{LocationId, LocationList, Text},
-    ledger::{Access, keys::Scope},
+    domain::{LocationId, LocationList, Scope, Text},
+    ledger::Access,
 };
 
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ enum Action {
         #[arg(long, value_parser = Text::parse)]
         name: Text,
         /// What it may do
-        #[arg(long, alias = "scope", required = true, value_delimiter = ',')]
+        #[arg(long, alias = "scope", required = true, value_delimiter = ',', value_parser = scope())]
         scopes: Vec<Scope>,
         /// Move units only at these locations, in this order, and see only what has a line there [default: everywhere]
         #[arg(long, value_delimiter = ',', value_parser = LocationId::parse)]
@@ -39,6 +40,10 @@ enum Action {
         #[command(flatten)]
         database: database::Settings,
     },
+}
+
+fn scope() -> impl TypedValueParser<Value = Scope> {
+    PossibleValuesParser::new(Scope::ALL.map(Scope::name)).map(|name| Scope::named(&name).expect("it is one of them"))
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -65,7 +70,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             let mut table = comfy_table::Table::new();
             table.set_header(["ID", "Name", "Scopes", "Created", "Revoked", "Locations"]);
             for key in database.open_migrated(Access::Reading).await?.keys().await? {
-                let scopes = Vec::from_iter(key.scopes.iter().map(|scope| scope.name())).join(",");
+                let scopes = Vec::from_iter(key.rights.scopes().iter().map(|scope| scope.name())).join(",");
                 let [created, revoked] = [key.created_at, key.revoked_at].map(|at| at.map(|at| at.to_string()));
                 table.add_row([
                     key.id,
@@ -73,7 +78,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
                     scopes,
                     created.unwrap_or_default(),
                     revoked.unwrap_or_default(),
-                    key.locations
+                    key.rights
+                        .locations()
                         .map_or("all".into(), |own| Vec::from_iter(own.iter().map(LocationId::as_str)).join(",")),
                 ]);
             }

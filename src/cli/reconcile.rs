@@ -31,6 +31,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     ensure!(inventory.gate.is_up(), "cannot connect to Redis");
+    if repair {
+        inventory.refuse_originals_redis(&args.database.addresses(&inventory.ledger)).await?;
+    }
     if args.rebuild {
         println!("Started generation {}.", inventory.leave_generation(inventory.gate.keys().generation).await?);
     }

@@ -48,7 +48,7 @@ pub struct Process {
     pub http: http::Settings,
     #[command(flatten)]
     pub memory: memory::Settings,
-    /// Serve /metrics here, and not on the API's address
+    /// Serve /metrics here with no key, and not on the API's address
     #[arg(long, env = "EARMARK_METRICS_LISTEN", value_parser = address)]
     pub metrics_listen: Option<SocketAddr>,
     #[command(flatten)]
@@ -70,16 +70,19 @@ pub struct Running {
 
 impl Running {
     pub(super) async fn start(settings: &Process, ledger: Ledger, telemetry: Telemetry) -> anyhow::Result<Self> {
-        settings.memory.apply();
+        settings.memory.apply().await;
         ledger.check_health().await;
         let inventory = Inventory::open(ledger, &settings.inventory).await?;
-        let here = inventory.refuse_originals_redis().await?;
+        let addresses = settings.database.addresses(&inventory.ledger);
+        let here = inventory.refuse_originals_redis(&addresses).await?;
         // Before any request is served. If Redis is down, the worker looks again when it is back.
         inventory.start_over_if_restored().await.ok();
         let (stopping, servers) = (CancellationToken::new(), JoinSet::new());
         let mut running =
             Self { inventory: inventory.clone(), stopping, servers, jobs: Vec::new(), _telemetry: telemetry };
-        running.keep(async move { _ = tokio::join!(inventory.follow_ledger(), inventory.keep_claiming_redis(&here)) });
+        running.keep(async move {
+            _ = tokio::join!(inventory.follow_ledger(), inventory.keep_claiming_redis(here, &addresses))
+        });
         if let Some(address) = settings.metrics_listen {
             println!("metrics on http://{}", running.listen(address, http::metrics_site(), &settings.http)?);
         }

@@ -37,7 +37,8 @@ pub struct Promise {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actor: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub traceparent: Option<Arc<str>>,
+    #[serde(rename = "traceparent")]
+    pub trace: Option<crate::domain::Trace>,
 }
 
 /// An async request.

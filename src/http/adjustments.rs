@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
-    extract::{Json, Path, Queries, Query},
+    auth::{Allowed, ToMoveStock, ToReadOwn},
+    extract::{AtOwnLocations, Path, Query},
     page::{Created, Page, Paging},
 };
 use crate::domain::{Adjustment, AdjustmentRequest, Command, ReceiptPath, RequestId, Resource};
@@ -41,10 +41,10 @@ struct AdjustmentPreview {
         (status = 200, description = "A dry run", body = AdjustmentPreview)))]
 async fn adjust(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path(id): Path<RequestId>,
     Query(terms): Query<Terms>,
-    Json(request, _room): Json<AdjustmentRequest>,
+    AtOwnLocations(request, _room): AtOwnLocations<AdjustmentRequest>,
 ) -> Reply {
     if !terms.dry_run {
         let command = Command::Adjust { id, is_import: false, request: request.into() };
@@ -67,17 +67,18 @@ async fn adjust(
     responses((status = 200, description = "A page", body = Page<Adjustment>)))]
 async fn list_adjustments(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
-    Queries(paging, created): Queries<Paging, Created>,
+    allowed: Allowed<ToReadOwn>,
+    Query(paging): Query<Paging>,
+    Query(created): Query<Created>,
 ) -> Reply {
-    let adjustments = api.inventory.adjustment_page(&paging.filter(created, allowed.within())?).await?;
+    let adjustments = api.inventory.adjustment_page(&paging.filter(created, allowed.rights())?).await?;
     Ok(paging.limit.answer(adjustments, |last| (last.created_at, last.id.clone())))
 }
 
 /// Read an adjustment
 #[utoipa::path(get, path = "/v1/adjustments/{id}", tag = "Stock", params(("id" = RequestId, Path)),
     responses((status = 200, description = "It was applied", body = Adjustment), super::problem::WasRefused))]
-async fn get_adjustment(State(api): Shared, allowed: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    let receipt = allowed.shown(api.inventory.stored_receipt(&ReceiptPath::adjustment(&id, false)).await?)?;
-    answer::booked(Some(receipt.clone()), receipt.adjustment)
+async fn get_adjustment(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
+    let receipt = allowed.rights().shown(api.inventory.stored_receipt(&ReceiptPath::adjustment(&id, false)).await?)?;
+    answer::booked(Some(&receipt), &receipt.adjustment)
 }

@@ -9,7 +9,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Problem, Reply};
-use crate::domain::{Outcome, Receipt, Refusal, Timestamp, json_bytes};
+use crate::{
+    domain::{Outcome, Receipt, Refusal, Timestamp, json_bytes},
+    memory::Counted,
+};
 
 pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
@@ -41,9 +44,11 @@ pub struct Booked<T> {
 }
 
 /// The read of a named write: its refusal, or else what it is about.
-pub fn booked(receipt: Option<Receipt>, of: impl Serialize) -> Reply {
-    let Receipt { refusal, reversed_at, .. } = receipt.ok_or(Refusal::NotFound)?;
-    refusal.map_or_else(|| Ok(ok(&Booked { of, reversed_at })), |refusal| Err(refusal.into()))
+pub fn booked(receipt: Option<&Counted<Receipt>>, of: impl Serialize) -> Reply {
+    match &receipt.ok_or(Refusal::NotFound)?.value {
+        Receipt { refusal: Some(refusal), .. } => Err(refusal.clone().into()),
+        Receipt { reversed_at, .. } => Ok(ok(&Booked { of, reversed_at: *reversed_at })),
+    }
 }
 
 /// A write's answer. `status` is the one for success.

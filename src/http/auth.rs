@@ -1,4 +1,4 @@
-//! Checks a request's key, its scope and its rate.
+//! Checks a request's key, its permission, its rate and the names in its query.
 
 use std::{marker::PhantomData, sync::Arc};
 
@@ -7,82 +7,69 @@ use axum::{
     http::{StatusCode, header, request::Parts},
 };
 
-use super::{Api, Problem, observe::Traceparent, stores};
+use super::{Api, Problem};
 use crate::{
-    domain::{Caller, Located, LocationList, Refusal, Text},
-    inventory::{ApiKey, Scope},
+    domain::{Caller, Permission, Rights, Text, Trace},
+    inventory::ApiKey,
 };
 
-/// The scopes of which a handler needs one, if it needs any.
+/// A type for each permission that a route can need, so that a handler names it in its signature.
 pub trait Needs {
-    const SCOPES: &[Scope];
+    const PERMISSION: Permission;
 }
 
 macro_rules! needs {
-    ($($name:ident = $scope:expr;)+) => {$(
+    ($($name:ident = $permission:ident;)+) => {$(
         pub struct $name;
 
         impl Needs for $name {
-            const SCOPES: &[Scope] = &$scope;
+            const PERMISSION: Permission = Permission::$permission;
         }
     )+};
 }
 
 needs! {
-        ToRead = [Scope::Read];
-    ToReserve = [Scope::Reserve];
-    ToSell = [Scope::Orders, Scope::Sell];
-    ToFulfil = [Scope::Orders];
-    ToStock = [Scope::Stock];
-    ToAdminister = [Scope::Admin];
-    AnyKey = [];
+    ToReadKey = ReadKey;
+    ToReadStock = ReadStock;
+    ToReadOwn = ReadOwn;
+    ToReadCompany = ReadCompany;
+    ToReserve = Reserve;
+    ToEnterDrops = EnterDrops;
+    ToSell = Sell;
+    ToFulfil = Fulfil;
+    ToMoveStock = MoveStock;
+    ToChangeCatalogue = ChangeCatalogue;
+    ToManageWebhooks = ManageWebhooks;
 }
 
-/// Proof that the request has a key with the scope, and is within that key's rate.
-pub struct Allowed<S> {
+/// Proof that the request has a key with the permission, is within that key's rate, and has no unknown parameter.
+pub struct Allowed<P> {
     pub key: Arc<ApiKey>,
     actor: Option<Text>,
-    traceparent: Option<Traceparent>,
-    scope: PhantomData<S>,
+    trace: Option<Trace>,
+    permission: PhantomData<P>,
 }
 
-fn require(key: &ApiKey, scopes: &[Scope]) -> Result<(), Problem> {
-    if scopes.is_empty() || scopes.iter().any(|scope| key.allows(*scope)) {
-        return Ok(());
-    }
-    let names = Vec::from_iter(scopes.iter().map(|scope| scope.name())).join("` or `");
-    Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", format!("This key lacks the scope `{names}`."))
-        .with_scopes(scopes))
-}
+/// Left on a store's request for the extractor of its body.
+#[derive(Clone)]
+pub struct StoreKey(pub Arc<ApiKey>);
 
-impl<S> Allowed<S> {
-    /// For a field that needs one of these scopes too.
-    pub fn and(&self, scopes: &[Scope]) -> Result<(), Problem> {
-        require(&self.key, scopes)
-    }
-
-    /// The locations to which its lists are kept.
-    pub fn within(&self) -> Option<LocationList> {
-        self.key.locations.clone()
-    }
-
-    /// What another store has is not found.
-    pub fn shown<T: Located>(&self, found: Option<T>) -> Result<T, Refusal> {
-        found.filter(|it| self.key.locations.as_ref().is_none_or(|own| it.is_at(own))).ok_or(Refusal::NotFound)
+impl<P> Allowed<P> {
+    pub fn rights(&self) -> &Rights {
+        &self.key.rights
     }
 
     pub fn caller(self) -> Caller {
-        let traceparent = self.traceparent.map(|traceparent| traceparent.0);
         Caller {
             key: Some(self.key.name.clone()),
             actor: self.actor,
-            traceparent,
-            locations: self.key.locations.clone(),
+            trace: self.trace,
+            rights: self.key.rights.clone(),
         }
     }
 }
 
-impl<S: Needs> FromRequestParts<Arc<Api>> for Allowed<S> {
+impl<P: Needs> FromRequestParts<Arc<Api>> for Allowed<P> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Problem> {
@@ -94,9 +81,9 @@ impl<S: Needs> FromRequestParts<Arc<Api>> for Allowed<S> {
         };
         let key =
             api.keyring.find(secret.trim()).await.ok_or_else(|| unauthorized("This key is unknown or revoked."))?;
-        require(&key, S::SCOPES)?;
-        if let Some(own) = &key.locations {
-            stores::admit(parts, own)?;
+        key.rights.require(P::PERMISSION)?;
+        if key.rights.locations().is_some() {
+            parts.extensions.insert(StoreKey(key.clone()));
         }
         if let Some(rate) = api.settings.rate_limit {
             let burst = api.settings.rate_burst.unwrap_or(rate);
@@ -104,8 +91,8 @@ impl<S: Needs> FromRequestParts<Arc<Api>> for Allowed<S> {
                 return Err(Problem::rate_limited(format!("This key may send {rate} requests a second."), wait));
             }
         }
-        api.guarded.check(parts)?;
-        Ok(Self { key, actor: actor(parts)?, traceparent: parts.extensions.remove(), scope: PhantomData })
+        api.parameters.refuse_unknown(parts)?;
+        Ok(Self { key, actor: actor(parts)?, trace: parts.extensions.remove(), permission: PhantomData })
     }
 }
 

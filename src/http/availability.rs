@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead},
+    auth::{Allowed, ToReadStock},
     extract::Path,
 };
 use crate::domain::{Availability, Count, Diagnosis, LocationId, LocationList, MAX_CART_LINES, Sku};
@@ -30,7 +30,7 @@ struct Availabilities {
            ("leave" = Option<Count>, Query, nullable = false, description = "Answers what a reserve with this `leave` could get."),
         ("detail" = Option<bool>, Query, nullable = false, description = "Adds `in_stock` and `expected_at`.")),
     responses((status = 200, description = "One entry per SKU, in order", body = Availabilities)))]
-async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query): RawQuery) -> Reply {
+async fn get_availability(State(api): Shared, _: Allowed<ToReadStock>, RawQuery(query): RawQuery) -> Reply {
     let (mut skus, mut locations, mut detail, mut leave) = (Vec::new(), Vec::new(), false, 0);
     for (name, value) in url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()) {
         match &*name {
@@ -41,7 +41,7 @@ async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query
                 let units = Count::try_from(value.parse().unwrap_or(-1));
                 leave = units.map_err(|why| Problem::invalid("leave", why))?.get();
             }
-            _ => return Err(Problem::invalid(name, "is not a parameter here")),
+            _ => {}
         }
     }
     if !(1..=MAX_CART_LINES).contains(&skus.len()) {
@@ -60,6 +60,6 @@ async fn get_availability(State(api): Shared, _: Allowed<ToRead>, RawQuery(query
 /// What a reserve could get, in all and at each location, and the reasons that it is no more. Exact, from the ledger.
 #[utoipa::path(get, path = "/v1/availability/{sku}", tag = "Stock", params(("sku" = Sku, Path)),
     responses((status = 200, description = "Its figures and their reasons", body = Diagnosis)))]
-async fn diagnose(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) -> Reply {
+async fn diagnose(State(api): Shared, _: Allowed<ToReadStock>, Path(sku): Path<Sku>) -> Reply {
     answer::found(api.inventory.diagnose(&sku).await?)
 }

@@ -10,7 +10,7 @@ use http_body_util::BodyExt;
 use hyper::body::Body as _;
 
 use super::Problem;
-use crate::memory;
+use crate::memory::{self, Use};
 
 /// What a request keeps while it waits for its body. It is more than a connection's share, and so is refused sooner.
 const WAITING: usize = 64 << 10;
@@ -34,7 +34,7 @@ pub async fn receive(
 
 /// Never started for a body that came with its head, as a shopper's does.
 async fn until_memory_is_short() {
-    let Ok(_share) = memory::take(WAITING) else { return };
+    let Ok(_share) = Use::Connection.take(WAITING) else { return };
     loop {
         tokio::time::sleep(STALLED_AFTER).await;
         if memory::is_short() {

@@ -3,7 +3,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToChangeCatalogue, ToReadStock},
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
     request_body = DropUpdate, responses((status = 200, description = "The drop", body = DropView)))]
 async fn set_drop(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToChangeCatalogue>,
     Path(id): Path<RequestId>,
     Json(update, _room): Json<DropUpdate>,
 ) -> Reply {
@@ -31,7 +31,7 @@ async fn set_drop(
 /// Read a drop
 #[utoipa::path(get, path = "/v1/drops/{id}", tag = "Drops", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The drop", body = DropView)))]
-async fn get_drop(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+async fn get_drop(State(api): Shared, _: Allowed<ToReadStock>, Path(id): Path<RequestId>) -> Reply {
     answer::found(api.inventory.fair_drop(&id).await?.as_ref().map(FairDrop::view))
 }
 
@@ -40,14 +40,18 @@ async fn get_drop(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<Request
 /// Its SKUs go on general sale and its entries are forgotten. Holds that it granted go on. Needs the scope `stock`.
 #[utoipa::path(delete, path = "/v1/drops/{id}", tag = "Drops", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The drop as it was", body = DropView)))]
-async fn delete_drop(State(api): Shared, allowed: Allowed<ToStock>, Path(id): Path<RequestId>) -> Reply {
+async fn delete_drop(State(api): Shared, allowed: Allowed<ToChangeCatalogue>, Path(id): Path<RequestId>) -> Reply {
     Ok(answer::written(StatusCode::OK, api.inventory.delete_drop(id, allowed.caller()).await?))
 }
 
 /// List drops
 #[utoipa::path(get, path = "/v1/drops", tag = "Drops", params(Paging),
     responses((status = 200, description = "A page", body = Page<DropView>)))]
-async fn list_drops(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
+async fn list_drops(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Query(Paging { after, limit }): Query<Paging>,
+) -> Reply {
     let drops = api.inventory.drop_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
     Ok(limit.answer(drops, |last| last.id.clone()))
 }

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToReserve},
+    auth::{Allowed, ToEnterDrops, ToReadCompany},
     extract::{Json, Path, Query},
     page::{self, Page, PageSize},
 };
@@ -27,7 +27,7 @@ pub fn routes() -> Routes {
     responses((status = 201, description = "The entry", body = EntryView)))]
 async fn enter(
     State(api): Shared,
-    allowed: Allowed<ToReserve>,
+    allowed: Allowed<ToEnterDrops>,
     Path((id, entry)): Path<(RequestId, RequestId)>,
     Json(request, _room): Json<EntryRequest>,
 ) -> Reply {
@@ -40,7 +40,11 @@ async fn enter(
 #[utoipa::path(get, path = "/v1/drops/{id}/entries/{entry_id}", tag = "Drops",
     params(("id" = RequestId, Path), ("entry_id" = RequestId, Path)),
     responses((status = 200, description = "The entry", body = EntryView)))]
-async fn get_entry(State(api): Shared, _: Allowed<ToRead>, Path((id, entry)): Path<(RequestId, RequestId)>) -> Reply {
+async fn get_entry(
+    State(api): Shared,
+    _: Allowed<ToReadCompany>,
+    Path((id, entry)): Path<(RequestId, RequestId)>,
+) -> Reply {
     answer::found(api.inventory.entry(&id, &entry).await?)
 }
 
@@ -53,14 +57,13 @@ async fn get_entry(State(api): Shared, _: Allowed<ToRead>, Path((id, entry)): Pa
     responses((status = 200, description = "The entry, withdrawn unless it was lost", body = EntryView)))]
 async fn withdraw(
     State(api): Shared,
-    allowed: Allowed<ToReserve>,
+    allowed: Allowed<ToEnterDrops>,
     Path((id, entry)): Path<(RequestId, RequestId)>,
 ) -> Reply {
     Ok(answer::written(StatusCode::OK, api.inventory.withdraw(id, entry, allowed.caller()).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     sku: Option<Sku>,
@@ -78,7 +81,7 @@ struct Wanted {
     responses((status = 200, description = "A page", body = Page<EntryView>)))]
 async fn list_entries(
     State(api): Shared,
-    _: Allowed<ToRead>,
+    _: Allowed<ToReadCompany>,
     Path(id): Path<RequestId>,
     Query(Wanted { sku, state, after, limit }): Query<Wanted>,
 ) -> Reply {

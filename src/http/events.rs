@@ -7,8 +7,8 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead},
-    extract::Queries,
+    auth::{Allowed, ToReadCompany},
+    extract::Query,
     page::PageSize,
 };
 use crate::{
@@ -23,7 +23,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     /// A `next`, an event's `id`, or `latest` to start from now. By default, the oldest event that is kept.
@@ -55,14 +54,12 @@ struct EventPage {
                body = super::problem::Body, content_type = "application/problem+json")))]
 async fn list_events(
     State(api): Shared,
-    _: Allowed<ToRead>,
-    Queries(wanted, others): Queries<Wanted, Vec<(String, String)>>,
+    _: Allowed<ToReadCompany>,
+    Query(wanted): Query<Wanted>,
+    Query(pairs): Query<Vec<(String, String)>>,
 ) -> Reply {
-    let of_type = |(name, value): (String, String)| match &*name {
-        "type" => serde_json::from_value(value.into()).map_err(|why| Problem::invalid(name, why)),
-        _ => Err(Problem::invalid(name, "is not a parameter here")),
-    };
-    let types: Vec<EventType> = others.into_iter().map(of_type).collect::<Result<_, _>>()?;
+    let types = pairs.into_iter().filter(|(name, _)| name == "type").map(|(_, it)| serde_json::from_value(it.into()));
+    let types: Vec<EventType> = types.collect::<Result<_, _>>().map_err(|why| Problem::invalid("type", why))?;
     let wait = wanted.wait.unwrap_or(0);
     if wait > LONGEST_WAIT {
         return Err(Problem::invalid("wait", format!("must be from 0 to {LONGEST_WAIT} seconds")));

@@ -10,8 +10,8 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared,
-    auth::{Allowed, ToRead},
-    extract::{Queries, Query},
+    auth::{Allowed, ToReadOwn, ToReadStock},
+    extract::Query,
     movements, stock, stock_search,
 };
 use crate::domain::{By, StockFilter, Timestamp};
@@ -39,9 +39,9 @@ struct Form {
     responses((status = 200, description = "`sku,location,on_hand`", body = String, content_type = "text/csv")))]
 async fn export_stock(
     State(api): Shared,
-    _: Allowed<ToRead>,
+    _: Allowed<ToReadStock>,
     Query(form): Query<Form>,
-    Queries(wanted, _): Queries<stock_search::Wanted, serde::de::IgnoredAny>,
+    Query(wanted): Query<stock_search::Wanted>,
 ) -> Reply {
     let filter = StockFilter { as_of: form.as_of, by: stock::by(form.by, form.as_of.is_some())?, ..wanted.filter()? };
     api.inventory.check_question(filter.location.as_ref(), filter.as_of).await??;
@@ -55,10 +55,10 @@ async fn export_stock(
     responses((status = 200, description = "One row for each", body = String, content_type = "text/csv")))]
 async fn export_movements(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Query(wanted): Query<movements::Wanted>,
 ) -> Reply {
-    let filter = wanted.checked(&api.inventory, allowed.within()).await?;
+    let filter = wanted.checked(&api.inventory, allowed.rights()).await?;
     Ok(csv("movements", Body::from_stream(api.inventory.export_movements(filter).await?)))
 }
 

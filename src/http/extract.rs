@@ -9,13 +9,15 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
-use utoipa::IntoParams;
 
-use super::{Api, Problem, body, budget::Share, oversized, stores::Defaults};
+use super::{Api, Problem, auth::StoreKey, body, oversized};
+use crate::{
+    domain::{DefaultsToOwnLocations, json_bytes},
+    memory::{Share, Use},
+};
 
 /// Room for the largest adjustment with every character of every name escaped.
 const MAX_BODY: usize = 4 << 20;
-pub const BODIES_BUDGET: usize = 96 << 20;
 /// A body up to this size takes no share of the budget.
 const SMALL: usize = 4 << 10;
 /// A body past this size is checked for oversized fields, and parsed off the threads that serve others.
@@ -25,6 +27,9 @@ const LONGEST_QUOTE: usize = 500;
 
 /// A JSON object, whatever the Content-Type says. An empty body reads as `{}`.
 pub struct Json<T>(pub T, pub Room);
+
+/// The same for a body in which a store's key stands for the locations that it leaves out.
+pub struct AtOwnLocations<T>(pub T, pub Room);
 
 /// A request's place among those in progress, and its share of memory.
 pub struct Room {
@@ -36,25 +41,46 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Api>> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
-        let (mut share, defaults) = (None, request.extensions().get::<Defaults>().cloned());
-        let make_room = |length| {
-            if length > SMALL {
-                share = None;
-                let granted = api.bodies.take(memory_for(length));
-                share = Some(granted.ok_or_else(|| Problem::unavailable("Too many large requests are in progress."))?);
-            }
-            Ok(())
-        };
-        let bytes = body::receive(request.into_body(), MAX_BODY, api.settings.body_timeout, make_room).await?;
-        let place = api.room.clone().try_acquire_owned();
-        let place = place.map_err(|_| Problem::unavailable("Too many requests are in progress."))?;
-        let value = if bytes.len() > LARGE {
-            Box::pin(parse_aside(api, bytes, defaults)).await?
-        } else {
-            parse_with(bytes, defaults)?
-        };
-        Ok(Self(value, Room { _place: place, _share: share }))
+        receive(request, api, |bytes| parse(&bytes)).await.map(|(value, room)| Self(value, room))
     }
+}
+
+impl<T: DeserializeOwned + DefaultsToOwnLocations + Send + 'static> FromRequest<Arc<Api>> for AtOwnLocations<T> {
+    type Rejection = Problem;
+
+    async fn from_request(mut request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
+        let store = request.extensions_mut().remove::<StoreKey>();
+        let parse = move |bytes: Bytes| {
+            // First as it was sent, so that an error names what the caller wrote.
+            let as_sent = parse(&bytes)?;
+            let Some(own) = store.as_ref().and_then(|key| key.0.rights.locations()) else { return Ok(as_sent) };
+            let mut fields = parse(&bytes)?;
+            T::fill_in(&mut fields, own);
+            parse(&json_bytes(&fields))
+        };
+        receive(request, api, parse).await.map(|(value, room)| Self(value, room))
+    }
+}
+
+async fn receive<T: Send + 'static>(
+    request: Request,
+    api: &Api,
+    parse: impl FnOnce(Bytes) -> Result<T, Problem> + Send + 'static,
+) -> Result<(T, Room), Problem> {
+    let mut share = None::<Share>;
+    let make_room = |length| {
+        match &mut share {
+            _ if length <= SMALL => {}
+            Some(share) => share.grow_to(memory_for(length))?,
+            None => share = Some(Use::Body.take(memory_for(length))?),
+        }
+        Ok(())
+    };
+    let bytes = body::receive(request.into_body(), MAX_BODY, api.settings.body_timeout, make_room).await?;
+    let place = api.room.clone().try_acquire_owned();
+    let place = place.map_err(|_| Problem::unavailable("Too many requests are in progress."))?;
+    let value = if bytes.len() > LARGE { Box::pin(parse_aside(move || parse(bytes))).await? } else { parse(bytes)? };
+    Ok((value, Room { _place: place, _share: share }))
 }
 
 /// The body, and what its request becomes on the way to the ledger. No valid one becomes more than a megabyte or so.
@@ -62,19 +88,13 @@ fn memory_for(length: usize) -> usize {
     length + (4 * length).min(1 << 20)
 }
 
-async fn parse_aside<T: DeserializeOwned + Send + 'static>(
-    api: &Api,
-    bytes: Bytes,
-    defaults: Option<Defaults>,
+async fn parse_aside<T: Send + 'static>(
+    parse: impl FnOnce() -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {
-    let _turn = api.parser.acquire().await;
-    let parsed = tokio::task::spawn_blocking(move || parse_with(bytes, defaults)).await;
+    // The body's own share covers what it becomes.
+    let _turn = Use::Parsing.wait_for(0).await?;
+    let parsed = tokio::task::spawn_blocking(parse).await;
     parsed.map_err(|_| Problem::unavailable("The body could not be parsed."))?
-}
-
-fn parse_with<T: DeserializeOwned>(bytes: Bytes, defaults: Option<Defaults>) -> Result<T, Problem> {
-    let as_sent = parse(&bytes)?;
-    defaults.map_or(Ok(as_sent), |defaults| parse(&defaults.fill(bytes)))
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
@@ -108,7 +128,7 @@ fn at_path(whole: &str, error: serde_path_to_error::Error<impl std::fmt::Display
     }
 }
 
-fn shortened(text: &impl std::fmt::Display) -> String {
+pub fn shortened(text: &impl std::fmt::Display) -> String {
     text.to_string().chars().take(LONGEST_QUOTE).collect()
 }
 
@@ -134,35 +154,15 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
+/// The parameters that are `T`'s. A handler may take several of these, and `parameters` refuses what none of them has.
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        parse_query(parts.uri.query().unwrap_or_default()).map(Self)
+        let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let parsed = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
+        parsed.map(Self).map_err(|error| at_path("query", error))
     }
-}
-
-/// A query as two structs, which serde cannot flatten without losing numbers and booleans. The second gets every
-/// parameter that is not the first's.
-pub struct Queries<A, B>(pub A, pub B);
-
-impl<A: DeserializeOwned + IntoParams, B: DeserializeOwned, S: Sync> FromRequestParts<S> for Queries<A, B> {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let names = Vec::from_iter(A::into_params(|| None).into_iter().map(|parameter| parameter.name));
-        let is_of_first = |pair: &&str| {
-            url::form_urlencoded::parse(pair.as_bytes()).any(|(name, _)| names.iter().any(|known| *known == name))
-        };
-        let (first, second): (Vec<_>, Vec<_>) = parts.uri.query().unwrap_or_default().split('&').partition(is_of_first);
-        Ok(Self(parse_query(&first.join("&"))?, parse_query(&second.join("&"))?))
-    }
-}
-
-fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
-    let pairs = url::form_urlencoded::parse(query.as_bytes());
-    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
-        .map_err(|error| at_path("query", error))
 }

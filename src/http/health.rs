@@ -5,11 +5,10 @@ use utoipa_axum::routes;
 
 use super::{
     Api, Reply, Routes, Shared, answer,
-    auth::{Allowed, AnyKey, ToRead},
+    auth::{Allowed, ToReadCompany, ToReadKey},
 };
 use crate::{
-    domain::{LocationId, RequestId, Text, to_json},
-    inventory::Scope,
+    domain::{LocationId, RequestId, Scope, Text, to_json},
     telemetry::METRICS,
 };
 
@@ -27,6 +26,11 @@ pub async fn metrics() -> Response {
     answer::with_body(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", METRICS.render())
 }
 
+/// On the API's own port, where anyone could otherwise read the shop's order rates.
+pub async fn metrics_with_key(_: Allowed<ToReadCompany>) -> Response {
+    metrics().await
+}
+
 #[derive(Serialize, ToSchema)]
 struct Readiness {
     ready: bool,
@@ -36,8 +40,8 @@ struct Readiness {
     redis: &'static str,
     /// `closed`, or `open` while requests go around Redis.
     breaker: &'static str,
-    /// Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, and
-    /// a stream that belongs to another deployment.
+    /// Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, a
+    /// stream that belongs to another deployment, and webhooks that are disabled because the database was copied.
     warnings: Vec<String>,
 }
 
@@ -87,7 +91,7 @@ struct Status {
 
 /// Read the service's health
 #[utoipa::path(get, path = "/v1/status", tag = "Operation", responses((status = 200, description = "Its health", body = Status)))]
-async fn get_status(State(api): Shared, _: Allowed<ToRead>) -> Reply {
+async fn get_status(State(api): Shared, _: Allowed<ToReadCompany>) -> Reply {
     let drift_repaired = api.inventory.drift_repaired();
     let mut status = Status {
         readiness: readiness(&api),
@@ -114,10 +118,10 @@ struct Key {
 
 /// Read the calling key's name and scopes
 #[utoipa::path(get, path = "/v1/key", tag = "Operation", responses((status = 200, description = "The key", body = Key)))]
-async fn get_key(allowed: Allowed<AnyKey>) -> Response {
+async fn get_key(allowed: Allowed<ToReadKey>) -> Response {
     answer::ok(&Key {
         name: allowed.key.name.clone(),
-        scopes: allowed.key.scopes.clone(),
-        locations: allowed.within().map_or(Vec::new(), |own| own.to_vec()),
+        scopes: allowed.rights().scopes().into(),
+        locations: allowed.rights().locations().unwrap_or_default().into(),
     })
 }

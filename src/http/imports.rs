@@ -3,8 +3,7 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use axum::{
-    body::Body,
-    extract::State,
+    extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
@@ -15,14 +14,16 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToMoveStock, ToReadOwn},
     body,
-    extract::{Path, Queries},
+    extract::{Path, Query},
+    hangup::Peer,
     page::{Created, Page, Paging},
 };
 use crate::{
-    domain::{AdjustedLevel, Adjustment, RequestId, Skipped, Timestamp, Warning},
-    inventory::{ImportFile, ImportRefusal, ImportSummary, Imported},
+    domain::{AdjustedLevel, Adjustment, ReceiptPath, RequestId, Skipped, Timestamp, Warning},
+    inventory::{ImportFile, ImportRefusal, ImportSummary, Imported, LedgerError},
+    memory::Counted,
     stock_file::{Fault, MAX_BYTES, Options, Unreadable},
 };
 
@@ -36,7 +37,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Terms {
     /// Shows what would change, changes nothing, and leaves the ID free.
@@ -106,23 +106,25 @@ impl<'a> Import<'a> {
     responses((status = 201, description = "Applied", body = Import), (status = 200, description = "A dry run", body = Import)))]
 async fn import_stock(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path(id): Path<RequestId>,
-    Queries(terms, options): Queries<Terms, Options>,
-    headers: HeaderMap,
-    body: Body,
+    Query(terms): Query<Terms>,
+    Query(mut options): Query<Options>,
+    request: Request,
 ) -> Reply {
     options.check(terms.as_of)?;
-    let charset = charset(&headers)?;
+    options.default_to(allowed.rights().first_location());
+    let (charset, peer) = (charset(request.headers())?, Peer::of_request(&request));
 
-    let place = api.inventory.place_for_import(&id)?;
-    let no_room = |why: crate::memory::NoRoom| Problem::unavailable(why.0);
-    // For the file and the text that is taken from it. Its rows take a share of their own.
-    let mut share = crate::memory::take(0).map_err(no_room)?;
-    let make_room = |length| share.grow_to(2 * length).map_err(no_room);
-    let bytes = body::receive(body, MAX_BYTES, UPLOAD_TIMEOUT, make_room).await?;
+    let mut import = api.inventory.begin_import(&id, allowed.rights())?;
+    let bytes =
+        body::receive(request.into_body(), MAX_BYTES, UPLOAD_TIMEOUT, |length| Ok(import.make_room_for_file(length)?))
+            .await?;
     let file = ImportFile { id, bytes, charset, options, as_of: terms.as_of, dry_run: terms.dry_run };
-    let Imported { result, replayed } = api.inventory.import_file(place, file, allowed.caller()).await?;
+    let Counted { value: Imported { result, replayed }, share: _share } = tokio::select! {
+        imported = api.inventory.import_file(import, file, allowed.caller()) => imported?,
+        () = peer.hung_up() => return Err(LedgerError::OutcomeUnknown("the import's caller hung up".into()).into()),
+    };
     let response = match result {
         Ok((adjustment, skipped)) => {
             let status = if terms.dry_run { StatusCode::OK } else { StatusCode::CREATED };
@@ -164,10 +166,11 @@ fn bad_file(Unreadable { errors, headers, sheets }: Unreadable) -> Problem {
     responses((status = 200, description = "A page", body = Page<ImportSummary>)))]
 async fn list_imports(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
-    Queries(paging, created): Queries<Paging, Created>,
+    allowed: Allowed<ToReadOwn>,
+    Query(paging): Query<Paging>,
+    Query(created): Query<Created>,
 ) -> Reply {
-    let imports = api.inventory.import_page(&paging.filter(created, allowed.within())?).await?;
+    let imports = api.inventory.import_page(&paging.filter(created, allowed.rights())?).await?;
     Ok(paging.limit.answer(imports, |last| (last.created_at, last.id.clone())))
 }
 
@@ -180,17 +183,20 @@ struct ImportProgress {
 
 /// Follow an import
 ///
-/// Only the process that is running it knows of it, and only until it ends. Needs the scope `stock`.
+/// Only the process that is running it knows of it, and only until it ends. Needs the scope `stock`. A store's key
+/// can follow only that store's.
 #[utoipa::path(get, path = "/v1/imports/{id}/progress", tag = "Stock", params(("id" = RequestId, Path)),
     responses((status = 200, description = "It is running", body = ImportProgress)))]
-async fn get_import_progress(State(api): Shared, _: Allowed<ToStock>, Path(id): Path<RequestId>) -> Reply {
-    answer::found(api.inventory.import_progress(&id).map(|(done, levels)| ImportProgress { done, levels }))
+async fn get_import_progress(State(api): Shared, allowed: Allowed<ToMoveStock>, Path(id): Path<RequestId>) -> Reply {
+    answer::found(
+        api.inventory.import_progress(&id, allowed.rights()).map(|(done, levels)| ImportProgress { done, levels }),
+    )
 }
 
 /// Read an import
 #[utoipa::path(get, path = "/v1/imports/{id}", tag = "Stock", params(("id" = RequestId, Path)),
     responses((status = 200, description = "It was applied", body = Import), super::problem::WasRefused))]
-async fn get_import(State(api): Shared, allowed: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    let receipt = allowed.shown(api.inventory.past_import(&id).await?)?;
-    answer::booked(Some(receipt.clone()), receipt.adjustment.as_deref().map(|it| Import::new(it, false, None)))
+async fn get_import(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
+    let receipt = allowed.rights().shown(api.inventory.stored_receipt(&ReceiptPath::adjustment(&id, true)).await?)?;
+    answer::booked(Some(&receipt), receipt.adjustment.as_deref().map(|it| Import::new(it, false, None)))
 }

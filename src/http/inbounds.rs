@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::{
     Api, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
-    extract::{Json, Path, Query},
+    auth::{Allowed, ToMoveStock, ToReadOwn},
+    extract::{AtOwnLocations, Json, Path, Query},
     page::{self, Page, PageSize},
     problem::WasRefused,
 };
@@ -25,16 +25,16 @@ pub fn routes() -> Routes {
         .routes(routes!(change_inbound, get_inbound_change))
 }
 
-async fn write(api: &Api, allowed: Allowed<ToStock>, id: RequestId, step: InboundStep) -> Reply {
+async fn write(api: &Api, allowed: Allowed<ToMoveStock>, id: RequestId, step: InboundStep) -> Reply {
     let command = Command::Inbound { id, step: step.into() };
     Ok(answer::written(StatusCode::CREATED, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
 
-async fn read(api: &Api, allowed: Allowed<ToRead>, id: &RequestId, path: ReceiptPath) -> Reply {
+async fn read(api: &Api, allowed: Allowed<ToReadOwn>, id: &RequestId, path: ReceiptPath) -> Reply {
     match (api.inventory.stored_receipt(&path).await?, api.inventory.inbound(id).await?) {
         // It was refused, so only the refusal can say whose it is.
-        (receipt, None) => answer::booked(Some(allowed.shown(receipt)?), ()),
-        (receipt, inbound) => answer::booked(receipt, allowed.shown(inbound)?),
+        (receipt, None) => answer::booked(Some(&allowed.rights().shown(receipt)?), ()),
+        (receipt, inbound) => answer::booked(receipt.as_ref(), allowed.rights().shown(inbound)?),
     }
 }
 
@@ -46,9 +46,9 @@ async fn read(api: &Api, allowed: Allowed<ToRead>, id: &RequestId, path: Receipt
     request_body = InboundRequest, responses((status = 201, description = "The inbound", body = Inbound)))]
 async fn create_inbound(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path(id): Path<RequestId>,
-    Json(request, _room): Json<InboundRequest>,
+    AtOwnLocations(request, _room): AtOwnLocations<InboundRequest>,
 ) -> Reply {
     write(&api, allowed, id, InboundStep::Create(request)).await
 }
@@ -56,12 +56,11 @@ async fn create_inbound(
 /// Read an inbound
 #[utoipa::path(get, path = "/v1/inbounds/{id}", tag = "Inbounds", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The inbound as it now stands", body = Inbound), WasRefused))]
-async fn get_inbound(State(api): Shared, allowed: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+async fn get_inbound(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
     read(&api, allowed, &id, ReceiptPath::inbound(&id)).await
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     sku: Option<Sku>,
@@ -80,12 +79,12 @@ struct Wanted {
 /// Newest first.
 #[utoipa::path(get, path = "/v1/inbounds", tag = "Inbounds", params(Wanted),
     responses((status = 200, description = "A page", body = Page<Inbound>)))]
-async fn list_inbounds(State(api): Shared, allowed: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
+async fn list_inbounds(State(api): Shared, allowed: Allowed<ToReadOwn>, Query(wanted): Query<Wanted>) -> Reply {
     let Wanted { sku, location, open, after, limit } = wanted;
     let filter = InboundFilter {
         sku,
         location,
-        within: allowed.within(),
+        rights: allowed.rights().clone(),
         open,
         after: page::place(after.as_deref())?,
         limit: limit.to_fetch(),
@@ -101,7 +100,7 @@ async fn list_inbounds(State(api): Shared, allowed: Allowed<ToRead>, Query(wante
     responses((status = 201, description = "The inbound", body = Inbound)))]
 async fn receive(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path((id, receipt_id)): Path<(RequestId, RequestId)>,
     Json(arrival, _room): Json<Arrival>,
 ) -> Reply {
@@ -114,7 +113,7 @@ async fn receive(
     responses((status = 200, description = "It was booked. The inbound as it now stands", body = answer::Booked<Inbound>), WasRefused))]
 async fn get_receipt(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Path((id, receipt_id)): Path<(RequestId, RequestId)>,
 ) -> Reply {
     read(&api, allowed, &id, ReceiptPath::arrival(&id, &receipt_id)).await
@@ -128,7 +127,7 @@ async fn get_receipt(
     responses((status = 201, description = "The inbound", body = Inbound)))]
 async fn change_inbound(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path((id, change_id)): Path<(RequestId, RequestId)>,
     Json(change, _room): Json<InboundChange>,
 ) -> Reply {
@@ -141,7 +140,7 @@ async fn change_inbound(
     responses((status = 200, description = "It was made. The inbound as it now stands", body = Inbound), WasRefused))]
 async fn get_inbound_change(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Path((id, change_id)): Path<(RequestId, RequestId)>,
 ) -> Reply {
     read(&api, allowed, &id, ReceiptPath::inbound_change(&id, &change_id)).await

@@ -7,7 +7,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToChangeCatalogue, ToReadStock},
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
@@ -24,7 +24,7 @@ pub fn routes() -> Routes {
     responses((status = 200, description = "The item", body = Item)))]
 async fn set_item(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToChangeCatalogue>,
     Path(sku): Path<Sku>,
     Json(update, _room): Json<ItemUpdate>,
 ) -> Reply {
@@ -37,7 +37,7 @@ async fn set_item(
 #[utoipa::path(get, path = "/v1/items/{sku}", tag = "Settings", params(("sku" = Sku, Path)),
     responses((status = 200, description = "The item", body = Item,
                headers(("Earmark-Cache" = String, description = "`hit` or `miss`")))))]
-async fn get_item(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) -> Reply {
+async fn get_item(State(api): Shared, _: Allowed<ToReadStock>, Path(sku): Path<Sku>) -> Reply {
     let (item, is_hit) = api.inventory.item(sku).await?;
     let (name, value) = (HeaderName::from_static("earmark-cache"), if is_hit { "hit" } else { "miss" });
     Ok(answer::with_header(answer::found(item).into_response(), name, value))
@@ -49,7 +49,7 @@ async fn get_item(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) 
 /// Needs the scope `stock`.
 #[utoipa::path(delete, path = "/v1/items/{sku}", tag = "Settings", params(("sku" = Sku, Path)),
     responses((status = 204, description = "It is retired")))]
-async fn retire_item(State(api): Shared, allowed: Allowed<ToStock>, Path(sku): Path<Sku>) -> Reply {
+async fn retire_item(State(api): Shared, allowed: Allowed<ToChangeCatalogue>, Path(sku): Path<Sku>) -> Reply {
     api.inventory.write(Command::Retire { sku }, allowed.caller()).await?.result?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
@@ -59,7 +59,11 @@ async fn retire_item(State(api): Shared, allowed: Allowed<ToStock>, Path(sku): P
 /// In order of SKU, from the ledger.
 #[utoipa::path(get, path = "/v1/items", tag = "Settings", params(Paging),
     responses((status = 200, description = "A page", body = Page<Item>)))]
-async fn list_items(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
+async fn list_items(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Query(Paging { after, limit }): Query<Paging>,
+) -> Reply {
     let items = api.inventory.item_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
     Ok(limit.answer(items, |last| last.sku.clone()))
 }

@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
-    extract::{Json, Path, Queries},
+    auth::{Allowed, ToChangeCatalogue, ToReadStock},
+    extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
 use crate::domain::{Command, Kit, KitUpdate, Sku, Text};
@@ -23,7 +23,7 @@ pub fn routes() -> Routes {
     responses((status = 200, description = "The kit", body = Kit)))]
 async fn set_kit(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToChangeCatalogue>,
     Path(sku): Path<Sku>,
     Json(update, _room): Json<KitUpdate>,
 ) -> Reply {
@@ -33,7 +33,7 @@ async fn set_kit(
 /// Read a kit
 #[utoipa::path(get, path = "/v1/kits/{sku}", tag = "Settings", params(("sku" = Sku, Path)),
     responses((status = 200, description = "The kit", body = Kit)))]
-async fn get_kit(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) -> Reply {
+async fn get_kit(State(api): Shared, _: Allowed<ToReadStock>, Path(sku): Path<Sku>) -> Reply {
     answer::found(api.inventory.kit(&sku).await?)
 }
 
@@ -42,12 +42,11 @@ async fn get_kit(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>) -
 /// Its holds and orders go on. Needs the scope `stock`.
 #[utoipa::path(delete, path = "/v1/kits/{sku}", tag = "Settings", params(("sku" = Sku, Path)),
     responses((status = 200, description = "The kit as it was", body = Kit)))]
-async fn delete_kit(State(api): Shared, allowed: Allowed<ToStock>, Path(sku): Path<Sku>) -> Reply {
+async fn delete_kit(State(api): Shared, allowed: Allowed<ToChangeCatalogue>, Path(sku): Path<Sku>) -> Reply {
     Ok(answer::written(StatusCode::OK, api.inventory.write(Command::DeleteKit { sku }, allowed.caller()).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     /// Part of the kit's SKU or of its item's name, in any case.
@@ -59,7 +58,12 @@ struct Wanted {
 /// In order of SKU. With `q`, a page searches 20,000 kits, so it can be short or empty and still have a `next`.
 #[utoipa::path(get, path = "/v1/kits", tag = "Settings", params(Wanted, Paging),
     responses((status = 200, description = "A page", body = Page<Kit>)))]
-async fn list_kits(State(api): Shared, _: Allowed<ToRead>, Queries(paging, wanted): Queries<Paging, Wanted>) -> Reply {
+async fn list_kits(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Query(paging): Query<Paging>,
+    Query(wanted): Query<Wanted>,
+) -> Reply {
     let (after, limit) = (page::place(paging.after.as_deref())?, paging.limit);
     let place = |last: &Kit| last.sku.clone();
     Ok(match wanted.q {

@@ -3,7 +3,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToChangeCatalogue, ToReadStock},
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
@@ -21,7 +21,7 @@ pub fn routes() -> Routes {
     request_body = LimitUpdate, responses((status = 200, description = "The limit", body = Limit)))]
 async fn set_limit(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToChangeCatalogue>,
     Path(id): Path<RequestId>,
     Json(update, _room): Json<LimitUpdate>,
 ) -> Reply {
@@ -32,7 +32,7 @@ async fn set_limit(
 /// Read a limit
 #[utoipa::path(get, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The limit", body = Limit)))]
-async fn get_limit(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
+async fn get_limit(State(api): Shared, _: Allowed<ToReadStock>, Path(id): Path<RequestId>) -> Reply {
     answer::found(api.inventory.limit(&id).await?)
 }
 
@@ -41,14 +41,18 @@ async fn get_limit(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<Reques
 /// Needs the scope `stock`.
 #[utoipa::path(delete, path = "/v1/limits/{id}", tag = "Settings", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The limit as it was", body = Limit)))]
-async fn delete_limit(State(api): Shared, allowed: Allowed<ToStock>, Path(id): Path<RequestId>) -> Reply {
+async fn delete_limit(State(api): Shared, allowed: Allowed<ToChangeCatalogue>, Path(id): Path<RequestId>) -> Reply {
     Ok(answer::written(StatusCode::OK, api.inventory.write(Command::DeleteLimit { id }, allowed.caller()).await?))
 }
 
 /// List limits
 #[utoipa::path(get, path = "/v1/limits", tag = "Settings", params(Paging),
     responses((status = 200, description = "A page", body = Page<Limit>)))]
-async fn list_limits(State(api): Shared, _: Allowed<ToRead>, Query(Paging { after, limit }): Query<Paging>) -> Reply {
+async fn list_limits(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Query(Paging { after, limit }): Query<Paging>,
+) -> Reply {
     let limits = api.inventory.limit_page(page::place(after.as_deref())?.as_ref(), limit.to_fetch()).await?;
     Ok(limit.answer(limits, |last| last.id.clone()))
 }

@@ -3,7 +3,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToChangeCatalogue, ToReadStock},
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
@@ -20,7 +20,7 @@ pub fn routes() -> Routes {
     request_body = LocationUpdate, responses((status = 200, description = "The location", body = Location)))]
 async fn set_location(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToChangeCatalogue>,
     Path(id): Path<LocationId>,
     Json(update, _room): Json<LocationUpdate>,
 ) -> Reply {
@@ -30,7 +30,7 @@ async fn set_location(
 /// Read a location
 #[utoipa::path(get, path = "/v1/locations/{location}", tag = "Settings", params(("location" = LocationId, Path)),
     responses((status = 200, description = "The location", body = Location)))]
-async fn get_location(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<LocationId>) -> Reply {
+async fn get_location(State(api): Shared, _: Allowed<ToReadStock>, Path(id): Path<LocationId>) -> Reply {
     answer::found(api.inventory.location(&id).await?)
 }
 
@@ -39,7 +39,7 @@ async fn get_location(State(api): Shared, _: Allowed<ToRead>, Path(id): Path<Loc
     responses((status = 200, description = "A page", body = Page<Location>)))]
 async fn list_locations(
     State(api): Shared,
-    _: Allowed<ToRead>,
+    _: Allowed<ToReadStock>,
     Query(Paging { after, limit }): Query<Paging>,
 ) -> Reply {
     let after: Option<LocationId> = page::place(after.as_deref())?;

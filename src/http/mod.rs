@@ -5,13 +5,12 @@ mod answer;
 mod auth;
 mod availability;
 mod body;
-mod budget;
 mod drops;
 mod entries;
 mod events;
 mod exports;
 mod extract;
-mod guarded;
+mod hangup;
 mod health;
 mod imports;
 mod inbounds;
@@ -26,6 +25,7 @@ mod openapi;
 mod orders;
 mod oversized;
 mod page;
+mod parameters;
 mod problem;
 mod reservations;
 mod reversals;
@@ -34,7 +34,6 @@ mod server;
 mod socket;
 mod stock;
 mod stock_search;
-mod stores;
 mod unsent;
 mod webhooks;
 
@@ -81,11 +80,8 @@ pub struct Api {
     settings: Settings,
     /// Taken after the body has arrived, so that slow senders cannot use it up.
     room: Arc<Semaphore>,
-    bodies: budget::Budget,
-    /// Large bodies are parsed one at a time, which leaves the other cores to small ones.
-    parser: Semaphore,
     stopping: CancellationToken,
-    guarded: guarded::Guarded,
+    parameters: parameters::KnownParameters,
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
@@ -100,16 +96,7 @@ impl Api {
         stopping: CancellationToken,
     ) -> Self {
         let room = Arc::new(Semaphore::new(settings.max_requests.get() as usize));
-        Self {
-            inventory,
-            keyring,
-            settings,
-            room,
-            bodies: budget::Budget::new(extract::BODIES_BUDGET),
-            parser: Semaphore::new(1),
-            stopping,
-            guarded: guarded::Guarded::default(),
-        }
+        Self { inventory, keyring, settings, room, stopping, parameters: parameters::KnownParameters::default() }
     }
 
     pub fn site(mut self, with_metrics: bool) -> Arc<Site> {
@@ -136,9 +123,9 @@ impl Api {
             health::routes(),
         ];
         let (mut router, spec) = resources.into_iter().fold(openapi::root(), Routes::merge).split_for_parts();
-        self.guarded = guarded::Guarded::of(&spec);
+        self.parameters = parameters::KnownParameters::of(&spec);
         if with_metrics {
-            router = router.route("/metrics", get(health::metrics));
+            router = router.route("/metrics", get(health::metrics_with_key));
         }
         let wrong_method = "This path does not take that method.";
         let paths = Vec::from_iter(spec.paths.paths.keys().cloned().chain(["/metrics".into()]));
@@ -154,7 +141,7 @@ impl Api {
     }
 }
 
-/// For a port that serves nothing but metrics and liveness.
+/// For a port that serves nothing but metrics and liveness, and asks for no key.
 pub fn metrics_site() -> Arc<Site> {
     let router = Router::new().route("/metrics", get(health::metrics)).route("/healthz", get(health::healthz));
     Site::new(router, ["/metrics".into(), "/healthz".into()])

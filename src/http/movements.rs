@@ -5,12 +5,12 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead},
-    extract::{Path, Queries},
+    auth::{Allowed, ToReadOwn},
+    extract::{Path, Query},
     page::{self, Page, Paging},
 };
 use crate::{
-    domain::{By, Cause, LocationId, LocationList, Movement, MovementFilter, Refusal, RequestId, Sku, Text, Timestamp},
+    domain::{By, Cause, LocationId, Movement, MovementFilter, Refusal, RequestId, Rights, Sku, Text, Timestamp},
     inventory::Inventory,
 };
 
@@ -19,7 +19,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Wanted {
     /// At this time or later.
@@ -39,11 +38,20 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub async fn checked(self, inventory: &Inventory, within: Option<LocationList>) -> Result<MovementFilter, Problem> {
+    pub async fn checked(self, inventory: &Inventory, rights: &Rights) -> Result<MovementFilter, Problem> {
         let by = super::stock::by(self.by, self.from.or(self.to).is_some())?;
         let Self { from, to, key, by: _, sku, location, cause, reference } = self;
         inventory.check_question(location.as_ref(), None).await??;
-        Ok(MovementFilter { sku, location, cause, reference, key, within, by, period: page::period(from, to)? })
+        Ok(MovementFilter {
+            sku,
+            location,
+            cause,
+            reference,
+            key,
+            rights: rights.clone(),
+            by,
+            period: page::period(from, to)?,
+        })
     }
 }
 
@@ -62,18 +70,18 @@ struct SkuMovement {
     responses((status = 200, description = "A page", body = Page<SkuMovement>)))]
 async fn list_all_movements(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
-    Queries(paging, wanted): Queries<Paging, Wanted>,
+    allowed: Allowed<ToReadOwn>,
+    Query(paging): Query<Paging>,
+    Query(wanted): Query<Wanted>,
 ) -> Reply {
     let place = page::place(paging.after.as_deref())?.unwrap_or_default();
-    let filter = wanted.checked(&api.inventory, allowed.within()).await?;
+    let filter = wanted.checked(&api.inventory, allowed.rights()).await?;
     let found = api.inventory.search_movements(&filter, place, paging.limit.get()).await?;
     let data = found.rows.into_iter().map(|(sku, movement)| SkuMovement { sku, movement }).collect();
     Ok(answer::ok(&Page { data, next: found.next.as_ref().map(page::cursor) }))
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct WantedOfSku {
     /// Only those of this reservation, order, adjustment or import. A page searches 20,000 commits, so it can be empty
@@ -91,16 +99,17 @@ struct WantedOfSku {
     responses((status = 200, description = "A page", body = Page<Movement>)))]
 async fn list_movements(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Path(sku): Path<Sku>,
-    Queries(paging, wanted): Queries<Paging, WantedOfSku>,
+    Query(paging): Query<Paging>,
+    Query(wanted): Query<WantedOfSku>,
 ) -> Reply {
     let before = page::place(paging.after.as_deref())?.unwrap_or(i64::MAX);
     let filter = MovementFilter {
         sku: Some(sku.clone()),
         reference: wanted.reference,
         key: wanted.key,
-        within: allowed.within(),
+        rights: allowed.rights().clone(),
         ..MovementFilter::default()
     };
     let found =

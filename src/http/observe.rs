@@ -19,18 +19,17 @@ use opentelemetry::KeyValue;
 use tower::ServiceExt;
 use tracing::{Instrument, field::Empty};
 
-use super::{budget::Budget, missing, problem::Reported, unsent};
-use crate::telemetry::{self, METRICS};
-
-#[derive(Clone)]
-pub struct Traceparent(pub Arc<str>);
+use super::{hangup::Peer, missing, problem::Reported, unsent};
+use crate::{
+    domain::Trace,
+    telemetry::{self, METRICS},
+};
 
 /// A router, and its routes by name. A layer inside the router would know the name, but costs each request seven
 /// allocations.
 pub struct Site {
     router: Router,
     routes: matchit::Router<&'static str>,
-    unsent: Budget,
 }
 
 impl Site {
@@ -39,38 +38,41 @@ impl Site {
         for path in paths {
             routes.insert(path.clone(), &*path.leak()).expect("the router has taken the same paths");
         }
-        Arc::new(Self { router, routes, unsent: Budget::new(unsent::BUDGET) })
+        Arc::new(Self { router, routes })
     }
 }
 
-pub(super) async fn observe(site: &Site, mut request: Request<Incoming>) -> Result<Response, Infallible> {
-    let (started, uri, method) = (Instant::now(), request.uri().clone(), method_name(request.method()));
-    let route = site.routes.at(uri.path()).map_or("other", |found| *found.value);
+pub(super) async fn observe(site: &Site, mut request: Request<Incoming>, peer: Peer) -> Result<Response, Infallible> {
+    let (started, uri, sent_method) = (Instant::now(), request.uri().clone(), request.method().clone());
+    let known_route = site.routes.at(uri.path()).ok().map(|found| *found.value);
+    let known_method = telemetry::known_method(sent_method.as_str());
+    // A label must not take its value from the caller.
+    let (method, route) = (known_method.unwrap_or("_OTHER"), known_route.unwrap_or("other"));
     let span = tracing::trace_span!(
         "request",
-        otel.name = format!("{method} {route}"),
+        otel.name = Vec::from_iter([known_method.unwrap_or("HTTP")].into_iter().chain(known_route)).join(" "),
         otel.kind = "server",
         otel.status_code = Empty,
         http.request.method = method,
-        http.route = route,
+        http.request.method_original = known_method.is_none().then_some(sent_method.as_str()),
+        http.route = known_route,
         url.path = uri.path(),
         url.scheme = "http",
         http.response.status_code = Empty,
     );
-    let headers = request.headers();
-    let traceparent =
-        telemetry::continue_trace(&span, headers.get("traceparent").and_then(|value| value.to_str().ok()));
-    let key = (method == "POST").then(|| headers.get("idempotency-key").cloned()).flatten();
-    if let Some(traceparent) = &traceparent {
-        request.extensions_mut().insert(Traceparent(traceparent.clone()));
+    let trace = telemetry::continue_trace(&span, request.headers());
+    let key = (sent_method == Method::POST).then(|| request.headers().get("idempotency-key").cloned()).flatten();
+    if let Some(trace) = &trace {
+        request.extensions_mut().insert(trace.clone());
     }
+    request.extensions_mut().insert(peer);
 
     let mut response = site.router.clone().oneshot(request).instrument(span.clone()).await?;
     if response.status() == StatusCode::NOT_FOUND {
-        response = missing::named(response, route, uri.path(), method == "GET");
+        response = missing::named(response, route, uri.path(), &sent_method);
     }
     if let Some(size) = unsent::large_size(&response) {
-        response = Box::pin(unsent::counted(response, size, &site.unsent, method == "GET")).await;
+        response = Box::pin(unsent::counted(response, size, sent_method == Method::GET)).await;
     }
 
     let (status, problem) = (response.status(), response.extensions().get::<Reported>());
@@ -92,7 +94,7 @@ pub(super) async fn observe(site: &Site, mut request: Request<Incoming>) -> Resu
                 status = status.as_u16(),
                 code,
                 request_id = key.as_ref().and_then(|key| key.to_str().ok()).or_else(|| request_id(route, uri.path())),
-                trace_id = traceparent.as_deref().and_then(|traceparent| traceparent.split('-').nth(1)),
+                trace_id = trace.as_ref().and_then(Trace::id),
                 ms = started.elapsed().as_millis() as u64,
                 cause = problem.and_then(|problem| problem.cause.as_deref()),
                 $message
@@ -108,11 +110,6 @@ pub(super) async fn observe(site: &Site, mut request: Request<Incoming>) -> Resu
         log!(debug, "request");
     }
     Ok(response)
-}
-
-/// A label must not take its value from the caller.
-fn method_name(method: &Method) -> &'static str {
-    ["PUT", "GET", "POST", "DELETE", "HEAD"].into_iter().find(|known| method == known).unwrap_or("OTHER")
 }
 
 /// The last ID in the path.

@@ -52,10 +52,11 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
         ResponseBuilder::new().description(description).content("application/problem+json", content).build().into()
     };
     let errors = [
-        ("400", "`invalid_request`: fix the field that it names. Nothing is remembered."),
+        ("400", "`invalid_request`: fix the field or the parameter that it names. Nothing is remembered."),
         ("401", "`unauthorized`: no key, or an unknown one."),
         ("403", "`forbidden`: the key lacks the scope, or is not for that location."),
         ("404", "`not_found`"),
+        ("413", "`too_large`: the body is past its limit, or the work can never fit in `EARMARK_MEMORY`."),
         ("429", "`rate_limited`: send it again after `Retry-After`."),
         ("503", "`unavailable` (nothing was done) or `outcome_unknown` (it may have been): send it again."),
     ];
@@ -67,7 +68,6 @@ pub fn pages<S: Clone + Send + Sync + 'static>(mut spec: openapi::OpenApi) -> Ro
             `not_for_sale` or `exceeds_inbound`. These are judged afresh each time: any refusal of a confirm, `needs_decision`, `in_use`, `drop_only`, \
             `drop_closed`, `drop_full`, `already_entered` and `already_granted`.",
         ),
-        ("413", "`too_large`"),
         ("422", "`request_id_conflict`, `unknown_sku` or `unknown_location`. Nothing is remembered."),
     ];
     for (_, path) in spec.paths.paths.iter_mut().filter(|(name, _)| name.starts_with("/v1/")) {

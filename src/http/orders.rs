@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::{
     Api, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToFulfil, ToRead, ToSell},
-    extract::{Json, Path, Query},
+    auth::{Allowed, ToFulfil, ToReadOwn, ToSell},
+    extract::{AtOwnLocations, Json, Path, Query},
     page::{self, Page, PageSize},
 };
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
         Command, LocationId, Order, OrderChange, OrderRequest, Portion, ReceiptPath, RequestId, Sku, Step, Text,
         Timestamp,
     },
-    inventory::{Filter, Scope},
+    inventory::Filter,
 };
 
 pub fn routes() -> Routes {
@@ -37,11 +37,8 @@ async fn place_order(
     State(api): Shared,
     allowed: Allowed<ToSell>,
     Path(id): Path<RequestId>,
-    Json(request, _room): Json<OrderRequest>,
+    AtOwnLocations(request, _room): AtOwnLocations<OrderRequest>,
 ) -> Reply {
-    if request.force {
-        allowed.and(if request.shipped { &[Scope::Stock, Scope::Sell] } else { &[Scope::Stock] })?;
-    }
     let command = Command::PlaceOrder { id, request: request.into() };
     Ok(answer::written(StatusCode::CREATED, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
@@ -70,30 +67,32 @@ async fn change_order(
               super::problem::WasRefused))]
 async fn get_order_change(
     State(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Path((id, change_id)): Path<(RequestId, RequestId)>,
 ) -> Reply {
     read_step(&api, allowed, &id, ReceiptPath::order_change(&id, &change_id)).await
 }
 
-async fn read_step(api: &Api, allowed: Allowed<ToRead>, id: &RequestId, path: ReceiptPath) -> Reply {
+async fn read_step(api: &Api, allowed: Allowed<ToReadOwn>, id: &RequestId, path: ReceiptPath) -> Reply {
     let (receipt, order) = (api.inventory.stored_receipt(&path).await?, api.inventory.order(id).await?);
-    match allowed.shown(order.clone()) {
-        Ok(order) => answer::booked(receipt, order),
+    match allowed.rights().shown(order.clone()) {
+        Ok(order) => answer::booked(receipt.as_ref(), order),
         // A store may have taken back the goods of another's order.
-        Err(_) => answer::booked(Some(allowed.shown(receipt)?), order.map(Order::anonymous)),
+        Err(_) => answer::booked(
+            Some(&allowed.rights().shown(receipt)?),
+            order.map(|it| allowed.rights().shown_with_return(it)),
+        ),
     }
 }
 
 /// Read an order
 #[utoipa::path(get, path = "/v1/orders/{id}", tag = "Orders", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The order", body = Order)))]
-async fn get_order(State(api): Shared, allowed: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    Ok(answer::ok(&allowed.shown(api.inventory.order(&id).await?)?))
+async fn get_order(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
+    Ok(answer::ok(&allowed.rights().shown(api.inventory.order(&id).await?)?))
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     sku: Option<Sku>,
@@ -120,7 +119,7 @@ struct Wanted {
 /// Newest first. A page searches for a bounded time, so it can be short and still have a `next`.
 #[utoipa::path(get, path = "/v1/orders", tag = "Orders", params(Wanted),
     responses((status = 200, description = "A page", body = Page<Order>)))]
-async fn list_orders(State(api): Shared, allowed: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
+async fn list_orders(State(api): Shared, allowed: Allowed<ToReadOwn>, Query(wanted): Query<Wanted>) -> Reply {
     let Wanted { sku, customer, reference, open, awaiting, location, from, to, after, limit } = wanted;
     let (period, after) = (page::period(from, to)?, page::place(after.as_deref())?);
     api.inventory.check_question(location.as_ref(), None).await??;
@@ -128,7 +127,7 @@ async fn list_orders(State(api): Shared, allowed: Allowed<ToRead>, Query(wanted)
         sku,
         customer,
         state: None,
-        within: allowed.within(),
+        rights: allowed.rights().clone(),
         reference,
         open,
         awaiting,
@@ -162,7 +161,7 @@ macro_rules! step {
                               super::problem::WasRefused))]
         async fn $read(
             State(api): Shared,
-            allowed: Allowed<ToRead>,
+            allowed: Allowed<ToReadOwn>,
             Path((id, step_id)): Path<(RequestId, RequestId)>,
         ) -> Reply {
                         read_step(&api, allowed, &id, ReceiptPath::step(&id, $step, &step_id)).await

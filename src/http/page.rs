@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{Problem, answer};
 use crate::{
-    domain::{LocationList, Period, Timestamp, to_json},
+    domain::{Period, Rights, Timestamp, to_json},
     inventory::{Filter, Found, Listed},
 };
 
@@ -68,7 +68,6 @@ impl PageSize {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
     /// The `next` of the page before.
@@ -79,7 +78,6 @@ pub struct Paging {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Created {
     /// Created at this time or later.
@@ -90,9 +88,9 @@ pub struct Created {
 
 impl Paging {
     /// For a list that is in order of creation.
-    pub fn filter(&self, created: Created, within: Option<LocationList>) -> Result<Filter, Problem> {
+    pub fn filter(&self, created: Created, rights: &Rights) -> Result<Filter, Problem> {
         let (period, after) = (period(created.from, created.to)?, place(self.after.as_deref())?);
-        Ok(Filter { period, after, within, limit: self.limit.to_fetch(), ..Filter::default() })
+        Ok(Filter { period, after, rights: rights.clone(), limit: self.limit.to_fetch(), ..Filter::default() })
     }
 }
 

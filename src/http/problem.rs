@@ -10,8 +10,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, RequestId, Shortage, Sku, Warning, json_bytes},
-    inventory::{self, BadCursor, LedgerError, Scope},
+    domain::{Refusal, RequestId, Scope, Shortage, Sku, Warning, json_bytes},
+    inventory::{self, BadCursor, LedgerError},
+    memory::NoRoom,
     stock_file::RowError,
 };
 
@@ -102,11 +103,6 @@ impl Problem {
         Refusal::invalid(field, reason).into()
     }
 
-    pub fn with_scopes(mut self, scopes: &[Scope]) -> Self {
-        self.0.scopes = Some(scopes.into());
-        self
-    }
-
     pub fn with_errors(mut self, errors: Vec<RowError>) -> Self {
         self.0.errors = Some(errors).filter(|errors| !errors.is_empty());
         self
@@ -155,7 +151,7 @@ impl From<Refusal> for Problem {
             Refusal::NotForSale { .. } => (S::CONFLICT, "not_for_sale"),
             Refusal::ExceedsInbound { .. } => (S::CONFLICT, "exceeds_inbound"),
             Refusal::NotReversible { .. } => (S::CONFLICT, "not_reversible"),
-            Refusal::Forbidden { .. } => (S::FORBIDDEN, "forbidden"),
+            Refusal::Forbidden { .. } | Refusal::LacksScope { .. } => (S::FORBIDDEN, "forbidden"),
             Refusal::InUse { .. } => (S::CONFLICT, "in_use"),
             Refusal::DropOnly { .. } => (S::CONFLICT, "drop_only"),
             Refusal::DropClosed => (S::CONFLICT, "drop_closed"),
@@ -179,6 +175,7 @@ impl From<Refusal> for Problem {
             Refusal::InvalidRequest { field, .. } | Refusal::UnknownLocationIn { field, .. } => {
                 problem.0.field = Some(field)
             }
+            Refusal::LacksScope { scopes } => problem.0.scopes = Some(scopes),
             Refusal::DropOnly { drop, .. } => problem.0.drop = Some(drop),
             Refusal::AlreadyEntered { entry } => problem.0.entry = Some(entry),
             Refusal::UnknownSku { sku } => problem.0.skus = Some(vec![sku]),
@@ -192,6 +189,7 @@ impl From<Refusal> for Problem {
 impl From<LedgerError> for Problem {
     fn from(error: LedgerError) -> Self {
         let mut problem = match error {
+            LedgerError::NoRoom(why) => why.into(),
             LedgerError::Unavailable(_) => Self::unavailable("The ledger cannot take this at the moment."),
             LedgerError::OutcomeUnknown(_) => {
                 let detail = "This may or may not have been done. Send the same request again, with the same ID.";
@@ -207,12 +205,22 @@ impl From<LedgerError> for Problem {
     }
 }
 
+impl From<NoRoom> for Problem {
+    fn from(no_room: NoRoom) -> Self {
+        match no_room {
+            NoRoom::ForNow(why) => Self::unavailable(why),
+            NoRoom::Ever { .. } => Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", no_room.to_string()),
+        }
+    }
+}
+
 impl From<inventory::Error> for Problem {
     fn from(error: inventory::Error) -> Self {
         match error {
             inventory::Error::Ledger(error) => error.into(),
             inventory::Error::Gate(_) => Self::unavailable("Redis cannot be reached."),
-            inventory::Error::NoRoom(why) => Self::unavailable(why),
+            inventory::Error::NoRoom(why) => why.into(),
+            inventory::Error::CallerLeft => Self::unavailable("The connection was closed."),
             inventory::Error::Busy(why) => {
                 Self::rate_limited(format!("Busy: {why}. Send the same request again."), Duration::from_secs(1))
             }

@@ -8,16 +8,16 @@ use utoipa_axum::routes;
 
 use super::{
     Api, Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToReserve},
-    extract::{Json, Path, Query},
+    auth::{Allowed, ToReadOwn, ToReserve},
+    extract::{AtOwnLocations, Json, Path, Query},
     page::{self, Page, PageSize},
 };
 use crate::{
     domain::{
         Command, Confirmation, HoldChange, HoldRequest, Order, ReceiptPath, RequestId, Reservation, Sku, State, Text,
-        Timestamp, Ttl,
+        Timestamp,
     },
-    inventory::{Filter, Route, Scope},
+    inventory::{Filter, Route},
 };
 
 pub fn routes() -> Routes {
@@ -56,7 +56,7 @@ async fn reserve(
     allowed: Allowed<ToReserve>,
     Path(id): Path<RequestId>,
     prefers: Prefers,
-    Json(request, _room): Json<HoldRequest>,
+    AtOwnLocations(request, _room): AtOwnLocations<HoldRequest>,
 ) -> Reply {
     hold(&api, id, request, prefers, allowed).await
 }
@@ -75,7 +75,7 @@ async fn reserve_with_key(
     allowed: Allowed<ToReserve>,
     headers: HeaderMap,
     prefers: Prefers,
-    Json(request, _room): Json<HoldRequest>,
+    AtOwnLocations(request, _room): AtOwnLocations<HoldRequest>,
 ) -> Reply {
     let key = headers.get("idempotency-key").ok_or_else(|| Problem::invalid("Idempotency-Key", "is required"))?;
     let key = String::from_utf8_lossy(key.as_bytes());
@@ -101,7 +101,6 @@ async fn hold(
 ) -> Reply {
     const PATH: HeaderName = HeaderName::from_static("earmark-path");
     const APPLIED: HeaderName = HeaderName::from_static("preference-applied");
-    check_ttl(&allowed, Some(request.ttl_seconds))?;
     let skus = Vec::from_iter(request.lines.iter().map(|line| line.sku.clone()));
     let mut held = api.inventory.reserve(id, request, is_async, allowed.caller()).await?;
     held.outcome = api.inventory.naming_unknown_skus(held.outcome, &skus).await;
@@ -114,21 +113,16 @@ async fn hold(
     Ok(if held.route == Route::LedgerAlone { answer::with_header(response, PATH, "ledger") } else { response })
 }
 
-fn check_ttl(allowed: &Allowed<ToReserve>, ttl: Option<Ttl>) -> Result<(), Problem> {
-    if ttl.is_some_and(Ttl::sets_aside) { allowed.and(&[Scope::Stock]) } else { Ok(()) }
-}
-
 /// Read a reservation
 ///
 /// A 404 does not prove that a reserve still on its way will not land. To rule it out, cancel the ID.
 #[utoipa::path(get, path = "/v1/reservations/{id}", tag = "Reservations", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The reservation", body = Reservation)))]
-async fn get_reservation(With(api): Shared, allowed: Allowed<ToRead>, Path(id): Path<RequestId>) -> Reply {
-    Ok(answer::ok(&allowed.shown(api.inventory.reservation(&id).await?)?))
+async fn get_reservation(With(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
+    Ok(answer::ok(&allowed.rights().shown(api.inventory.reservation(&id).await?)?))
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Wanted {
     sku: Option<Sku>,
@@ -150,14 +144,14 @@ struct Wanted {
 /// still have a `next`.
 #[utoipa::path(get, path = "/v1/reservations", tag = "Reservations", params(Wanted),
     responses((status = 200, description = "A page", body = Page<Reservation>)))]
-async fn list_reservations(With(api): Shared, allowed: Allowed<ToRead>, Query(wanted): Query<Wanted>) -> Reply {
+async fn list_reservations(With(api): Shared, allowed: Allowed<ToReadOwn>, Query(wanted): Query<Wanted>) -> Reply {
     let Wanted { sku, customer, state, from, to, after, limit } = wanted;
     let (period, after) = (page::period(from, to)?, page::place(after.as_deref())?);
     let filter = Filter {
         sku,
         customer,
         state,
-        within: allowed.within(),
+        rights: allowed.rights().clone(),
         period,
         after,
         limit: limit.to_fetch(),
@@ -170,7 +164,8 @@ async fn list_reservations(With(api): Shared, allowed: Allowed<ToRead>, Query(wa
 
 /// Turn a hold into an order
 ///
-/// A second confirm gives the same order. A refused one is judged afresh each time. Needs the scope `reserve`.
+/// A second confirm gives the same order. A refused one is judged afresh each time. Needs the scope `reserve`, and
+/// `stock` too if the hold sets stock aside.
 #[utoipa::path(post, path = "/v1/reservations/{id}/confirm", tag = "Reservations", params(("id" = RequestId, Path)),
     request_body = Option<Confirmation>, responses((status = 200, description = "The order", body = Order)))]
 async fn confirm(
@@ -191,7 +186,8 @@ struct NoFields {}
 
 /// Cancel a hold
 ///
-/// An unknown ID is stored as cancelled, so a reserve that arrives late holds nothing. Needs the scope `reserve`.
+/// An unknown ID is stored as cancelled, so a reserve that arrives late holds nothing. A store's key stops only that
+/// store's. Needs the scope `reserve`, and `stock` too if the hold sets stock aside.
 #[utoipa::path(post, path = "/v1/reservations/{id}/cancel", tag = "Reservations", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The reservation", body = Reservation)))]
 async fn cancel(
@@ -205,7 +201,8 @@ async fn cancel(
 
 /// Change a hold
 ///
-/// The hold's own units count for it, and a refusal leaves it as it was. Needs the scope `reserve`.
+/// The hold's own units count for it, and a refusal leaves it as it was. Needs the scope `reserve`, and `stock` too if
+/// the hold sets stock aside.
 #[utoipa::path(put, path = "/v1/reservations/{id}/changes/{change_id}", tag = "Reservations", request_body = HoldChange,
     params(("id" = RequestId, Path), ("change_id" = RequestId, Path)),
     responses((status = 201, description = "The reservation", body = Reservation)))]
@@ -215,7 +212,6 @@ async fn change_hold(
     Path((id, change_id)): Path<(RequestId, RequestId)>,
     Json(change, _room): Json<HoldChange>,
 ) -> Reply {
-    check_ttl(&allowed, change.ttl_seconds)?;
     let command = Command::Change { id, change_id, change };
     Ok(answer::written(StatusCode::CREATED, api.inventory.write_naming_unknown_skus(command, allowed.caller()).await?))
 }
@@ -227,9 +223,9 @@ async fn change_hold(
               super::problem::WasRefused))]
 async fn get_change(
     With(api): Shared,
-    allowed: Allowed<ToRead>,
+    allowed: Allowed<ToReadOwn>,
     Path((id, change_id)): Path<(RequestId, RequestId)>,
 ) -> Reply {
     let receipt = api.inventory.stored_receipt(&ReceiptPath::change(&id, &change_id)).await?;
-    answer::booked(receipt, allowed.shown(api.inventory.reservation(&id).await?)?)
+    answer::booked(receipt.as_ref(), allowed.rights().shown(api.inventory.reservation(&id).await?)?)
 }

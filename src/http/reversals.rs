@@ -7,7 +7,7 @@ use utoipa_axum::routes;
 
 use super::{
     Api, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToFulfil, ToRead, ToSell, ToStock},
+    auth::{Allowed, ToFulfil, ToMoveStock, ToReadOwn, ToSell},
     extract::{Json, Path},
 };
 use crate::domain::{
@@ -40,23 +40,35 @@ struct ImportId {
 }
 
 async fn write(api: &Api, original: Original, request: ReversalRequest, caller: Caller) -> Reply {
-    let outcome = match original {
-        Original::Import { id, .. } => api.inventory.reverse_import(id, request, caller).await?,
-        original => api.inventory.write(Command::Reverse { original, request }, caller).await?,
+    let Original::Import { id, .. } = original else {
+        let outcome = api.inventory.write(Command::Reverse { original, request }, caller).await?;
+        return Ok(answer::written(StatusCode::CREATED, outcome));
     };
-    Ok(answer::written(StatusCode::CREATED, outcome))
+    let outcome = api.inventory.reverse_import(id, request, caller).await?;
+    Ok(answer::written(StatusCode::CREATED, outcome.value))
 }
 
-async fn read(api: &Api, original: Original, allowed: Allowed<ToRead>) -> Reply {
+async fn read(api: &Api, original: Original, allowed: Allowed<ToReadOwn>) -> Reply {
     let reversal = api.inventory.stored_receipt(&original.path().reversal()).await?;
-    let effect = reversal.and_then(|it| it.effect).ok_or(Refusal::NotFound)?;
+    let effect = reversal.as_ref().and_then(|it| it.effect.as_ref()).ok_or(Refusal::NotFound)?;
+    let rights = allowed.rights();
     let of = match &original {
-        Original::Step { id, .. } => Undone::Order(allowed.shown(api.inventory.order(id).await?)?.into()),
-        Original::Receipt { id, .. } => Undone::Inbound(allowed.shown(api.inventory.inbound(id).await?)?.into()),
-        Original::Adjustment { id } | Original::Import { id, .. } => {
-            let adjustment = allowed.shown(api.inventory.stored_receipt(&original.path()).await?)?.adjustment;
-            let adjustment = adjustment.filter(|_| matches!(original, Original::Adjustment { .. }));
-            adjustment.map_or_else(|| Undone::Import { id: id.clone() }, Undone::Adjustment)
+        Original::Step { id, step: Step::Return, .. } => {
+            let order = api.inventory.order(id).await?.ok_or(Refusal::NotFound)?;
+            if !rights.sees(&order) {
+                rights.shown(api.inventory.stored_receipt(&original.path()).await?)?;
+            }
+            Undone::Order(rights.shown_with_return(order).into())
+        }
+        Original::Step { id, .. } => Undone::Order(rights.shown(api.inventory.order(id).await?)?.into()),
+        Original::Receipt { id, .. } => Undone::Inbound(rights.shown(api.inventory.inbound(id).await?)?.into()),
+        Original::Adjustment { .. } => {
+            let receipt = rights.shown(api.inventory.stored_receipt(&original.path()).await?)?;
+            Undone::Adjustment(receipt.value.adjustment.ok_or(Refusal::NotFound)?)
+        }
+        Original::Import { id, .. } => {
+            rights.shown(api.inventory.import_locations(id).await?)?;
+            Undone::Import { id: id.clone() }
         }
     };
     Ok(answer::ok(&Reversal { of, reversed_at: effect.at, kept: effect.kept.clone() }))
@@ -85,7 +97,7 @@ macro_rules! reversal {
 
         #[utoipa::path(get, path = $path, tag = $tag, summary = "Read a reversal", params($($params)+),
             responses((status = 200, description = "It was undone", body = Reversed<$body>)))]
-        async fn $read(State(api): Shared, allowed: Allowed<ToRead>, Path(($($id,)+)): Path<$ids>) -> Reply {
+        async fn $read(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(($($id,)+)): Path<$ids>) -> Reply {
             read(&api, $original, allowed).await
         }
     };
@@ -123,7 +135,7 @@ reversal!(
     get_receipt_reversal,
     "/v1/inbounds/{id}/receipts/{receipt_id}/reversal",
     "Inbounds",
-    ToStock,
+    ToMoveStock,
     Inbound,
     "Undo a receipt",
     "Its units leave the shelf, and are due again unless the inbound has been closed since. Needs the scope `stock`.",
@@ -136,7 +148,7 @@ reversal!(
     get_adjustment_reversal,
     "/v1/adjustments/{id}/reversal",
     "Stock",
-    ToStock,
+    ToMoveStock,
     Adjustment,
     "Undo an adjustment",
     "Takes back its differences, and not what has happened since. Its counts are then no counts. Needs the scope `stock`.",
@@ -149,7 +161,7 @@ reversal!(
     get_import_reversal,
     "/v1/imports/{id}/reversal",
     "Stock",
-    ToStock,
+    ToMoveStock,
     ImportId,
     "Undo an import",
     "Takes back its differences, and not what has happened since. Its counts are then no counts. Needs the scope `stock`.",

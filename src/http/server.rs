@@ -24,11 +24,14 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     Problem, Settings, Site,
-    budget::Budget,
+    hangup::Peer,
     observe::observe,
-    socket::{LONG_HEADS_BUDGET, MAX_HEAD, Phase, Socket},
+    socket::{MAX_HEAD, Phase, Socket},
 };
-use crate::{domain::to_json, memory};
+use crate::{
+    domain::to_json,
+    memory::{Share, Use},
+};
 
 /// Longer than any write but an import, and inside Kubernetes's default grace period.
 const LONGEST_DRAIN: Duration = Duration::from_secs(20);
@@ -52,7 +55,6 @@ pub fn bind(address: std::net::SocketAddr) -> std::io::Result<TcpListener> {
 struct Server {
     site: Arc<Site>,
     http: http1::Builder,
-    long_heads: Budget,
     longest_idle: Duration,
 }
 
@@ -63,11 +65,10 @@ pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Setting
     let mut http = http1::Builder::new();
     // With half-close allowed, a handler runs to its end after a hang-up, and settles the ticket that it took.
     http.half_close(true).timer(TokioTimer::new()).header_read_timeout(settings.header_timeout).max_buf_size(MAX_HEAD);
-    let long_heads = Budget::new(LONG_HEADS_BUDGET);
-    let server = Arc::new(Server { site, http, long_heads, longest_idle: settings.header_timeout });
+    let server = Arc::new(Server { site, http, longest_idle: settings.header_timeout });
 
     while let Some((stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
-        let (Ok(place), Ok(share)) = (room.clone().try_acquire_owned(), memory::take(CONNECTION_MEMORY)) else {
+        let (Ok(place), Ok(share)) = (room.clone().try_acquire_owned(), Use::Connection.take(CONNECTION_MEMORY)) else {
             tokio::spawn(timeout(LONGEST_SURPLUS, turn_away(stream)));
             continue;
         };
@@ -80,13 +81,13 @@ pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Setting
 }
 
 impl Server {
-    async fn converse(&self, mut stream: TcpStream, share: memory::Share, stop: &CancellationToken) {
+    async fn converse(&self, mut stream: TcpStream, share: Share, stop: &CancellationToken) {
         stream.set_nodelay(true).ok();
-        let phase = &Phase::default();
-        let mut socket = Socket::new(&mut stream, phase, &self.long_heads, self.longest_idle);
+        let (phase, peer) = (&Phase::default(), Peer::of(&stream));
+        let mut socket = Socket::new(&mut stream, phase, self.longest_idle);
         let service = service_fn(move |request| async move {
             phase.is_in_request.store(true, Relaxed);
-            let mut response = observe(&self.site, request).await?;
+            let mut response = observe(&self.site, request, peer).await?;
             phase.is_in_request.store(false, Relaxed);
             if phase.had_long_head.load(Relaxed) {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
@@ -106,7 +107,7 @@ impl Server {
             _ => String::new(),
         };
         drop((socket, share));
-        let Ok(_share) = memory::take(LINGER_MEMORY) else { return };
+        let Ok(_share) = Use::Connection.take(LINGER_MEMORY) else { return };
         stop.run_until_cancelled(timeout(LONGEST_LINGER, close(stream, &farewell))).await;
     }
 }

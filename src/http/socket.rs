@@ -17,11 +17,10 @@ use tokio::{
     time::Sleep,
 };
 
-use super::budget::{Budget, Share};
+use crate::memory::{Share, Use};
 
 /// Holds a query with as many SKUs as `/v1/availability` takes.
 pub const MAX_HEAD: usize = 128 << 10;
-pub const LONG_HEADS_BUDGET: usize = 32 << 20;
 /// Just under hyper's first buffer, which doubles whenever one read fills it. A head that is longer needs a share.
 const ONE_READ: usize = 8000;
 
@@ -37,7 +36,6 @@ pub struct Phase {
 pub struct Socket<'a> {
     stream: &'a mut TcpStream,
     phase: &'a Phase,
-    long_heads: &'a Budget,
     head_bytes: usize,
     share: Option<Share>,
     longest_stall: Duration,
@@ -45,8 +43,8 @@ pub struct Socket<'a> {
 }
 
 impl<'a> Socket<'a> {
-    pub fn new(stream: &'a mut TcpStream, phase: &'a Phase, long_heads: &'a Budget, longest_stall: Duration) -> Self {
-        Self { stream, phase, long_heads, head_bytes: 0, share: None, longest_stall, stall: None }
+    pub fn new(stream: &'a mut TcpStream, phase: &'a Phase, longest_stall: Duration) -> Self {
+        Self { stream, phase, head_bytes: 0, share: None, longest_stall, stall: None }
     }
 
     /// Whether the head that is arriving was cut off for want of memory.
@@ -63,7 +61,7 @@ impl AsyncRead for Socket<'_> {
             self.head_bytes += buffer.filled().len() - before;
         }
         if self.was_refused() {
-            self.share = Some(self.long_heads.take(2 * MAX_HEAD).ok_or(io::ErrorKind::OutOfMemory)?);
+            self.share = Some(Use::LongHead.take(2 * MAX_HEAD).map_err(|_| io::ErrorKind::OutOfMemory)?);
             self.phase.had_long_head.store(true, Relaxed);
         }
         Poll::Ready(Ok(()))

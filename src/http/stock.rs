@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared, answer,
-    auth::{Allowed, ToRead, ToStock},
+    auth::{Allowed, ToMoveStock, ToReadStock},
     extract::{Json, Path, Query},
 };
 use crate::domain::{By, Command, LocationId, PolicyUpdate, Sku, Stock, StockView, Timestamp};
@@ -36,7 +36,12 @@ pub fn by(by: Option<By>, has_time: bool) -> Result<By, Problem> {
 /// Exact, from the ledger.
 #[utoipa::path(get, path = "/v1/stock/{sku}", tag = "Stock", params(("sku" = Sku, Path), When),
     responses((status = 200, description = "Its figures", body = StockView)))]
-async fn get_stock(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>, Query(when): Query<When>) -> Reply {
+async fn get_stock(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Path(sku): Path<Sku>,
+    Query(when): Query<When>,
+) -> Reply {
     api.inventory.check_question(None, when.as_of).await??;
     let by = by(when.by, when.as_of.is_some())?;
     let stock = match when.as_of {
@@ -54,7 +59,7 @@ async fn get_stock(State(api): Shared, _: Allowed<ToRead>, Path(sku): Path<Sku>,
     responses((status = 200, description = "The SKU's figures", body = StockView)))]
 async fn set_policy(
     State(api): Shared,
-    allowed: Allowed<ToStock>,
+    allowed: Allowed<ToMoveStock>,
     Path((sku, location)): Path<(Sku, LocationId)>,
     Json(update, _room): Json<PolicyUpdate>,
 ) -> Reply {

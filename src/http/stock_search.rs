@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes, Shared,
-    auth::{Allowed, ToRead},
-    extract::Queries,
+    auth::{Allowed, ToReadStock},
+    extract::Query,
     page::{self, Page, Paging},
 };
 use crate::{
@@ -19,7 +19,6 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Wanted {
     /// Only the SKUs that begin with this.
@@ -49,7 +48,12 @@ impl Wanted {
 /// still have a `next`.
 #[utoipa::path(get, path = "/v1/stock", tag = "Stock", params(Wanted, Paging),
     responses((status = 200, description = "A page", body = Page<StockView>)))]
-async fn list_stock(State(api): Shared, _: Allowed<ToRead>, Queries(paging, wanted): Queries<Paging, Wanted>) -> Reply {
+async fn list_stock(
+    State(api): Shared,
+    _: Allowed<ToReadStock>,
+    Query(paging): Query<Paging>,
+    Query(wanted): Query<Wanted>,
+) -> Reply {
     let (filter, after, limit) = (wanted.filter()?, page::place(paging.after.as_deref())?, paging.limit);
     let found = if filter.text.is_none() && filter.location.is_none() && filter.state.is_none() {
         let prefix = filter.prefix.as_ref().map_or("", Text::as_str);

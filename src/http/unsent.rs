@@ -1,4 +1,4 @@
-//! Counts a large answer against a budget until its last byte is written, since its caller may be slow to read it.
+//! Counts a large answer against the budget until its last byte is written, since its caller may be slow to read it.
 
 use axum::{
     body::{Body, Bytes},
@@ -8,23 +8,17 @@ use axum::{
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
 
-use super::{
-    Problem,
-    budget::{Budget, Share},
-};
+use super::Problem;
+use crate::memory::{Counted, NoRoom, Use};
 
-pub const BUDGET: usize = 128 << 20;
 /// The kernel takes an answer of this size at once.
 const SMALL: u64 = 16 << 10;
 
-struct Counted {
-    bytes: Bytes,
-    _share: Share,
-}
+struct Unsent(Counted<Bytes>);
 
-impl AsRef<[u8]> for Counted {
+impl AsRef<[u8]> for Unsent {
     fn as_ref(&self) -> &[u8] {
-        &self.bytes
+        &self.0
     }
 }
 
@@ -33,19 +27,19 @@ pub fn large_size(response: &Response) -> Option<usize> {
     response.body().size_hint().exact().filter(|size| *size > SMALL).map(|size| size as usize)
 }
 
-/// The same answer, or a 503 if there is no room for it.
-pub async fn counted(response: Response, size: usize, budget: &Budget, is_read: bool) -> Response {
+/// The same answer, or a refusal if there is no room for it.
+pub async fn counted(response: Response, size: usize, is_read: bool) -> Response {
+    let share = match Use::Answer.take(size) {
+        Ok(share) => share,
+        Err(no_room) if is_read => return Problem::from(no_room).into_response(),
+        Err(no_room) => return outcome_unknown(no_room).into_response(),
+    };
     let (parts, body) = response.into_parts();
-    if let Some(share) = budget.take(size)
-        && let Ok(body) = body.collect().await
-    {
-        let counted = Counted { bytes: body.to_bytes(), _share: share };
-        return Response::from_parts(parts, Body::from(Bytes::from_owner(counted)));
-    }
-    let why = "Too many large answers are waiting to be read.";
-    if is_read {
-        return Problem::unavailable(why).into_response();
-    }
+    let value = body.collect().await.expect("an answer whose size is known is in memory").to_bytes();
+    Response::from_parts(parts, Body::from(Bytes::from_owner(Unsent(Counted { value, share }))))
+}
+
+fn outcome_unknown(why: NoRoom) -> Problem {
     let detail = format!("{why} Send the same request again, with the same ID, to learn its outcome.");
-    Problem::new(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", detail).into_response()
+    Problem::new(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", detail)
 }

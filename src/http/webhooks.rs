@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::{
     Reply, Routes, Shared, answer,
-    auth::{Allowed, ToAdminister},
+    auth::{Allowed, ToManageWebhooks},
     extract::{Json, Path, Query},
     page::{self, Page, Paging},
 };
@@ -31,7 +31,7 @@ pub fn routes() -> Routes {
     request_body = WebhookUpdate, responses((status = 200, description = "The endpoint, with its secret", body = Webhook)))]
 async fn set_webhook(
     State(api): Shared,
-    _: Allowed<ToAdminister>,
+    _: Allowed<ToManageWebhooks>,
     Path(id): Path<RequestId>,
     Json(update, _room): Json<WebhookUpdate>,
 ) -> Reply {
@@ -42,21 +42,21 @@ async fn set_webhook(
 /// Read an endpoint
 #[utoipa::path(get, path = "/v1/webhooks/{id}", tag = "Webhooks", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The endpoint", body = Webhook)))]
-async fn get_webhook(State(api): Shared, _: Allowed<ToAdminister>, Path(id): Path<RequestId>) -> Reply {
+async fn get_webhook(State(api): Shared, _: Allowed<ToManageWebhooks>, Path(id): Path<RequestId>) -> Reply {
     answer::found(api.inventory.webhook(&id).await?)
 }
 
 /// Remove an endpoint
 #[utoipa::path(delete, path = "/v1/webhooks/{id}", tag = "Webhooks", params(("id" = RequestId, Path)),
     responses((status = 200, description = "The endpoint as it was", body = Webhook)))]
-async fn delete_webhook(State(api): Shared, _: Allowed<ToAdminister>, Path(id): Path<RequestId>) -> Reply {
+async fn delete_webhook(State(api): Shared, _: Allowed<ToManageWebhooks>, Path(id): Path<RequestId>) -> Reply {
     answer::found(api.inventory.delete_webhook(&id).await?)
 }
 
 /// List endpoints
 #[utoipa::path(get, path = "/v1/webhooks", tag = "Webhooks", params(Paging),
     responses((status = 200, description = "A page", body = Page<Webhook>)))]
-async fn list_webhooks(State(api): Shared, _: Allowed<ToAdminister>, Query(paging): Query<Paging>) -> Reply {
+async fn list_webhooks(State(api): Shared, _: Allowed<ToManageWebhooks>, Query(paging): Query<Paging>) -> Reply {
     let after: Option<RequestId> = page::place(paging.after.as_deref())?;
     let webhooks = api.inventory.webhooks_after(after.as_ref()).await?;
     Ok(paging.limit.answer(webhooks, |last| last.id.clone()))
@@ -69,7 +69,7 @@ async fn list_webhooks(State(api): Shared, _: Allowed<ToAdminister>, Query(pagin
     responses((status = 200, description = "A page", body = Page<WebhookAttempt>)))]
 async fn list_attempts(
     State(api): Shared,
-    _: Allowed<ToAdminister>,
+    _: Allowed<ToManageWebhooks>,
     Path(id): Path<RequestId>,
     Query(Paging { after, limit }): Query<Paging>,
 ) -> Reply {
@@ -94,7 +94,7 @@ struct Replay {
                content_type = "application/problem+json")))]
 async fn replay_webhook(
     State(api): Shared,
-    _: Allowed<ToAdminister>,
+    _: Allowed<ToManageWebhooks>,
     Path(id): Path<RequestId>,
     Json(replay, _room): Json<Replay>,
 ) -> Reply {

@@ -5,17 +5,8 @@ use crate::domain::{Book, Diagnosis, Kit, Sku, Text};
 
 impl Inventory {
     pub async fn diagnose(&self, sku: &Sku) -> Result<Option<Diagnosis>> {
-        self.in_turn(async {
-            let mut stock = self.ledger.stock(std::slice::from_ref(sku)).await?;
-            let parts = Vec::from_iter(stock.iter().flat_map(|it| &it.terms.components).map(|it| it.sku.clone()));
-            if !parts.is_empty() {
-                stock.extend(self.ledger.stock(&parts).await?);
-            }
-            let mut book = Book::new(self.ledger.now().await?, [].into());
-            book.stock.extend(stock.into_iter().map(|stock| (stock.sku.clone(), stock)));
-            Result::<_>::Ok(book.diagnose(sku))
-        })
-        .await
+        let book = Book::new(self.ledger.now().await?, [].into());
+        Ok(self.with_components(std::slice::from_ref(sku), book).await?.diagnose(sku))
     }
 
     pub async fn search_kits(&self, text: &Text, after: Option<&Sku>, most: i64) -> Result<Found<Kit, Sku>> {

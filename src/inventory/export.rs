@@ -8,15 +8,16 @@ use futures_util::{
     stream::{self, BoxStream},
 };
 
-use super::{Error, Inventory, Result};
+use super::{Inventory, Result, paging::PAGE_MEMORY};
 use crate::{
     domain::{MovementFilter, Sku, StockFilter},
     ledger::MovementPlace,
+    memory::{NoRoom, Use},
     stock_file::{DETAIL_HEADER, EXPORT_HEADER, MOVEMENTS_HEADER, write_detail, write_level, write_movement},
 };
 
-/// In each process. Each keeps a page in memory for as long as its caller takes to read it.
-pub(super) const AT_ONCE: usize = 16;
+/// The rows of one read, which stay in memory for as long as the caller takes over them.
+const UNSENT_MEMORY: usize = 3 << 20;
 const FIRST_READ: usize = 16;
 /// A read asks for as many SKUs as would have this many levels, going by the read before.
 const LEVELS_PER_READ: usize = 10_000;
@@ -46,20 +47,24 @@ impl Inventory {
 
     /// The first page is read before this returns. A later failure breaks the stream off, so it cannot pass for the end.
     async fn export(self: &Arc<Self>, header: &str, all: Rest) -> Result<Csv> {
-        let place = self.exports.clone().try_acquire_owned();
-        let place = place.map_err(|_| Error::NoRoom("Other exports are in progress."))?;
-        let (first, rest) = self.export_rows(all).await?;
-        let others = stream::try_unfold((self.clone(), rest, place), async |(inventory, rest, place)| {
+        let share = Use::Export.take(UNSENT_MEMORY)?;
+        let (first, rest) = self.as_report(self.export_rows(all)).await?;
+        let others = stream::try_unfold((self.clone(), rest, share), async |(inventory, rest, share)| {
             let Some(rest) = rest else { return Ok(None) };
+            // However long the wait, since giving up would break the export off.
+            let _for_the_read = loop {
+                match Use::Report.wait_for(PAGE_MEMORY).await {
+                    Err(NoRoom::ForNow(_)) => {}
+                    granted => break granted?,
+                }
+            };
             let (rows, rest) = inventory.export_rows(rest).await?;
-            Ok(Some((rows, (inventory, rest, place))))
+            Ok(Some((rows, (inventory, rest, share))))
         });
         Ok(stream::once(ready(Ok(format!("{header}{first}")))).chain(others).boxed())
     }
 
     async fn export_rows(&self, rest: Rest) -> Result<(String, Option<Rest>)> {
-        // However long the wait, since giving up would break the export off.
-        let _turns = (self.reports.acquire().await, self.pages.acquire().await);
         let mut csv = String::new();
         let rest = match rest {
             Rest::Stock { filter, detail, after, skus } => {

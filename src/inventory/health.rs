@@ -24,13 +24,14 @@ pub struct Backlog {
 
 impl Inventory {
     pub fn health(&self) -> Health {
-        let stream_warning = Vec::from_iter(self.stream_warning.borrow().clone());
+        let others =
+            Vec::from_iter(self.stream_warning.borrow().clone().into_iter().chain(self.copied_webhooks_warning()));
         Health {
             is_ready: self.ledger.can_commit(),
             postgres_is_up: self.ledger.is_up(),
             redis_is_up: self.gate.is_configured().then(|| self.gate.is_up()),
             breaker_is_open: self.gate.breaker_is_open(),
-            warnings: [self.gate.warnings(), self.ledger.warnings(), stream_warning].concat(),
+            warnings: [self.gate.warnings(), self.ledger.warnings(), others].concat(),
         }
     }
 

@@ -1,23 +1,21 @@
 //! An import is one large adjustment of counts, read from a file.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
-use super::{Error, ImportPlace, Inventory, Result, import_plan::Plan, paging::on_own_thread};
+use super::{Inventory, Result, RunningImport, import_plan::Plan, paging::on_own_thread};
 use crate::{
     domain::{
-        Adjustment, AdjustmentRequest, Caller, Fingerprint, Location, LocationId, Outcome, Receipt, ReceiptPath,
-        Refusal, RequestId, Resource, Skipped, Timestamp, Warning,
+        Adjustment, AdjustmentRequest, Caller, Fingerprint, Location, LocationId, Outcome, Refusal, RequestId,
+        Resource, Skipped, Timestamp, Warning,
     },
-    ledger::{Findings, ImportJob},
-    stock_file::{Options, Reader, RowError, Unreadable, unpacked_size},
+    ledger::{Findings, ImportJob, memory_for_one_part},
+    memory::{Counted, Use},
+    stock_file::{Options, Reader, RowError, Sheet, Unreadable},
 };
 
-/// Its plan, its level, its movement and its part of the answer.
-pub(super) const MEMORY_PER_ROW: usize = 1 << 10;
-const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const SNAPSHOTS_PER_CALL: usize = 1000;
 
 pub struct ImportFile {
@@ -33,7 +31,7 @@ impl ImportFile {
     /// Options make the counts depend on what the ledger has, so only the file itself can tell a retry. None without any.
     pub(super) fn fingerprint(&self, caller: &Caller) -> Option<Fingerprint> {
         let terms = (self.options.defining(), self.as_of);
-        (!self.options.are_defaults()).then(|| match &caller.locations {
+        (!self.options.are_defaults()).then(|| match caller.rights.locations() {
             Some(own) => Fingerprint::of_file(&self.bytes, &(terms, own)),
             None => Fingerprint::of_file(&self.bytes, &terms),
         })
@@ -41,8 +39,18 @@ impl ImportFile {
 
     /// A store's key counts at its first location.
     pub(super) fn reader<'a>(&'a self, locations: &'a [Location], caller: &'a Caller) -> Reader<'a> {
-        let own = caller.locations.as_ref().and_then(|own| own.first());
+        let own = caller.rights.first_location();
         Reader::new(&self.options, locations, own.unwrap_or(LocationId::standard()))
+    }
+
+    /// Stops as soon as the file outgrows the budget, or its caller leaves.
+    pub(super) fn read(&self, reader: &Reader, import: &mut RunningImport) -> Result<Result<Sheet, Unreadable>> {
+        let mut room = Ok(());
+        let read = reader.read(&self.bytes, self.charset, &mut |size| {
+            room = room.clone().and_then(|()| import.make_room_to_read(size));
+            room.is_ok()
+        });
+        room.map(|()| read)
     }
 }
 
@@ -87,31 +95,47 @@ impl Imported {
 }
 
 impl Inventory {
-    /// Runs on a thread of its own, which keeps its place even if the caller hangs up.
+    /// Runs on a thread of its own. Dropping this future stops an import that is still being read or checked. One that
+    /// has begun to write goes on, or a caller whose timeout is shorter than the import could never get it done.
     pub async fn import_file(
         self: &Arc<Self>,
-        place: ImportPlace,
+        mut import: RunningImport,
         file: ImportFile,
         caller: Caller,
-    ) -> Result<Imported> {
-        let inventory = self.clone();
-        on_own_thread(async move { inventory.read_and_import(&place, file, caller).await }).await
+    ) -> Result<Counted<Imported>> {
+        let (inventory, _stop_if_dropped) = (self.clone(), import.caller_left.clone().drop_guard());
+        on_own_thread(async move {
+            let caller_left = import.caller_left.clone();
+            let is_dry_run = file.dry_run;
+            let work = inventory.read_and_import(&mut import, file, caller);
+            let value = match is_dry_run {
+                true => caller_left.run_until_cancelled(work).await.ok_or(super::Error::CallerLeft)??,
+                false => work.await?,
+            };
+            Ok(Counted { value, share: import.share })
+        })
+        .await
     }
 
-    async fn read_and_import(&self, place: &ImportPlace, file: ImportFile, caller: Caller) -> Result<Imported> {
-        let unpacking = crate::memory::take(unpacked_size(&file.bytes).unwrap_or(0))?;
+    async fn read_and_import(&self, import: &mut RunningImport, file: ImportFile, caller: Caller) -> Result<Imported> {
         let locations = self.ledger.locations().await?;
-        if let Some(replay) = self.replay(&file, &locations, &caller).await? {
+        let reader = file.reader(&locations, &caller);
+        if let Err(refusal) = caller.rights.require_own_locations(reader.location()) {
+            return Ok(refusal.into());
+        }
+        if let Some(replay) = self.replay(import, &file, &locations, &caller).await? {
             return Ok(replay);
         }
-        let sheet = match file.reader(&locations, &caller).read(&file.bytes, file.charset) {
+        let sheet = match file.read(&reader, import)? {
             Ok(sheet) => sheet,
             Err(unreadable) => return Ok(ImportRefusal::BadFile(unreadable).into()),
         };
+        drop(reader);
         let of_file = file.fingerprint(&caller);
         let ImportFile { id, bytes, options, as_of, dry_run, .. } = file;
-        drop((bytes, unpacking));
-        let _share = crate::memory::take(sheet.row_count() * MEMORY_PER_ROW)?;
+        drop(bytes);
+        let location_count = locations.len();
+        import.make_room_to_write(sheet.row_count(), sheet.sku_bytes(), location_count)?;
 
         let labels = sheet.labels(&locations).filter(|_| of_file.is_none() && !dry_run);
         let mut plan = self.plan_import(sheet, locations, as_of).await?;
@@ -119,6 +143,9 @@ impl Inventory {
             Ok(request) => AdjustmentRequest { of_file, ..request },
             Err(refusal) => return Ok(refusal.into()),
         };
+        // `mode=replace` adds lines of its own.
+        let sku_bytes = request.lines.iter().map(|line| line.sku.as_str().len()).sum();
+        import.make_room_to_write(request.lines.len() + plan.faults.skipped.len(), sku_bytes, location_count)?;
         let is_refused = plan.faults.stop_the_import();
         let undecided = plan.undecided();
         if !(undecided.is_empty() || is_refused || dry_run) {
@@ -127,7 +154,7 @@ impl Inventory {
         if let Some(labels) = labels.filter(|_| !is_refused) {
             self.ledger.keep_import_labels(&id, Fingerprint::of(&request), &labels).await?;
         }
-        let progress = place.progress.clone();
+        let progress = import.progress.clone();
         let (dry, skips_stale) = (dry_run || is_refused, options.skips());
         let job = ImportJob { id, is_import: true, request, dry, skips_stale, caller, progress };
         if is_refused {
@@ -157,7 +184,7 @@ impl Inventory {
         Ok(Imported::of(outcome, plan.faults.skipped, errors))
     }
 
-    /// Decides an adjustment as a dry run of an import is decided. That takes a connection of its own, so they take turns.
+    /// Decides an adjustment as a dry run of an import is decided.
     pub async fn preview_adjustment(
         &self,
         id: RequestId,
@@ -165,8 +192,8 @@ impl Inventory {
         caller: Caller,
     ) -> Result<Outcome> {
         self.release_overdue(None).await?;
-        let turn = tokio::time::timeout(LONGEST_WAIT, self.previewing.lock()).await;
-        let _turn = turn.map_err(|_| Error::NoRoom("Other dry runs are in progress."))?;
+        let locations = self.ledger.locations().await?.len();
+        let _share = Use::DryRun.wait_for(memory_for_one_part(request.lines.len(), locations)).await?;
         let job = ImportJob {
             id,
             is_import: false,
@@ -178,12 +205,5 @@ impl Inventory {
         };
         let no_notes = |_: &Findings| Ok(None);
         Ok(self.ledger.import(job, &no_notes).await?.0.outcome?)
-    }
-
-    /// What an import came to: its refusal, or what it wrote. That can be tens of megabytes, so readers take turns.
-    pub async fn past_import(&self, id: &RequestId) -> Result<Option<Receipt>> {
-        let turn = tokio::time::timeout(LONGEST_WAIT, self.reading_import.lock()).await;
-        let _turn = turn.map_err(|_| Error::NoRoom("Other imports are being read."))?;
-        self.stored_receipt(&ReceiptPath::adjustment(id, true)).await
     }
 }

@@ -143,10 +143,7 @@ impl Plan {
 
     /// A store's key is refused here, so that it is not first asked about counts that it may not make.
     pub fn request(&self, as_of: Option<Timestamp>, caller: &Caller) -> Result<AdjustmentRequest, Refusal> {
-        let is_anothers = |count: &&Placed| caller.locations.as_ref().is_some_and(|own| !own.contains(&count.location));
-        if let Some(count) = self.counts.iter().find(is_anothers) {
-            return Err(Refusal::Forbidden { location: Some(count.location.clone()) });
-        }
+        caller.rights.require_own_locations(self.counts.iter().map(|count| &count.location))?;
         Ok(AdjustmentRequest { create: self.options.creates(), ..request_for(&self.counts, as_of)? })
     }
 

@@ -4,11 +4,12 @@
 //! its labels as they were meant at the time.
 
 use super::{
-    ImportFile, Imported, Inventory, Result,
+    ImportFile, Imported, Inventory, Result, RunningImport,
     import_plan::{Plan, request_for},
+    reads::MEMORY_PER_STORED_BYTE,
 };
 use crate::{
-    domain::{Caller, Fingerprint, Located, Location, Outcome, Receipt, ReceiptPath, Refusal, Resource, Staleness},
+    domain::{Caller, Fingerprint, Location, Outcome, Receipt, ReceiptPath, Refusal, Resource, Staleness},
     ledger::Findings,
     stock_file::Placed,
 };
@@ -34,15 +35,17 @@ impl Inventory {
     /// The first outcome, or a conflict. None if the ID is free, or if the file has errors of its own to report.
     pub(super) async fn replay(
         &self,
+        import: &mut RunningImport,
         file: &ImportFile,
         locations: &[Location],
         caller: &Caller,
     ) -> Result<Option<Imported>> {
-        let Some(receipt) = self.ledger.receipt(&ReceiptPath::adjustment(&file.id, true)).await? else {
-            return Ok(None);
-        };
+        let path = ReceiptPath::adjustment(&file.id, true);
+        let Some(size) = self.ledger.receipt_size(&path).await? else { return Ok(None) };
+        import.make_room_to_replay(size * MEMORY_PER_STORED_BYTE)?;
+        let Some(receipt) = self.ledger.receipt(&path).await? else { return Ok(None) };
         self.ledger.wait_for_standby().await?;
-        if receipt.adjustment.is_some() && caller.locations.as_ref().is_some_and(|own| !receipt.is_at(own)) {
+        if receipt.adjustment.is_some() && !caller.rights.sees(&receipt) {
             return Ok(Some(Refusal::RequestIdConflict.into()));
         }
         if let Some(of_file) = file.fingerprint(caller) {
@@ -57,7 +60,7 @@ impl Inventory {
         let (reader, mut conflict) = (|| file.reader(locations, caller), None);
         // The receipt may be of a release that took nothing from a file but its counts.
         for reader in [reader(), reader().counts_only()] {
-            let read = reader.read(&file.bytes, file.charset);
+            let read = file.read(&reader, import)?;
             let Some(sheet) = read.ok().filter(|sheet| !sheet.faults.stop_the_import()) else { continue };
             let meanings = [Some(first_labels.clone()), sheet.labels(locations)];
             if let Some(counts) =

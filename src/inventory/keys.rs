@@ -11,10 +11,10 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::Inventory;
 use crate::{
-    domain::Text,
+    domain::{Rights, Text},
     ledger::{
         self, Ledger,
-        keys::{self, ApiKey, KeyHash, Scope},
+        keys::{self, ApiKey, KeyHash},
     },
 };
 
@@ -32,10 +32,9 @@ pub struct Keyring {
 
 impl Keyring {
     pub async fn load(ledger: Ledger, admin_key: Option<&SecretString>) -> anyhow::Result<Arc<Self>> {
-        let (id, name, scopes) = ("admin".to_owned(), Text::parse("admin")?, vec![Scope::Admin]);
+        let (id, name, rights) = ("admin".to_owned(), Text::parse("admin")?, Rights::default());
         let hash = admin_key.map(|key| keys::hash(key.expose_secret()));
-        let admin =
-            hash.map(|hash| ApiKey { id, name, hash, scopes, locations: None, created_at: None, revoked_at: None });
+        let admin = hash.map(|hash| ApiKey { id, name, hash, rights, created_at: None, revoked_at: None });
         let keyring = Self { ledger, admin, keys: RwLock::default(), refreshed: tokio::sync::Mutex::default() };
         keyring.refresh().await?;
         Ok(Arc::new(keyring))

@@ -13,8 +13,9 @@ mod groups;
 mod health;
 mod history;
 mod import;
-mod import_places;
+mod import_memory;
 mod import_plan;
+mod import_progress;
 mod import_replay;
 mod items;
 mod keys;
@@ -34,11 +35,14 @@ mod supply;
 mod unknown;
 mod webhooks;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicUsize},
+    time::Duration,
+};
 
 pub use feed::BadCursor;
 pub use import::{ImportFile, ImportRefusal, Imported};
-pub use import_places::ImportPlace;
+pub use import_memory::RunningImport;
 pub use keys::Keyring;
 pub use reconcile::{Difference, Reconciler};
 pub use reserve::{Answer, Route};
@@ -47,12 +51,12 @@ use tokio::sync::Semaphore;
 
 pub use crate::ledger::{
     CloudEvent, Cursor, EntryCursor, EntryFilter, Filter, Found, ImportSummary, InboundFilter, LedgerError, Listed,
-    Place, Webhook, WebhookAttempt, WebhookUpdate,
-    keys::{ApiKey, Scope},
+    Place, Webhook, WebhookAttempt, WebhookUpdate, keys::ApiKey,
 };
 use crate::{
     gate::{self, Gate, GateError},
     ledger::{Ledger, LedgerApi, Retention},
+    memory::NoRoom,
 };
 
 /// 202s that this process has yet to take to the ledger. Past this, async callers are slowed to the ledger's pace.
@@ -68,21 +72,18 @@ pub enum Error {
     /// Nothing was done, and the same request may soon succeed.
     #[error("{0}")]
     Busy(&'static str),
-    /// Nothing was done, because this process has no room for it at the moment.
-    #[error("{0}")]
-    NoRoom(&'static str),
+    /// Nothing was done, because this process has no room for it.
+    #[error(transparent)]
+    NoRoom(#[from] NoRoom),
+    /// Nothing was done, and nobody is waiting for the answer.
+    #[error("the caller has hung up")]
+    CallerLeft,
 }
 
 /// For a caller that cannot get what the ledger needs.
 impl From<crate::domain::Need> for Error {
     fn from(_: crate::domain::Need) -> Self {
         Self::Busy("another request has just used this ID, or these units")
-    }
-}
-
-impl From<crate::memory::NoRoom> for Error {
-    fn from(why: crate::memory::NoRoom) -> Self {
-        Self::NoRoom(why.0)
     }
 }
 
@@ -119,12 +120,8 @@ pub struct Inventory<L = Ledger> {
     items: items::Reads,
     boards: drops::Boards,
     exact_entries: drops::ExactReads,
-    imports: import_places::Places,
-    previewing: tokio::sync::Mutex<()>,
-    reports: Semaphore,
-    reading_import: tokio::sync::Mutex<()>,
-    exports: Arc<Semaphore>,
-    pages: Semaphore,
+    imports: import_progress::RunningImports,
+    copied_webhooks: AtomicUsize,
     stream_warning: tokio::sync::watch::Sender<Option<String>>,
     behind: Arc<Semaphore>,
     releasing: tokio::sync::Mutex<()>,
@@ -148,12 +145,8 @@ impl<L: LedgerApi> Inventory<L> {
             items: items::Reads::new(cache_ttl),
             boards: drops::Boards::default(),
             exact_entries: drops::ExactReads::default(),
-            imports: import_places::Places::default(),
-            previewing: tokio::sync::Mutex::default(),
-            reports: Semaphore::new(reports::AT_ONCE),
-            reading_import: tokio::sync::Mutex::default(),
-            exports: Arc::new(Semaphore::new(export::AT_ONCE)),
-            pages: Semaphore::new(paging::PAGES_AT_ONCE),
+            imports: import_progress::RunningImports::default(),
+            copied_webhooks: AtomicUsize::new(0),
             stream_warning: tokio::sync::watch::Sender::default(),
             behind: Arc::new(Semaphore::new(MAX_BEHIND as usize)),
             releasing: tokio::sync::Mutex::default(),

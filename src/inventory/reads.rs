@@ -6,12 +6,15 @@ use super::{Inventory, Result};
 use crate::{
     domain::*,
     ledger::{Filter, Found, Listed, Place},
+    memory::{Counted, Use},
 };
 
 /// The most overdue holds that one read releases. The worker is there for the rest.
 const MAX_EXPIRED: usize = 1000;
 /// How long a read waits for its turn to release them.
 const LONGEST_TURN_WAIT: Duration = Duration::from_secs(1);
+/// A receipt as it arrives, as text, as decoded, and as an answer.
+pub(super) const MEMORY_PER_STORED_BYTE: usize = 6;
 
 impl Inventory {
     pub async fn reservation(&self, id: &RequestId) -> Result<Option<Arc<Reservation>>> {
@@ -28,10 +31,13 @@ impl Inventory {
     /// A hold that falls due between the two steps is listed as expired, whatever `state` was asked for.
     pub async fn reservations(&self, filter: &Filter) -> Result<Found<Arc<Reservation>, Place>> {
         self.release_overdue(filter.sku.as_ref()).await?;
-        let Found { rows, next } = self.in_turn(self.search_list(filter)).await?;
-        let mut rows = self.brought_up_to_date(rows).await?;
-        rows.retain(|reservation| filter.within.as_ref().is_none_or(|own| reservation.is_at(own)));
-        Ok(Found { rows, next })
+        self.in_turn(async {
+            let Found { rows, next } = self.search_list(filter).await?;
+            let mut rows = self.brought_up_to_date(rows).await?;
+            rows.retain(|reservation| filter.rights.sees(reservation));
+            Result::<_>::Ok(Found { rows, next })
+        })
+        .await
     }
 
     async fn brought_up_to_date(&self, stored: Vec<Reservation>) -> Result<Vec<Arc<Reservation>>> {
@@ -77,7 +83,10 @@ impl Inventory {
         self.in_turn(self.ledger.stock_page(prefix, after, limit)).await
     }
 
-    pub async fn stored_receipt(&self, path: &ReceiptPath) -> Result<Option<Receipt>> {
-        Ok(self.ledger.receipt(path).await?)
+    /// An import's can be tens of megabytes, so its size is asked first.
+    pub async fn stored_receipt(&self, path: &ReceiptPath) -> Result<Option<Counted<Receipt>>> {
+        let Some(size) = self.ledger.receipt_size(path).await? else { return Ok(None) };
+        let share = Use::StoredOutcome.wait_for(size * MEMORY_PER_STORED_BYTE).await?;
+        Ok(self.ledger.receipt(path).await?.map(|value| Counted { value, share }))
     }
 }

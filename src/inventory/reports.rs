@@ -2,17 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Error, Inventory, Result};
+use super::{Inventory, Result};
 use crate::{
     domain::{
-        Adjustment, By, CLOCK_SKEW, Located, LocationId, Movement, MovementFilter, Order, Refusal, Sku, Stock,
-        StockFilter, Timestamp,
+        Adjustment, By, CLOCK_SKEW, LocationId, Movement, MovementFilter, Order, Refusal, Sku, Stock, StockFilter,
+        Timestamp,
     },
     ledger::{Filter, Found, ImportSummary, Listable, Listed, MovementPlace, Place},
 };
 
-pub(super) const AT_ONCE: usize = 2;
-const LONGEST_WAIT: Duration = Duration::from_secs(4);
 /// After this a search takes no further step, and its page is short.
 const LONGEST_SEARCH: Duration = Duration::from_millis(700);
 const CANDIDATES_PER_STEP: usize = 1000;
@@ -20,12 +18,6 @@ const CANDIDATES_PER_STEP: usize = 1000;
 const MOST_LINES: usize = 20_000;
 
 impl Inventory {
-    pub(super) async fn as_report<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
-        let turn = tokio::time::timeout(LONGEST_WAIT, self.reports.acquire()).await;
-        let _turn = turn.map_err(|_| Error::NoRoom("Too many reports are being read."))?;
-        self.in_turn(Box::pin(read)).await
-    }
-
     /// A mistyped location or a month that has not ended would give a report that looks right.
     pub async fn check_question(
         &self,
@@ -73,15 +65,15 @@ impl Inventory {
     }
 
     pub async fn orders(&self, filter: &Filter) -> Result<Found<Order, Place>> {
-        let Found { rows, next } = match filter.location {
-            Some(_) => self.as_report(self.search_list(filter)).await?,
-            None => self.in_turn(self.search_list(filter)).await?,
+        let read = async {
+            let Found { rows, next } = self.search_list(filter).await?;
+            let mut rows = self.orders_with_waits(rows).await?;
+            let is_awaiting = |order: &Order| order.lines.iter().any(|line| line.awaiting.is_some());
+            rows.retain(|order| filter.awaiting.is_none_or(|wanted| wanted == is_awaiting(order)));
+            rows.retain(|order| filter.rights.sees(order));
+            Ok(Found { rows, next })
         };
-        let mut rows = self.orders_with_waits(rows).await?;
-        let is_awaiting = |order: &Order| order.lines.iter().any(|line| line.awaiting.is_some());
-        rows.retain(|order| filter.awaiting.is_none_or(|wanted| wanted == is_awaiting(order)));
-        rows.retain(|order| filter.within.as_ref().is_none_or(|own| order.is_at(own)));
-        Ok(Found { rows, next })
+        if filter.location.is_some() { self.as_report(read).await } else { self.in_turn(read).await }
     }
 
     /// A rare SKU is found sooner by its journal, and a rare state by its index, so the two take turns.

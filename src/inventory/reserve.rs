@@ -7,8 +7,8 @@ use tracing::Instrument;
 use super::{Error, Inventory, Result, groups::Admission};
 use crate::{
     domain::{
-        Allowance, Caller, Command, Decision, Fingerprint, HoldRequest, LocationList, Outcome, Refusal, Request,
-        RequestId, Reservation, Resource, Shortage, Units, to_json,
+        Allowance, Caller, Command, Decision, Fingerprint, HoldRequest, Outcome, Refusal, Request, RequestId,
+        Reservation, Resource, Rights, Shortage, Units, to_json,
     },
     gate::{Ask, Fate, GateError, Member, Promise, Record, Settlement, ShortLines, Ticket, Verdict},
     ledger::LedgerApi,
@@ -36,17 +36,17 @@ pub struct Answer {
 struct Reserve {
     ticket: Ticket,
     promise: Promise,
-    /// Those of a key for some locations, which gets no 202.
-    own: Option<LocationList>,
+    /// No 202 keeps these, so one that needs more than a company's key with `reserve` is never given a 202.
+    rights: Rights,
 }
 
 impl Reserve {
     fn for_ledger(&self, promised: bool) -> Request {
-        let Promise { request, key, actor, traceparent } = self.promise.clone();
+        let Promise { request, key, actor, trace } = self.promise.clone();
         let Ticket { id, fingerprint } = self.ticket.clone();
         Request::new(
             Command::Reserve { id, request, fingerprint, promised },
-            Caller { key, actor, traceparent, locations: self.own.clone() },
+            Caller { key, actor, trace, rights: self.rights.clone() },
         )
     }
 
@@ -68,9 +68,9 @@ impl<L: LedgerApi> Inventory<L> {
         caller: Caller,
     ) -> Result<Answer> {
         let ticket = Ticket { id, fingerprint: Fingerprint::of(&request) };
-        let Caller { key, actor, traceparent, locations: own } = caller;
-        let promise = Promise { request: Arc::new(request), key, actor, traceparent };
-        let reserve = Reserve { ticket, promise, own };
+        let Caller { key, actor, trace, rights } = caller;
+        let promise = Promise { request: Arc::new(request), key, actor, trace };
+        let reserve = Reserve { ticket, promise, rights };
         if reserve.promise.request.draw_from.is_some() {
             // Its units are held already, so it needs no ticket.
             let Request { command, caller, .. } = reserve.for_ledger(false);
@@ -163,7 +163,7 @@ impl<L: LedgerApi> Inventory<L> {
 
     /// Takes a request that has had its 202 to the ledger. Any process may, any number of times.
     pub(super) async fn roll_forward(&self, ticket: Ticket, promise: Promise) -> Result<()> {
-        let reserve = Reserve { ticket, promise, own: None };
+        let reserve = Reserve { ticket, promise, rights: Rights::default() };
         let committed = self.ledger.submit(reserve.for_ledger(true)).await?;
         let fate = if committed.outcome?.result.is_ok() { Fate::Held } else { Fate::Decided };
         drop(self.gate.settle(Settlement::of(reserve.ticket, fate, committed.snapshots)));

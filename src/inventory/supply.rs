@@ -11,6 +11,7 @@ use crate::{
         Reservation, Sku, State, Stock, Timestamp,
     },
     ledger::{InboundFilter, LedgerApi, LedgerError, Listed},
+    memory::{Counted, Use},
 };
 
 /// Few, since shoppers share the writer.
@@ -18,6 +19,8 @@ const REVIEWS_AT_ONCE: usize = 400;
 const SKUS_PER_REVIEW: i64 = 32;
 /// Working out the availability of more SKUs than this would hold up the other requests on its thread.
 const MOST_SKUS_IN_PASSING: usize = 500;
+/// What a read of availability waits for. It takes more as its rows come, if they need it.
+const FEW_SKUS_MEMORY: usize = 1 << 20;
 
 impl Inventory {
     pub async fn inbound(&self, id: &RequestId) -> Result<Option<Inbound>> {
@@ -44,16 +47,23 @@ impl Inventory {
         leave: i64,
     ) -> Result<Result<Vec<Availability>, Refusal>> {
         let known = if locations.is_some() { self.ledger.locations().await? } else { Vec::new() };
-        let named = self.in_turn(self.ledger.stock(skus)).await?;
-        let parts = BTreeSet::from_iter(named.iter().flat_map(|it| &it.terms.components).map(|part| part.sku.clone()));
-        let (is_large, ledger, skus) = (parts.len() > MOST_SKUS_IN_PASSING, self.ledger.clone(), skus.to_vec());
-        let answer = async move {
-            let parts = if parts.is_empty() { Vec::new() } else { ledger.stock(&Vec::from_iter(parts)).await? };
-            let mut book = Book::new(Timestamp::EPOCH, known.into());
-            book.stock.extend(named.into_iter().chain(parts).map(|stock| (stock.sku.clone(), stock)));
-            Ok(book.availability(&skus, locations, leave))
-        };
-        if is_large { self.as_report(on_own_thread(answer)).await } else { self.in_turn(answer).await }
+        let (book, skus) =
+            (self.with_components(skus, Book::new(Timestamp::EPOCH, known.into())).await?, skus.to_vec());
+        let is_large = book.stock.len() > MOST_SKUS_IN_PASSING;
+        let answer = async move { Ok(book.availability(&skus, locations, leave)) };
+        if is_large { on_own_thread(answer).await } else { answer.await }
+    }
+
+    /// Adds these SKUs to a book, and the components of the kits among them.
+    pub(super) async fn with_components(&self, skus: &[Sku], mut book: Book) -> Result<Counted<Book>> {
+        let mut share = Use::Page.wait_for(FEW_SKUS_MEMORY).await?;
+        self.ledger.load_stock(skus, &mut book, &mut share).await?;
+        let components = book.stock.values().flat_map(|stock| &stock.terms.components).map(|part| part.sku.clone());
+        let components = Vec::from_iter(BTreeSet::from_iter(components));
+        if !components.is_empty() {
+            self.ledger.load_stock(&components, &mut book, &mut share).await?;
+        }
+        Ok(Counted { value: book, share })
     }
 
     pub(super) async fn holds_with_waits(&self, all: Vec<Arc<Reservation>>) -> Result<Vec<Arc<Reservation>>> {

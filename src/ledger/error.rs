@@ -1,3 +1,5 @@
+use crate::memory::NoRoom;
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum LedgerError {
     /// Nothing was done.
@@ -9,6 +11,9 @@ pub enum LedgerError {
     /// Nothing was done, and trying again will not help: a bug, or a row that was edited by hand.
     #[error("the ledger could not process a row: {0}")]
     Broken(String),
+    /// Nothing was done, because its rows would not fit in the memory budget.
+    #[error(transparent)]
+    NoRoom(#[from] NoRoom),
 }
 
 impl LedgerError {
@@ -62,9 +67,19 @@ impl Fault {
 
 impl From<sqlx::Error> for LedgerError {
     fn from(error: sqlx::Error) -> Self {
+        if let sqlx::Error::Decode(cause) = &error
+            && let Some(no_room) = cause.downcast_ref::<NoRoom>()
+        {
+            return Self::NoRoom(*no_room);
+        }
         match Fault::of(&error) {
             Fault::Poison => Self::Broken(error.to_string()),
             _ => Self::Unavailable(error.to_string()),
         }
     }
+}
+
+/// Rows that there is no room to decode. A batch is halved for this, as for any row that cannot be read.
+pub(super) fn undecoded(no_room: NoRoom) -> sqlx::Error {
+    sqlx::Error::Decode(no_room.into())
 }

@@ -1,36 +1,11 @@
 //! API keys. Only a key's SHA-256 is stored: keys are long and random, so a slow hash would add nothing.
 
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 use sqlx::postgres::PgRow;
 
 use super::{Ledger, Result};
-use crate::domain::{LocationId, LocationList, Text, Timestamp};
+use crate::domain::{LocationId, LocationList, Rights, Scope, Text, Timestamp};
 use crate::ledger::sql::*;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum, utoipa::ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    Read,
-    Reserve,
-    Sell,
-    Orders,
-    Stock,
-    Admin,
-}
-
-impl Scope {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Reserve => "reserve",
-            Self::Sell => "sell",
-            Self::Orders => "orders",
-            Self::Stock => "stock",
-            Self::Admin => "admin",
-        }
-    }
-}
 
 /// How every stored key begins.
 pub const PREFIX: &str = "em_";
@@ -46,29 +21,17 @@ pub struct ApiKey {
     pub id: String,
     pub name: Text,
     pub hash: KeyHash,
-    pub scopes: Vec<Scope>,
-    /// None for a key of the whole company.
-    pub locations: Option<LocationList>,
+    pub rights: Rights,
     pub created_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
 }
 
-impl ApiKey {
-    pub fn allows(&self, scope: Scope) -> bool {
-        self.scopes.contains(&scope) || self.scopes.contains(&Scope::Admin)
-    }
-}
+record!(ApiKey { id, name, hash, rights: rights, created_at, revoked_at });
 
-record!(ApiKey { id, name, hash, scopes: scopes, locations: locations, created_at, revoked_at });
-
-fn locations(row: &PgRow, name: &str) -> sqlx::Result<Option<LocationList>> {
-    let listed: Option<Vec<LocationId>> = column(row, name)?;
-    listed.map(LocationList::try_from).transpose().map_err(|why| sqlx::Error::Decode(why.into()))
-}
-
-fn scopes(row: &PgRow, name: &str) -> sqlx::Result<Vec<Scope>> {
-    let names: Vec<String> = column(row, name)?;
-    Ok(names.iter().filter_map(|name| clap::ValueEnum::from_str(name, false).ok()).collect())
+fn rights(row: &PgRow, _: &str) -> sqlx::Result<Rights> {
+    let scopes = Vec::from_iter(column::<Vec<String>>(row, "scopes")?.iter().filter_map(|name| Scope::named(name)));
+    let locations = column::<Option<Vec<LocationId>>>(row, "locations")?.map(LocationList::try_from).transpose();
+    Ok(Rights::new(&scopes, locations.map_err(|why| sqlx::Error::Decode(why.into()))?))
 }
 
 impl Ledger {

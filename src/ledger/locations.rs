@@ -47,8 +47,8 @@ impl Ledger {
             let write =
                 write.with(update.metadata.as_ref().map(Metadata::json)).with(update.reaches_levels() && !is_new);
             let Some::<Location>(location) = write.optional(&mut *transaction).await? else { return Ok(None) };
-            let (data, traceparent) = (Resource::Location(location.clone().into()), caller.traceparent.clone());
-            writer::announce(&mut transaction, Event { kind: EventType::LocationUpdated, data, traceparent }).await?;
+            let (data, trace) = (Resource::Location(location.clone().into()), caller.trace.clone());
+            writer::announce(&mut transaction, Event { kind: EventType::LocationUpdated, data, trace }).await?;
             transaction.commit().await.map(|()| Some(location))
         };
         let location = bounded(upsert).await.map_err(LedgerError::after_sending)?;

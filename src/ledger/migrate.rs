@@ -5,14 +5,15 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use sha2::{Digest, Sha256};
 use sqlx::{Connection as _, PgConnection, migrate::MigrateError, raw_sql};
 
 use super::{Ledger, error::Fault, postgres::showing_notices, sql::*};
 use crate::domain::Timestamp;
 
-const ROUTINES: [&str; 5] = [
+const ROUTINES: [&str; 6] = [
+    include_str!("../../sql/copies.sql"),
     include_str!("../../sql/rows.sql"),
     include_str!("../../sql/drops.sql"),
     include_str!("../../sql/batch.sql"),
@@ -20,8 +21,6 @@ const ROUTINES: [&str; 5] = [
     include_str!("../../sql/views.sql"),
 ];
 
-/// Releases with an older schema than this cannot serve beside a newer one.
-const ONE_WAY_SCHEMA: i64 = 9;
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const TURN_RETRY: Duration = Duration::from_millis(50);
 /// Writes queue behind a migration that waits for a table, so they get this long to themselves before it tries again.
@@ -35,6 +34,14 @@ const BEGIN: &str =
     set local client_min_messages = warning; set local client_connection_check_interval = '1s'";
 
 impl Ledger {
+    /// For a command that does not migrate.
+    pub async fn require_current_schema(&self) -> anyhow::Result<()> {
+        let version = super::bounded(schema_version(&mut self.connect().await?)).await?;
+        refuse_later_schema(version)?;
+        ensure!(version == latest_schema(), "this database has no ledger of this release; run `earmark migrate` first");
+        Ok(())
+    }
+
     pub async fn migrate(&self) -> anyhow::Result<()> {
         let deadline = Instant::now() + LONGEST_WAIT;
         loop {
@@ -75,10 +82,8 @@ async fn take_turn(connection: &mut PgConnection) -> Result<bool, super::LedgerE
 async fn upgrade(connection: &mut PgConnection) -> anyhow::Result<()> {
     let mut migrator = sqlx::migrate!();
     let version = schema_version(connection).await?;
-    if migrator.iter().all(|migration| migration.version < version) {
-        bail!("the database has schema {version}, which is from a later release of Earmark");
-    }
-    if (1..ONE_WAY_SCHEMA).contains(&version) {
+    refuse_later_schema(version)?;
+    if (1..latest_schema()).contains(&version) {
         ensure!(
             !is_earlier_release_serving(connection).await?,
             "a process of an earlier release is still using this database, and cannot serve beside this release. \
@@ -96,6 +101,15 @@ async fn upgrade(connection: &mut PgConnection) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn latest_schema() -> i64 {
+    sqlx::migrate!().iter().map(|migration| migration.version).max().unwrap_or(0)
+}
+
+fn refuse_later_schema(version: i64) -> anyhow::Result<()> {
+    ensure!(version <= latest_schema(), "the database has schema {version}, which is from a later release of Earmark");
+    Ok(())
+}
+
 /// 0 for an empty database.
 async fn schema_version(connection: &mut PgConnection) -> sqlx::Result<i64> {
     if query("select to_regclass('_sqlx_migrations') is null").one(&mut *connection).await? {
@@ -104,7 +118,7 @@ async fn schema_version(connection: &mut PgConnection) -> sqlx::Result<i64> {
     query("select coalesce(max(version), 0) from _sqlx_migrations").one(connection).await
 }
 
-/// Earlier releases call themselves `earmark`, unless their URL says otherwise, and the second also writes heartbeats.
+/// Every release but the first writes heartbeats. The first calls itself `earmark`, unless its URL says otherwise.
 /// A pooler keeps such sessions open after their process has gone, so only activity counts.
 async fn is_earlier_release_serving(connection: &mut PgConnection) -> sqlx::Result<bool> {
     let has_heartbeats = query("select to_regclass('heartbeats') is not null").one(&mut *connection).await?;

@@ -7,6 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::quoted;
 use crate::domain::{Location, LocationId, Text};
 
+/// In bytes, and well past any name. Folding a longer cell would only cost time.
+const LONGEST_LABEL: usize = 4 << 10;
+
 pub struct Locations<'a> {
     ids: HashMap<&'a str, &'a LocationId>,
     by_label: HashMap<String, Vec<&'a LocationId>>,
@@ -27,18 +30,23 @@ impl<'a> Locations<'a> {
 
     /// Whether the label names at least one.
     pub fn has(&self, label: &str) -> bool {
-        !label.is_empty() && self.by_label.contains_key(&fold(label))
+        !label.is_empty() && self.named(label).is_some()
     }
 
     pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
         if let Some(id) = self.ids.get(label) {
             return Ok(id);
         }
-        match self.by_label.get(&fold(label)).map(Vec::as_slice) {
+        match self.named(label) {
             Some([id]) => Ok(id),
             Some([a, b, ..]) => Err(format!("the location {} could be {a} or {b}; use its ID", quoted(label))),
             _ => Err(format!("no location has the ID or name {}; create it with PUT /v1/locations/ID", quoted(label))),
         }
+    }
+
+    fn named(&self, label: &str) -> Option<&[&'a LocationId]> {
+        let label = Some(label).filter(|label| label.len() <= LONGEST_LABEL)?;
+        self.by_label.get(&fold(label)).map(Vec::as_slice)
     }
 }
 

@@ -36,13 +36,23 @@ use locations::Locations;
 pub use options::{Options, as_flag};
 pub use place::{Catalogue, Committed};
 pub use sheet::{Placed, Sheet, Units};
-pub use workbook::unpacked_size;
 
 use crate::domain::{Location, LocationId};
 
 pub const MAX_BYTES: usize = 32 << 20;
 pub const MAX_ROWS: usize = 200_000;
 pub const MAX_ERRORS: usize = 100;
+
+/// How large a file has turned out to be so far.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Size {
+    pub rows: usize,
+    /// What reading it takes besides the file and its rows, such as a workbook's text and styles.
+    pub reader_memory: usize,
+}
+
+/// Is told a file's size again and again as it is read, before the memory is used. False stops the reading.
+pub type MayGoOn<'a> = &'a mut dyn FnMut(Size) -> bool;
 
 /// Why a file is refused.
 #[derive(Debug, Default)]
@@ -56,6 +66,11 @@ pub struct Unreadable {
 }
 
 impl Unreadable {
+    /// Whoever stopped it knows why.
+    fn stopped() -> Self {
+        Self::because("the file was not read to its end")
+    }
+
     fn because(why: impl Into<String>) -> Self {
         RowError::new(1, Fault::BadFile, why).into()
     }
@@ -88,14 +103,24 @@ impl<'a> Reader<'a> {
         Self { counts_only: true, ..self }
     }
 
+    /// Where the rows go that name none, if there is such a location.
+    pub fn location(&self) -> Option<&'a LocationId> {
+        self.locations.find(self.location).ok()
+    }
+
     /// For text, a byte-order mark outranks `charset`, which is UTF-8 if none is declared.
-    pub fn read(&self, bytes: &[u8], charset: Option<&'static Encoding>) -> Result<Sheet, Unreadable> {
+    pub fn read(
+        &self,
+        bytes: &[u8],
+        charset: Option<&'static Encoding>,
+        may_go_on: MayGoOn,
+    ) -> Result<Sheet, Unreadable> {
         if workbook::is_one(bytes) {
-            workbook::read(bytes, self)
+            workbook::read(bytes, self, may_go_on)
         } else if self.options.sheet.is_some() {
             Err(Unreadable::because("sheet is given, but the file is not a workbook"))
         } else {
-            text::read(bytes, charset.unwrap_or(UTF_8), self)
+            text::read(bytes, charset.unwrap_or(UTF_8), self, may_go_on)
         }
     }
 }

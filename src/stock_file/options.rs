@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Doubt;
-use crate::domain::{Refusal, Text, Timestamp};
+use crate::domain::{LocationId, Refusal, Text, Timestamp};
 
 /// Where a location's ID or name stands in a header.
 pub const LOCATION_MARK: &str = "{location}";
 
 /// Its serialised form is in fingerprints, so a field must be left out of it when it has its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, IntoParams, clap::Args)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 #[into_params(parameter_in = Query)]
 #[group(skip)]
 pub struct Options {
@@ -152,6 +152,13 @@ impl Options {
     /// Saying a default aloud is no option.
     pub fn are_defaults(&self) -> bool {
         self.creates() && is_default(&Self { create: None, ..self.defining() })
+    }
+
+    /// Makes a store's location that of the rows which name none, unless the options say where those go.
+    pub fn default_to(&mut self, store: Option<&LocationId>) {
+        if self.location.is_none() && self.count_pattern().is_none() {
+            self.location = store.and_then(|store| Text::parse(store.as_str()).ok());
+        }
     }
 
     pub fn creates(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    Doubts, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Units,
+    Doubts, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Units, Unreadable,
     columns::{Columns, Counts, Sign, Source},
     count::{self, Absence, NotACount},
     header::Header,
@@ -17,7 +17,13 @@ use super::{
 };
 use crate::domain::{Skipped, Sku};
 
-pub fn read(records: impl Iterator<Item = Record>, header: &Header, reader: &Reader) -> Sheet {
+/// `may_go_on` is told how many rows there will be once the next record has been read.
+pub fn read(
+    records: impl Iterator<Item = Record>,
+    header: &Header,
+    reader: &Reader,
+    mut may_go_on: impl FnMut(usize) -> bool,
+) -> Result<Sheet, Unreadable> {
     let (options, columns) = (reader.options, &header.columns);
     let mut rows = Rows {
         header,
@@ -40,6 +46,9 @@ pub fn read(records: impl Iterator<Item = Record>, header: &Header, reader: &Rea
             rows.sheet.faults.add(RowError::new(record.row, Fault::BadFile, message));
             break;
         }
+        if !may_go_on(size) {
+            return Err(Unreadable::stopped());
+        }
         let before = rows.sheet.rows.len();
         if let Err(error) = rows.check_shape(&record).and_then(|()| rows.add(&record, &sources)) {
             rows.sheet.faults.add(error);
@@ -49,7 +58,7 @@ pub fn read(records: impl Iterator<Item = Record>, header: &Header, reader: &Rea
         }
     }
     strays.report(&mut rows.sheet.doubts);
-    rows.sheet
+    Ok(rows.sheet)
 }
 
 fn empty_sheet(header: &Header, options: &Options) -> Sheet {

@@ -113,6 +113,10 @@ impl Sheet {
         self.rows.len()
     }
 
+    pub fn sku_bytes(&self) -> usize {
+        self.rows.iter().map(|row| row.sku.as_str().len()).sum()
+    }
+
     /// Whether placing it takes a look at what is committed.
     pub fn depends_on_orders(&self) -> bool {
         self.options.is_net() || self.net_column.is_some() || self.rows.iter().any(|row| row.units.committed > 0)

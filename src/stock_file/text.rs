@@ -6,10 +6,10 @@
 use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::{
-    Fault, Reader, RowError, Sheet, Unreadable,
+    Fault, MayGoOn, Reader, RowError, Sheet, Size, Unreadable,
     header::{Header, Miss},
     record::{Kind, MAX_ROW_BYTES, Record},
     rows,
@@ -17,14 +17,25 @@ use super::{
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-pub fn read(bytes: &[u8], encoding: &'static Encoding, reader: &Reader) -> Result<Sheet, Unreadable> {
+pub fn read(
+    bytes: &[u8],
+    encoding: &'static Encoding,
+    reader: &Reader,
+    may_go_on: MayGoOn,
+) -> Result<Sheet, Unreadable> {
+    // In UTF-8, a byte of another encoding can become three.
+    let reader_memory = if encoding == UTF_8 { 0 } else { 2 * bytes.len() };
+    let mut may_go_on = |rows| may_go_on(Size { rows, reader_memory });
+    if !may_go_on(0) {
+        return Err(Unreadable::stopped());
+    }
     let (text, encoding, malformed) = encoding.decode(bytes);
     let found = find_header(&text, reader);
     if malformed {
         return Err(undecodable(&text, found.map_or(b',', |(_, separator)| separator), encoding).into());
     }
     let (header, separator) = found.map_err(|miss| miss.explain(reader))?;
-    Ok(rows::read(split(&text, separator), &header, reader))
+    rows::read(split(&text, separator), &header, reader, may_go_on)
 }
 
 /// The separator is the first with which there is a header.

@@ -4,17 +4,15 @@
 
 mod metrics;
 mod otlp;
+mod requests;
 
-use std::{collections::HashMap, io::IsTerminal, sync::Arc};
+use std::io::IsTerminal;
 
 pub use metrics::METRICS;
-use opentelemetry::{
-    propagation::TextMapPropagator,
-    trace::{TraceContextExt, TracerProvider},
-};
-use opentelemetry_sdk::{propagation::TraceContextPropagator, trace::SdkTracerProvider};
-use tracing::{Level, Span};
-use tracing_opentelemetry::OpenTelemetrySpanExt;
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_sdk::trace::SdkTracerProvider;
+pub use requests::{continue_trace, known_method};
+use tracing::Level;
 use tracing_subscriber::{EnvFilter, Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -56,6 +54,7 @@ pub fn start(settings: &Settings) -> anyhow::Result<Telemetry> {
     if provider.is_some() {
         otlp::unsupported().iter().for_each(|warning| tracing::warn!("{warning}"));
     }
+    requests::unsupported_propagators().for_each(|warning| tracing::warn!("{warning}"));
     Ok(Telemetry(provider))
 }
 
@@ -65,23 +64,6 @@ impl Drop for Telemetry {
             provider.shutdown_with_timeout(std::time::Duration::from_secs(2)).ok();
         }
     }
-}
-
-/// Makes `span` a child of the caller's, and returns the `traceparent` to pass on: the span's if it is recorded, else
-/// the caller's own if that is well formed.
-pub fn continue_trace(span: &Span, incoming: Option<&str>) -> Option<Arc<str>> {
-    if incoming.is_none() && span.is_disabled() {
-        return None;
-    }
-    let propagator = TraceContextPropagator::new();
-    let mut headers: HashMap<_, _> =
-        incoming.map(|text| ("traceparent".to_owned(), text.to_owned())).into_iter().collect();
-    let callers = propagator.extract(&headers);
-    span.set_parent(callers.clone()).ok();
-    let ours = span.context();
-    headers.clear();
-    propagator.inject_context(if ours.span().span_context().is_valid() { &ours } else { &callers }, &mut headers);
-    headers.remove("traceparent").map(Into::into)
 }
 
 /// A batch's span, linked to the spans of the requests in it.

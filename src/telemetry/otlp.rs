@@ -73,6 +73,6 @@ fn setting(ending: &str) -> Option<(String, String)> {
     names.into_iter().find_map(|name| variable(&name).map(|value| (name, value)))
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

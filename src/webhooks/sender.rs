@@ -22,6 +22,7 @@ pub struct Message<'a> {
     pub media_type: &'static str,
     pub body: String,
     pub traceparent: Option<&'a str>,
+    pub tracestate: Option<&'a str>,
 }
 
 pub struct Attempt {
@@ -69,8 +70,10 @@ impl Sender {
             .header(HEADER_WEBHOOK_ID, message.id)
             .header(HEADER_WEBHOOK_TIMESTAMP, timestamp)
             .header(HEADER_WEBHOOK_SIGNATURE, signature);
-        if let Some(traceparent) = message.traceparent {
-            request = request.header("traceparent", traceparent);
+        for (name, value) in [("traceparent", message.traceparent), ("tracestate", message.tracestate)] {
+            if let Some(value) = value {
+                request = request.header(name, value);
+            }
         }
         // A URL can hold a token, and errors are logged.
         Ok(request.body(message.body).send().await.map_err(reqwest::Error::without_url)?)

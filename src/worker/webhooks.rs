@@ -14,13 +14,15 @@ use crate::{
     domain::{Timestamp, to_json},
     inventory::Inventory,
     ledger::{CloudEvent, LEASE, Lease, Ledger, Progress, Result, WebhookAttempt},
+    memory::Use,
     webhooks::{GIVE_UP_AFTER, Message, Sender, backoff},
 };
 
 const IDLE: Duration = Duration::from_millis(200);
 const EVENTS_PER_READ: usize = 1000;
-/// What an endpoint that hangs keeps in memory.
+/// An endpoint that hangs keeps what was read for it. So while the budget has no room, it gets less at a time.
 const BYTES_PER_READ: usize = 512 << 10;
+const BYTES_PER_READ_WITH_NO_SHARE: usize = 32 << 10;
 /// No new delivery starts after this, which bounds how many a crash makes us repeat.
 const TURN: Duration = Duration::from_secs(1);
 /// However many endpoints there are, most of the pool stays free for the API's reads.
@@ -41,7 +43,6 @@ pub async fn run(inventory: Arc<Inventory>, sender: Sender) {
         reads: Semaphore::new(READS_AT_ONCE),
         lease_writes: Semaphore::new(1),
     });
-    warn_of_copies(&courier.ledger).await;
     let (mut job, mut turns) = (Job::new("webhooks"), JoinSet::new());
     loop {
         let mut step = courier.ledger.lease_webhooks().await.map(|leases| {
@@ -52,17 +53,6 @@ pub async fn run(inventory: Arc<Inventory>, sender: Sender) {
             step = ended.unwrap_or(Ok(())).and(step);
         }
         job.pace(step, IDLE).await;
-    }
-}
-
-async fn warn_of_copies(ledger: &Ledger) {
-    let webhooks = ledger.webhooks(None).await.unwrap_or_default();
-    for webhook in webhooks.iter().filter(|webhook| webhook.disabled_reason.as_deref() == Some("copied")) {
-        let webhook = webhook.id.as_str();
-        tracing::warn!(
-            webhook,
-            "a webhook is disabled, since this database is a copy; enable it if this is production"
-        );
     }
 }
 
@@ -86,7 +76,9 @@ impl Courier {
 
     async fn take_turn(&self, lease: &Lease) -> Result<()> {
         let mut progress = Progress { position: lease.position, failures: lease.failures, ..Progress::default() };
-        let mut events = self.next_events(&mut progress).await?;
+        let share = Use::WebhookBacklog.take(2 * BYTES_PER_READ);
+        let bytes = if share.is_ok() { BYTES_PER_READ } else { BYTES_PER_READ_WITH_NO_SHARE };
+        let mut events = self.next_events(&mut progress, bytes).await?;
         let started = Instant::now();
         'turn: while !events.is_empty() {
             for event in events {
@@ -100,14 +92,14 @@ impl Courier {
                 break;
             }
             // What was delivered is recorded even if this fails. The next turn meets the failure again.
-            events = self.next_events(&mut progress).await.unwrap_or_default();
+            events = self.next_events(&mut progress, bytes).await.unwrap_or_default();
         }
         in_turn(&self.lease_writes, self.ledger.release(lease, &progress)).await
     }
 
     /// Counts those that were pruned before them as missed.
-    async fn next_events(&self, progress: &mut Progress) -> Result<Vec<CloudEvent>> {
-        let read = self.ledger.events_after(progress.position, EVENTS_PER_READ, BYTES_PER_READ);
+    async fn next_events(&self, progress: &mut Progress, bytes: usize) -> Result<Vec<CloudEvent>> {
+        let read = self.ledger.events_after(progress.position, EVENTS_PER_READ, bytes);
         let events = in_turn(&self.reads, read).await?.events;
         let pruned = events.first().map_or(0, |first| first.id.position - 1 - progress.position);
         progress.missed += pruned;
@@ -123,6 +115,7 @@ impl Courier {
             media_type: lease.format.media_type(),
             body: to_json(event),
             traceparent: event.traceparent.as_deref(),
+            tracestate: event.tracestate.as_deref(),
         };
         let attempt = self.sender.send(&lease.url, &lease.secret, message).await;
         let (succeeded, status, error) = (attempt.succeeded(), attempt.status.clone().ok(), attempt.status.err());

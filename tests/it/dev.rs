@@ -42,6 +42,9 @@ async fn it_keeps_its_data_and_key_and_leaves_no_server_behind() -> Result<()> {
     assert!(tokio::process::Command::new("sh").args(["-c", &curl]).output().await?.status.success());
     assert_eq!(mugs(&shop).await?, 7);
 
+    // It wants no event that this test causes, so it is never called.
+    shop.put_webhook("erp", &json!({"url": "https://erp.invalid/hook", "types": ["kit.deleted"]})).await?.check()?;
+
     let second = spawn(&folder, &[])?;
     assert_eq!(second.process().exited().await?.code(), Some(2));
     assert!(second.process().output().contains("another `earmark dev` is using"), "{}", second.process().output());
@@ -54,6 +57,8 @@ async fn it_keeps_its_data_and_key_and_leaves_no_server_behind() -> Result<()> {
         servers.push(SocketAddr::from(([127, 0, 0, 1], port)));
     }
     assert_eq!(mugs(&shop).await?, 7);
+    let webhook = shop.raw(Method::GET, "/v1/webhooks/erp").await?.json();
+    assert_eq!(webhook["enabled"], true, "Postgres has another port, and is no copy for that");
     assert!(servers.iter().all(|server| TcpListener::bind(server).is_err()));
 
     // To `dev` alone: its watchdogs must do the rest.

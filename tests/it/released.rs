@@ -110,6 +110,67 @@ async fn every_answer_of_the_second_release_is_still_given() {
 }
 
 #[tokio::test]
+async fn every_answer_of_the_third_release_is_still_given() {
+    assert_answers_as_recorded(3).await;
+}
+
+#[tokio::test]
+async fn the_third_releases_202_and_draws_go_on_and_its_writes_can_be_reversed() {
+    let (stores, server) = serve_the_fixture(3, &[]).await;
+    until("the 202 is rolled forward", async || server.reservation("pending").ok().await.state == "held").await;
+    server.cancel("drawn").ok().await;
+    assert_eq!(server.reservation("block").ok().await.lines, [Line::new("bowl", 3).at("default")]);
+    for (store, expected) in [("kew", "200"), ("soho", "404 not_found")] {
+        let key =
+            stores.earmark(&["keys", "create", "--name=till", "--scopes=read", "--locations", store]).await.stdout;
+        let till = server.with_key(str::from_utf8(&key).unwrap().trim());
+        assert_eq!(till.reservation("emptied").outcome().await, expected, "{store}");
+    }
+
+    for path in [
+        "orders/parcel/returns/1",
+        "orders/wrong/shipments/2",
+        "inbounds/move-1/receipts/1",
+        "adjustments/soho-found",
+        "adjustments/stated",
+        "imports/night",
+    ] {
+        let reversal = server.raw(Method::PUT, &format!("/v1/{path}/reversal")).json(&json!({}));
+        assert_eq!(reversal.outcome().await, "201", "{path}");
+    }
+    for (sku, on_hand) in [("mug", 19), ("tray", 6), ("cap", 12), ("plate", 9), ("kettle", 0)] {
+        assert_eq!(figures(&server, sku).await[0], on_hand, "{sku}");
+    }
+    stores.assert_audit_is_clean().await;
+}
+
+#[tokio::test]
+async fn the_third_release_stops_the_migration_and_cannot_start_after_it() {
+    let stores = load_the_fixture(3).await;
+    let unmigrated = stores.earmark(&["worker"]).await;
+    assert!(String::from_utf8_lossy(&unmigrated.stderr).contains("run `earmark migrate` first"), "{unmigrated:?}");
+    let mut old = stores.connect().await;
+    let serving = async {
+        loop {
+            sqlx::raw_sql("select pg_sleep(0.1), commit_heartbeat()").execute(&mut old).await.unwrap();
+        }
+    };
+    let has_beaten = "select count(*) from heartbeats where at > now() - interval '10 s'";
+    let migrate = async {
+        until("it is serving", async || stores.number(has_beaten).await > 0).await;
+        stores.earmark(&["migrate"]).await
+    };
+    let refused = tokio::select! { () = serving => unreachable!(), refused = migrate => refused };
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("Stop every `earmark serve`"), "{refused:?}");
+
+    // Once its last heartbeat has been answered.
+    old.ping().await.unwrap();
+    assert!(stores.earmark(&["migrate"]).await.status.success());
+    // What its worker does at the start.
+    assert!(sqlx::raw_sql("select home from ledger").execute(&mut stores.connect().await).await.is_err());
+}
+
+#[tokio::test]
 async fn the_second_releases_queues_drop_and_202_go_on() {
     let (stores, server) = serve_the_fixture(2, &[]).await;
     let put = async |path: &str, body: Value| server.raw(Method::PUT, &format!("/v1/{path}")).json(&body).ok().await;

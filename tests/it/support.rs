@@ -1,10 +1,10 @@
 //! A private stack for one test: its own database, its own Redis, and as many `earmark` processes as it starts.
 
-use std::{ops::Deref, process::Output, time::Duration};
+use std::{ops::Deref, process::Output, time::Instant};
 
 use earmark::{
     client::{Client, Method},
-    tools::sandbox::{PATIENCE, Postgres, PostgresOptions, Redis, Serve},
+    tools::sandbox::{PATIENCE, Postgres, PostgresOptions, Redis, Serve, pause_since},
 };
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
@@ -133,8 +133,7 @@ impl Server {
 
     /// The sum of the samples whose line in `/metrics` begins with this.
     pub async fn metric(&self, prefix: &str) -> f64 {
-        let text = reqwest::Client::builder().no_proxy().build().unwrap().get(format!("{}/metrics", self.url()));
-        let text = text.send().await.unwrap().text().await.unwrap();
+        let text = self.raw(Method::GET, "/metrics").await.unwrap().text();
         let samples = text.lines().filter(|line| line.starts_with(prefix));
         samples.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
@@ -166,9 +165,10 @@ impl Stack {
 }
 
 pub async fn until(what: &str, mut is_so: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
     let wait = async {
         while !is_so().await {
-            tokio::time::sleep(Duration::from_millis(25)).await;
+            pause_since(started).await;
         }
     };
     tokio::time::timeout(PATIENCE, wait).await.unwrap_or_else(|_| panic!("gave up waiting until {what}"));

@@ -81,3 +81,47 @@ fn leave_keeps_units_for_others_at_the_locations_that_it_may_use() {
          amend d/2 mug@store:5                   | ok",
     );
 }
+
+#[test]
+fn only_a_key_with_stock_changes_confirms_or_cancels_what_is_set_aside() {
+    check(
+        "count c1 mug:2000
+         reserve block mug:5 scopes=reserve
+         change block/first mug:5 ttl_seconds=60 scopes=reserve
+         change block/1 ttl_seconds=9000000 scopes=reserve | lacks_scope
+         change block/1 ttl_seconds=9000000 scopes=reserve,stock
+         change block/first mug:5 ttl_seconds=60 scopes=reserve | ok again
+         change block/2 mug:1000 scopes=reserve     | lacks_scope
+         change block/2 ttl_seconds=60 scopes=reserve | lacks_scope
+         confirm block scopes=reserve               | lacks_scope
+         cancel block scopes=reserve                | lacks_scope | block has mug:5
+         reserve a mug:2 draw_from=block scopes=reserve | ok | block has mug:3
+         cancel a scopes=reserve                    | ok | block has mug:5
+         change block/2 mug:6 scopes=reserve,stock  | ok
+         tick 9000000
+         confirm block reacquire=true scopes=reserve | lacks_scope
+         cancel block scopes=reserve                | lacks_scope
+         confirm block reacquire=true scopes=reserve,stock | ok | mug 2000 0 6 1994",
+    );
+}
+
+#[test]
+fn drawn_units_go_back_only_as_far_as_the_limit_of_their_holds_customer_allows() {
+    check(
+        "count c1 mug:9
+         limit l skus=mug max_per_customer=1
+         reserve ann mug:1 customer=ann
+         reserve bob mug:1 customer=bob draw_from=ann | ok | ann has
+         cancel bob                                   | ok | ann has mug:1
+         reserve cat mug:1 customer=cat draw_from=ann
+         change ann/1 mug:1                           | ok | mug 9 2 0 7
+         cancel cat                                   | ok | ann has mug:1, mug 9 1 0 8
+         reserve dan mug:1 customer=dan draw_from=ann ttl_seconds=5
+         reserve second mug:1 customer=ann
+         tick 5
+         expire dan                                   | ok | ann has, mug 9 1 0 8
+         order eve mug:1 customer=eve draw_from=second
+         order third mug:1 customer=ann
+         unorder eve/1 all=true                       | ok | second has, mug 9 0 1 8",
+    );
+}

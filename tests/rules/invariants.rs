@@ -201,7 +201,9 @@ impl Applied<'_> {
         for (sku, level) in levels(self.after).filter(|_| !is_of_goods) {
             let old = self.before.stock.get(sku).and_then(|stock| stock.level(&level.location));
             let (before, after) = (old.map_or(0, |old| old.held + old.committed), level.held + level.committed);
-            assert!(if is_held { after == before } else { after <= before }, "{before} of {sku} became {after}");
+            // A limit can keep units from going back.
+            let all_go_back = is_held && !self.after.stock[sku].limited;
+            assert!(if all_go_back { after == before } else { after <= before }, "{before} of {sku} became {after}");
         }
     }
 
@@ -217,19 +219,33 @@ impl Applied<'_> {
         for hold in self.after.reservations.values() {
             assert_eq!(hold.state == State::Confirmed, self.after.orders.get(&hold.id).is_some(), "{hold:?}");
             let Some(old) = self.before.reservations.get(&hold.id).filter(|old| *old != hold) else { continue };
+            if old.is_early_cancel() {
+                let own = self.request.caller.rights.locations();
+                let is_anothers = own.is_none_or(|own| own.iter().any(|it| !old.belongs_to.contains(it)));
+                assert!(!old.belongs_to.is_empty() && is_anothers && hold.version == 1, "{old:?} became {hold:?}");
+                continue;
+            }
+            // A hold that is given units back changes again for each level that a limit takes them from.
+            let is_limited_source = self.before.drawn_on_by(&self.request.command) == Some(&hold.id)
+                && hold.lent.iter().any(|sku| self.after.stock[sku].limited);
+            let is_next = hold.version == old.version + 1 || is_limited_source && hold.version > old.version;
             let may_change = match &self.request.command {
                 Command::Cancel { .. } => matches!(old.state, State::Held | State::Expired),
                 Command::Confirm { confirmation, .. } if old.state == State::Expired => confirmation.reacquire,
                 _ => old.state == State::Held && old.expires_at > Some(self.before.now),
             };
-            assert!(may_change && hold.version == old.version + 1, "{old:?} became {hold:?}");
+            assert!(may_change && is_next, "{old:?} became {hold:?}");
         }
     }
 
     fn no_customer_grows_past_a_limit(&self) {
-        let Some(hold) = self.request.command.reservation().and_then(|id| self.after.reservations.get(id)) else {
-            return;
-        };
+        let hold = self.request.command.reservation().and_then(|id| self.after.reservations.get(id));
+        let source = self.before.drawn_on_by(&self.request.command).and_then(|id| self.after.reservations.get(id));
+        let source = source.filter(|it| it.customer.is_some() && hold.is_some_and(|hold| hold.customer != it.customer));
+        hold.into_iter().chain(source).for_each(|hold| self.its_customer_does_not_grow_past_a_limit(hold));
+    }
+
+    fn its_customer_does_not_grow_past_a_limit(&self, hold: &Reservation) {
         // An order that is changed counts only what its customer has kept.
         let is_changed =
             |order: &Order| matches!(&self.request.command, Command::ChangeOrder { id, .. } if *id == order.id);

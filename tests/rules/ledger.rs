@@ -125,7 +125,13 @@ pub fn levels(book: &Book) -> impl Iterator<Item = (&Sku, &Level)> {
 /// Equal but for refused reservations and receipts, which are how a refusal is remembered.
 pub fn same_state(a: &Book, b: &Book) -> bool {
     let is_within = |a: &Book, b: &Book| {
-        let mut granted = a.reservations.values().filter(|row| row.state != State::Refused);
+        // A refusal is stored in place of another store's cancel.
+        let is_refused = |id: &RequestId| {
+            [a, b].iter().any(|book| book.reservations.get(id).is_some_and(|it| it.state == State::Refused))
+        };
+        let is_compared =
+            |row: &Reservation| row.state != State::Refused && !(row.is_early_cancel() && is_refused(&row.id));
+        let mut granted = a.reservations.values().filter(|row| is_compared(row));
         granted.all(|row| b.reservations.get(&row.id) == Some(row) && a.claims.get(&row.id) == b.claims.get(&row.id))
             && a.orders.values().all(|row| b.orders.get(&row.id) == Some(row))
             && a.items.values().all(|row| b.items.get(&row.sku) == Some(row))

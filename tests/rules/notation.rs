@@ -6,6 +6,7 @@
 //! | `mug:2!1` | of which 1 is unavailable; in a delta, that many more are |
 //! | `mug/set:1`, `mug/:1` | the line that is part of that kit, or the loose one |
 //! | `key=east,store` | it comes from a key for these locations |
+//! | `scopes=reserve,stock` | it comes from a key with only these scopes |
 //! | `customer=ann`, `all=true` | a field of the body; times are in seconds |
 //! | `ticket=2` | the command may take at most 2 of each SKU |
 //!
@@ -39,7 +40,17 @@ pub fn request_at(text: &str, time: &dyn Fn(i64) -> Timestamp) -> Request {
         Some(units) => Allowance::UpTo(SKUS.map(|sku| (read(sku), read(units.clone()))).into()),
         None => Allowance::Any,
     };
-    let caller = Caller { locations: body.as_object_mut().unwrap().remove("key").map(read), ..Caller::default() };
+    let [locations, scopes] = ["key", "scopes"].map(|word| body.as_object_mut().unwrap().remove(word));
+    let rights = Rights::new(&scopes.map_or(vec![Scope::Admin], read), locations.map(read));
+    if let Some(own) = rights.locations() {
+        match verb {
+            "reserve" | "order" => HoldRequest::fill_in(body.as_object_mut().unwrap(), own),
+            "count" | "delta" => AdjustmentRequest::fill_in(body.as_object_mut().unwrap(), own),
+            "expect" => InboundRequest::fill_in(body.as_object_mut().unwrap(), own),
+            _ => {}
+        }
+    }
+    let caller = Caller { rights, ..Caller::default() };
     let id: RequestId = read(name);
     let undo = |original| Command::Reverse { original, request: read(body.clone()) };
     let fulfil = |step| Command::Fulfil { id: id.clone(), step, step_id: read(inner), portion: read(body.clone()) };
@@ -87,7 +98,7 @@ fn body(verb: &str, words: &[&str], time: &dyn Fn(i64) -> Timestamp) -> Value {
         body[field] = match field {
             "expected_at" => json!(second(value.parse().unwrap())),
             "as_of" | "since" | "shipped_at" | "received_at" | "returned_at" => json!(time(value.parse().unwrap())),
-            "skus" | "locations" | "key" => value.split(',').collect(),
+            "skus" | "locations" | "key" | "scopes" => value.split(',').collect(),
             _ => value.parse().unwrap_or_else(|_| json!(value)),
         };
     }

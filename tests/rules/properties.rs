@@ -50,7 +50,8 @@ pub fn line() -> impl Strategy<Value = String> {
         (1, "item (mug|hat) low_stock_threshold=[0-3]".into()),
         (2, "limit [lm]( skus=(mug|cap|mug,cap)){0,2} max_per_customer=[1-4](| since=[0-9])|unlimit l".into()),
         (1, "toggle (east|store)|follow (mug|cap)".into()),
-                        (4, "tick [1-5]".into()),
+        (4, "tick [1-5]".into()),
+        (2, "cancel [d-f] key=(east|store)|(reserve|order) [d-f] mug:1 key=(east|store|east,store)".into()),
         // Steps that follow each other, so that many are reached.
         (12, "order b mug:2|ship b/[89] mug(|@east):1|undo-ship b/[89]|return b/9 mug:1|undo-return b/9".into()),
         (2, "reserve [ab] (mug:[34]|mug:2 cap:2|set:2)(| ttl_seconds=700000)".into()),
@@ -129,7 +130,10 @@ fn a_named_write_sent_again_after_anything_has_the_same_outcome_and_no_effect() 
                         && result.as_ref().err().is_none_or(Refusal::is_final)
                 }
             };
-            if is_remembered {
+            // A store's cancel of an unused ID leaves it to other keys.
+            let was_left_to_others = matches!(&first.result, Ok(Resource::Reservation(cancel))
+                if cancel.is_early_cancel() && !before.reservations.get(&cancel.id).unwrap().is_early_cancel());
+            if is_remembered && !was_left_to_others {
                 let (mut again, batch) = ledger.commit(std::slice::from_ref(&request));
                 assert_eq!(again.remove(0).result.err(), first.result.err(), "{request:?}");
                 assert!(batch.events.is_empty() && same_state(&before, &ledger.rows), "{request:?}");

@@ -50,3 +50,65 @@ fn it_takes_back_any_orders_goods_to_its_own_shelf() {
          undo-return web/1 key=store          | ok | mug@store 0 0 0 0",
     );
 }
+
+#[test]
+fn a_hold_that_draws_have_emptied_stays_with_the_store_that_had_its_units() {
+    check(
+        "count c1 mug@east:2 mug@store:2
+         reserve block mug:2 locations=east,store
+         order a mug:2 draw_from=block      | ok | block has
+         cancel block key=store             | not_found
+         change block/1 mug:1 key=store     | not_found
+         order b mug:1 draw_from=block key=store | invalid_request
+         change block/1 ttl_seconds=60 key=east
+         reserve both mug@store:2 ttl_seconds=60
+         change both/1 mug@store:1 mug@default:1 | insufficient_stock
+         unorder a/1 all=true key=east      | ok | block has mug@east:2
+         cancel block key=east              | ok | mug@east 2 0 0 2
+         change both/2 mug@store:1 mug@east:1
+         order c mug:2 draw_from=both locations=east,store | ok | both has
+         cancel both key=east               | forbidden
+         cancel both key=east,store",
+    );
+}
+
+#[test]
+fn its_cancel_of_an_unused_id_stops_only_its_own_store() {
+    check(
+        "count c1 mug:5 mug@east:5 mug@store:5
+         cancel a key=store
+         cancel a key=store                 | ok again
+         reserve a mug:1 key=store          | already_cancelled
+         confirm a key=east                 | not_found
+         order a hat:1 key=east             | unknown_sku
+         reserve a mug:1 key=store          | already_cancelled
+         order a mug:1 force=true key=east  | ok | mug@east 5 0 1 4
+         reserve a mug:1 key=store          | request_id_conflict
+         cancel a key=store                 | not_found
+         cancel b key=store
+         cancel b key=east
+         reserve b mug:1 key=store          | already_cancelled
+         reserve b mug:1 key=east           | already_cancelled
+         reserve b mug:1                    | ok | mug@default 5 1 0 4
+         cancel c key=store
+         cancel c
+         reserve c mug:1                    | already_cancelled
+         reserve c mug:1 key=east           | already_cancelled
+         cancel c key=east                  | ok again",
+    );
+}
+
+#[test]
+fn a_change_that_names_no_location_leaves_the_units_where_they_are() {
+    check(
+        "count c1 mug@east:9 mug@store:9
+         reserve a mug:1 locations=store key=east,store
+         change a/1 mug:2 key=east,store            | ok | a has mug@store:2
+         change a/1 mug:2 key=east,store            | ok again
+         order b mug:1 locations=store key=east,store
+         amend b/1 mug:2 key=east,store             | ok | b has mug@store:2
+         reserve web mug@store:1
+         change web/1 mug:2 key=east,store          | ok | web has mug@store:2
+         change a/2 mug:2 locations=east key=east,store | ok | a has mug@east:2",
+    );
+}

@@ -1024,6 +1024,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "drop.closed" | "drop.opened";
         };
         DropLine: {
@@ -1066,6 +1067,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "entry.granted";
         };
         EntryLine: {
@@ -1178,6 +1180,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "inbound.changed" | "inbound.created" | "inbound.received";
         };
         InboundLine: {
@@ -1215,6 +1218,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "item.retired" | "item.updated";
         };
         ItemUpdate: {
@@ -1247,6 +1251,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "kit.deleted" | "kit.updated";
         };
         KitUpdate: {
@@ -1283,6 +1288,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "limit.deleted" | "limit.updated";
         };
         LimitUpdate: {
@@ -1322,6 +1328,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "location.updated";
         };
         LocationId: string;
@@ -1382,6 +1389,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "order.cancelled" | "order.changed" | "order.placed" | "order.ready" | "order.returned" | "order.shipped";
         };
         OrderLine: {
@@ -1550,6 +1558,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "reservation.cancelled" | "reservation.changed" | "reservation.expired" | "reservation.held" | "reservation.voided";
         };
         ReversalRequest: {
@@ -1667,6 +1676,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             type: "stock.back" | "stock.changed" | "stock.low" | "stock.shortfall" | "stock.sold_out";
         };
         StockState: "low" | "out" | "shortfall";

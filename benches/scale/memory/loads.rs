@@ -63,22 +63,45 @@ pub async fn metadata(rig: &Rig, args: &Args) -> anyhow::Result<Findings> {
     Ok(repeat(16, args.duration_or(5), call).await?.findings(400))
 }
 
-/// Two at once, each sent again until it is taken. Each of `counts` is a round.
+/// Two at once, each sent again until it is taken, and with half the rows if it can never fit. Each of `counts` is a round.
 pub async fn imports(rig: &Rig, counts: &[u32]) -> anyhow::Result<Findings> {
     // The longest SKUs make a file of 27 MB.
-    let file = |name: &str, count: u32| {
-        let rows: String = (0..MAX_ROWS).map(|row| format!("{name}-{row:0126},{count}\n")).collect();
+    let file = |name: &str, rows: usize, count: u32| {
+        let rows: String = (0..rows).map(|row| format!("{name}-{row:0126},{count}\n")).collect();
         format!("sku,on_hand\n{rows}")
     };
-    let import = |name, count| {
-        let call = rig.client().import(&format!("{name}-{count}"), file(name, count));
-        async move { anyhow::Ok(call.timeout(LONGEST_IMPORT).retry(LONGEST_IMPORT).await?.status) }
+    let import = async |name: &str, mut rows: usize, count: u32| loop {
+        let call = rig.client().import(&format!("{name}-{count}"), file(name, rows, count));
+        match call.timeout(LONGEST_IMPORT).retry(LONGEST_IMPORT).await?.status {
+            413 if rows > 1 => rows /= 2,
+            status => return anyhow::Ok((status, rows)),
+        }
     };
-    let mut statuses = Statuses::default();
+    let (mut statuses, mut rows) = (Statuses::default(), MAX_ROWS);
     for count in counts {
-        statuses.0.extend(try_join_all([import("a", *count), import("b", *count)]).await?);
+        for (status, fitted) in try_join_all(["a", "b"].map(|name| import(name, rows, *count))).await? {
+            statuses.0.push(status);
+            rows = fitted;
+        }
     }
-    Ok(Findings::new().at_least("imports answered 201", statuses.count(201), 2.0 * counts.len() as f64))
+    let findings = Findings::new().note("rows in each", rows as f64);
+    Ok(findings.at_least("imports answered 201", statuses.count(201), 2.0 * counts.len() as f64))
+}
+
+/// Undoes the last round of `imports`, and reads all that there is to read of it.
+pub async fn reversals(rig: &Rig, findings: Findings) -> anyhow::Result<Findings> {
+    let undo = async |id: &str| {
+        let call = rig.client().raw(Method::PUT, &format!("/v1/imports/{id}/reversal"));
+        anyhow::Ok(call.timeout(LONGEST_IMPORT).retry(LONGEST_IMPORT).await?.status)
+    };
+    let undone = Statuses(try_join_all(["a-2", "b-2"].map(undo)).await?);
+    let paths = ["/v1/imports/a-2", "/v1/imports/a-2/reversal"];
+    let reads = repeat(32, Duration::from_secs(5), |caller| rig.client().raw(Method::GET, paths[caller % 2])).await?;
+    Ok(findings.at_least("reversals answered 201", undone.count(201), 2.0).at_least(
+        "reads answered 200",
+        reads.count(200),
+        1.0,
+    ))
 }
 
 pub async fn unread(rig: &Rig, args: &Args) -> anyhow::Result<Findings> {

@@ -15,69 +15,80 @@ pub use together::together;
 use crate::rig::{EARMARK, Rig};
 use crate::{Args, Findings};
 
-/// The limit in deploy/kubernetes.yaml.
-const CAP_MIB: f64 = 1024.0;
-
-pub async fn uploads() -> anyhow::Result<Findings> {
-    alone(0, loads::uploads).await
+pub async fn uploads(args: &Args) -> anyhow::Result<Findings> {
+    alone(args, 0, loads::uploads).await
 }
 
 pub async fn heads(args: &Args) -> anyhow::Result<Findings> {
-    alone(0, async |rig| loads::heads(rig, args).await).await
+    alone(args, 0, async |rig| loads::heads(rig, args).await).await
 }
 
 pub async fn metadata(args: &Args) -> anyhow::Result<Findings> {
-    alone(0, async |rig| loads::metadata(rig, args).await).await
+    alone(args, 0, async |rig| loads::metadata(rig, args).await).await
 }
 
-pub async fn imports() -> anyhow::Result<Findings> {
+pub async fn imports(args: &Args) -> anyhow::Result<Findings> {
     // New SKUs, then new counts, then replays.
-    alone(0, async |rig| loads::imports(rig, &[1, 2, 2]).await).await
+    let load = async |rig: &Rig| {
+        let findings = loads::imports(rig, &[1, 2, 2]).await?;
+        loads::reversals(rig, findings).await
+    };
+    alone(args, 0, load).await
 }
 
 pub async fn unread(args: &Args) -> anyhow::Result<Findings> {
-    alone(250, async |rig| loads::unread(rig, args).await).await
+    alone(args, 250, async |rig| loads::unread(rig, args).await).await
 }
 
 pub async fn events(args: &Args) -> anyhow::Result<Findings> {
-    alone(1000, async |rig| wide::events(rig, args).await).await
+    alone(args, 1000, async |rig| wide::events(rig, args).await).await
 }
 
 pub async fn lists(args: &Args) -> anyhow::Result<Findings> {
-    alone(1000, async |rig| wide::lists(rig, args).await).await
+    alone(args, 1000, async |rig| wide::lists(rig, args).await).await
 }
 
-pub async fn webhooks() -> anyhow::Result<Findings> {
-    alone(250, async |rig| {
+pub async fn webhooks(args: &Args) -> anyhow::Result<Findings> {
+    alone(args, 250, async |rig| {
         Ok(Findings::new().note("deliveries that hang", wide::hanging_webhooks(rig).await?.len() as f64))
     })
     .await
 }
 
-pub async fn stream() -> anyhow::Result<Findings> {
-    alone(100, wide::stream).await
+pub async fn stream(args: &Args) -> anyhow::Result<Findings> {
+    alone(args, 100, wide::stream).await
 }
 
 /// One load, on a process that has this many SKUs at 300 locations.
-async fn alone(skus: usize, load: impl AsyncFnOnce(&Rig) -> anyhow::Result<Findings>) -> anyhow::Result<Findings> {
-    let rig = start().await?;
+async fn alone(
+    args: &Args,
+    skus: usize,
+    load: impl AsyncFnOnce(&Rig) -> anyhow::Result<Findings>,
+) -> anyhow::Result<Findings> {
+    let rig = start(args).await?;
     if skus > 0 {
         wide::stock(&rig, skus).await?;
     }
-    under_cap(&rig, load(&rig)).await
+    under_cap(&rig, args, load(&rig)).await
 }
 
-/// Default settings, but for letting webhooks reach this machine, and hang for as long as a load lasts.
-async fn start() -> anyhow::Result<Rig> {
+/// Default settings, but for the budget, and for letting webhooks reach this machine, and hang for as long as a load lasts.
+async fn start(args: &Args) -> anyhow::Result<Rig> {
+    let memory = format!("--memory={}MiB", args.memory);
     let stores = Stores::start().await?;
     Ok(Rig {
-        server: stores.serve(EARMARK, &["serve", "--webhook-allow-private", "--webhook-timeout=10m"]).await?,
+        server: stores.serve(EARMARK, &["serve", &memory, "--webhook-allow-private", "--webhook-timeout=10m"]).await?,
         stores,
     })
 }
 
 /// Runs a load, and adds to its findings what it cost the process and the shopper.
-async fn under_cap(rig: &Rig, load: impl Future<Output = anyhow::Result<Findings>>) -> anyhow::Result<Findings> {
+async fn under_cap(
+    rig: &Rig,
+    args: &Args,
+    load: impl Future<Output = anyhow::Result<Findings>>,
+) -> anyhow::Result<Findings> {
+    let cap_mib = f64::from(args.memory);
     let sku = format!("shopper-{}", rand::random::<u32>());
     rig.client().import(&sku, format!("sku,on_hand\n{sku},1000000\n")).await?.check()?;
     let (mut reserves, mut failures) = (0, 0);
@@ -94,19 +105,19 @@ async fn under_cap(rig: &Rig, load: impl Future<Output = anyhow::Result<Findings
     };
     let findings = tokio::select! {
         findings = load => findings?,
-        error = enforce_cap(rig) => return Err(error),
+        error = enforce_cap(rig, cap_mib) => return Err(error),
         never = shopper => never,
     };
     Ok(findings
-        .at_most("most memory, MiB", peak_mib(rig)?, CAP_MIB)
+        .at_most("most memory, MiB", peak_mib(rig)?, cap_mib)
         .note("the shopper's reserves", reserves.into())
         .at_most("those that failed", failures.into(), 0.0))
 }
 
-async fn enforce_cap(rig: &Rig) -> anyhow::Error {
+async fn enforce_cap(rig: &Rig, cap_mib: f64) -> anyhow::Error {
     loop {
         match peak_mib(rig) {
-            Ok(peak) if peak <= CAP_MIB => tokio::time::sleep(Duration::from_millis(20)).await,
+            Ok(peak) if peak <= cap_mib => tokio::time::sleep(Duration::from_millis(20)).await,
             Ok(peak) => {
                 rig.server.serve.process().kill();
                 return anyhow::anyhow!("the process was killed at {peak:.0} MiB");

@@ -10,7 +10,7 @@ const FLOOD: Duration = Duration::from_secs(45);
 const HEAD_START: Duration = Duration::from_secs(2);
 
 pub async fn together(args: &Args) -> anyhow::Result<Findings> {
-    let rig = &start().await?;
+    let rig = &start(args).await?;
     wide::stock(rig, 1000).await?;
     let _hanging = wide::hanging_webhooks(rig).await?;
     let flood = async {
@@ -25,7 +25,7 @@ pub async fn together(args: &Args) -> anyhow::Result<Findings> {
             again(async |round| wide::hold(rig, &format!("round-{round}"), 1000, 100).await),
         )
     };
-    under_cap(rig, async { tokio::join!(loads::imports(rig, &[1]), flood).0 }).await
+    under_cap(rig, args, async { tokio::join!(loads::imports(rig, &[1]), flood).0 }).await
 }
 
 /// A round that is refused or cut off is as good as one that ends.

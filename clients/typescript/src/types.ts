@@ -208,6 +208,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -278,6 +279,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -436,6 +438,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -495,6 +498,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -540,6 +544,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -599,6 +604,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -661,6 +667,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -750,6 +757,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -928,8 +936,8 @@ export interface components {
             /** @description `up`, `down`, or `none` if there is no Redis. */
             redis: string;
             /**
-             * @description Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, and
-             *     a stream that belongs to another deployment.
+             * @description Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, a
+             *     stream that belongs to another deployment, and webhooks that are disabled because the database was copied.
              */
             warnings: string[];
         };
@@ -1006,6 +1014,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}
@@ -1207,6 +1216,7 @@ export interface components {
             subject: string;
             time: components["schemas"]["Timestamp"];
             traceparent?: string | null;
+            tracestate?: string | null;
             /**
              * @description discriminator enum property added by openapi-typescript
              * @enum {string}

@@ -241,6 +241,7 @@ pub struct Event {
     #[serde(default)]
     pub datacontenttype: String,
     pub traceparent: Option<String>,
+    pub tracestate: Option<String>,
 }
 
 /// A line with `min_quantity` that got fewer units than it asked for.

@@ -5,7 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use super::{rules::Before, *};
+use super::{
+    rules::{Before, GivenBack},
+    *,
+};
 
 /// A SKU that the batch has changed.
 #[derive(Debug, Clone)]
@@ -17,7 +20,7 @@ pub struct Touched {
     /// Whether the SKU read as unknown before.
     pub is_new: bool,
     pub movements: Vec<Movement>,
-    traceparent: Option<Arc<str>>,
+    trace: Option<Trace>,
 }
 
 impl Touched {
@@ -35,6 +38,8 @@ pub struct Book {
     pub locations: Arc<[Location]>,
     pub stock: HashMap<Sku, Stock>,
     pub reservations: Rows<RequestId, Arc<Reservation>>,
+    /// Stores' cancels of unused IDs, as they were loaded, whose rows now stand for another key's request.
+    pub replaced_cancels: Vec<Arc<Reservation>>,
     pub orders: Rows<RequestId, Arc<Order>>,
     pub receipts: Rows<ReceiptPath, Receipt>,
     pub items: Rows<Sku, Arc<Item>>,
@@ -75,6 +80,8 @@ pub struct Book {
     pub(crate) reason: Option<Text>,
     /// What the current request has done, if it can be undone.
     pub(crate) effect: Option<Effect>,
+    /// The drawn units that the current request has let go.
+    pub(crate) given_back: Vec<GivenBack>,
     /// Where the claims of the current request join their lines.
     pub rank: Rank,
     /// The levels with a queue that the current request has moved.
@@ -94,10 +101,12 @@ impl Book {
         }
         let (step, reason) = command.step_and_reason();
         self.begin(caller, step.cloned(), reason.cloned());
-        let Outcome { result, replayed } = match &caller.locations {
-            None => self.decide(request)?,
-            Some(own) => self.decide_for_store(command, own, |book| book.decide(request))?,
+        let outcome = match self.authorize(command) {
+            Ok(()) => self.decide(request)?,
+            Err(refusal) => Err(refusal).into(),
         };
+        let Outcome { result, replayed } = self.shown_outcome(command, outcome);
+        self.release_units_given_back_past_a_limit();
         self.review_queues();
         Ok(Outcome { result: result.map(|resource| self.with_waits(resource)), replayed })
     }
@@ -135,7 +144,7 @@ impl Book {
             let stock = &self.stock[sku];
             let mut announce = |kind, view| {
                 let data = Resource::Stock(Arc::new(view));
-                self.events.push(Event { kind, data, traceparent: touched.traceparent.clone() });
+                self.events.push(Event { kind, data, trace: touched.trace.clone() });
             };
             let changed = match listed {
                 EventLevels::All => stock.view(),
@@ -205,7 +214,7 @@ impl Book {
             was_low: stock.is_low(),
             is_new: stock.version == 0 || stock.terms.retired,
             movements: Vec::new(),
-            traceparent: self.caller.traceparent.clone(),
+            trace: self.caller.trace.clone(),
         });
         stock.version += 1;
         stock.terms.retired = false;
@@ -213,8 +222,8 @@ impl Book {
     }
 
     pub(crate) fn announce(&mut self, kind: EventType, data: Resource) -> Resource {
-        let traceparent = self.caller.traceparent.clone();
-        self.events.push(Event { kind, data: self.with_waits(data.clone()), traceparent });
+        let trace = self.caller.trace.clone();
+        self.events.push(Event { kind, data: self.with_waits(data.clone()), trace });
         data
     }
 }

@@ -262,9 +262,8 @@ pub struct Caller {
     pub key: Option<Text>,
     /// The person behind the key.
     pub actor: Option<Text>,
-    pub traceparent: Option<Arc<str>>,
-    /// Those of a key that is not for the whole company.
-    pub locations: Option<LocationList>,
+    pub trace: Option<Trace>,
+    pub rights: Rights,
 }
 
 #[derive(Debug, Clone)]

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -60,7 +58,7 @@ pub struct Event {
     pub kind: EventType,
     /// What it is about, after the change.
     pub data: Resource,
-    pub traceparent: Option<Arc<str>>,
+    pub trace: Option<super::Trace>,
 }
 
 /// Which of a SKU's levels `stock.changed` lists.

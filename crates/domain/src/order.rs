@@ -61,11 +61,6 @@ impl Order {
         }
     }
 
-    /// Without what says whose it is.
-    pub fn anonymous(self) -> Self {
-        Self { customer: None, metadata: Metadata::default(), ..self }
-    }
-
     /// Sorted, and each once.
     pub fn skus(&self) -> Vec<&Sku> {
         Vec::from_iter(std::collections::BTreeSet::from_iter(self.lines.iter().map(|line| &line.sku)))

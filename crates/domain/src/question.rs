@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Cause, Level, LocationId, LocationList, Movement, RequestId, Sku, Stock, Text, Timestamp};
+use super::{Cause, Level, LocationId, Movement, RequestId, Rights, Sku, Stock, Text, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -78,8 +78,8 @@ pub struct MovementFilter {
     pub reference: Option<RequestId>,
     /// The name of an API key.
     pub key: Option<Text>,
-    /// Those of a key for some locations.
-    pub within: Option<LocationList>,
+    /// Of the key that asks.
+    pub rights: Rights,
     pub period: Period,
     pub by: By,
 }
@@ -89,7 +89,7 @@ impl MovementFilter {
     pub fn admits(&self, movement: &Movement) -> bool {
         self.location.as_ref().is_none_or(|location| *location == movement.location)
             && self.cause.is_none_or(|cause| cause == movement.cause)
-            && self.within.as_ref().is_none_or(|own| own.contains(&movement.location))
+            && self.rights.covers(&movement.location)
             && (self.key.is_none() || self.key == movement.key)
             && (self.by == By::Recorded || self.period.contains(movement.occurred_at))
             && (self.reference.is_none() || self.reference == movement.reference)

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LocationId, MAX_DROP_ENTRIES, RequestId, Sku};
+use super::{LocationId, MAX_DROP_ENTRIES, RequestId, Scope, Sku};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Shortage {
@@ -52,6 +52,8 @@ pub enum Refusal {
     NotReversible { lines: Vec<Shortage> },
     #[error("This key is not for {}.", location.as_ref().map_or("the whole company", LocationId::as_str))]
     Forbidden { location: Option<LocationId> },
+    #[error("This key lacks the scope `{}`.", Vec::from_iter(scopes.iter().map(|scope| scope.name())).join("` or `"))]
+    LacksScope { scopes: Vec<Scope> },
 
     #[error("{sku} {by}.")]
     InUse { sku: Sku, by: String },
@@ -110,7 +112,8 @@ impl Refusal {
                 | Self::UnknownSkus { .. }
                 | Self::UnknownLocation { .. }
                 | Self::UnknownLocationIn { .. }
-                                | Self::InUse { .. }
+                | Self::InUse { .. }
+                | Self::LacksScope { .. }
                 | Self::Forbidden { .. }
                 // A reversal has no ID of its own to try again under.
                 | Self::NotReversible { .. }

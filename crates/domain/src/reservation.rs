@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Allocation, Cart, Choice, Count, Fingerprint, HeldLine, LocationList, Metadata, Refusal, RequestId, ShortLine, Sku,
-    Text, Timestamp, Ttl,
+    Allocation, Cart, Choice, Count, Fingerprint, HeldLine, LocationId, LocationList, Metadata, Refusal, RequestId,
+    ShortLine, Sku, Text, Timestamp, Ttl,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -58,6 +58,10 @@ pub struct Reservation {
     /// The SKUs that have been drawn from it, sorted. Their locks guard it even once it is empty.
     #[serde(skip)]
     pub lent: Vec<Sku>,
+    /// Whose it is while it has no lines: the locations of the last units that were drawn from it, or those of the
+    /// stores that cancelled its ID before any reserve.
+    #[serde(skip)]
+    pub belongs_to: Vec<LocationId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -86,6 +90,7 @@ impl Reservation {
             short: Vec::new(),
             choice: Choice::default(),
             lent: Vec::new(),
+            belongs_to: Vec::new(),
         }
     }
 
@@ -112,6 +117,17 @@ impl Reservation {
         skus.sort();
         skus.dedup();
         skus
+    }
+
+    /// Those of its lines, or with none those that it belongs to.
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &LocationId> {
+        let without_lines = if self.allocated().is_empty() { &self.belongs_to[..] } else { &[] };
+        self.allocated().iter().map(|line| &line.location).chain(without_lines)
+    }
+
+    /// Whether it only records a cancel that came before any reserve.
+    pub fn is_early_cancel(&self) -> bool {
+        self.fingerprint.is_none() && self.state == State::Cancelled
     }
 
     pub fn is_overdue(&self, now: Timestamp) -> bool {

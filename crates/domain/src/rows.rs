@@ -35,6 +35,10 @@ impl<K: Clone + Ord + Hash, V> Rows<K, V> {
         self.written.entry(key.clone()).or_insert(is_new);
     }
 
+    pub(crate) fn is_written(&self, key: &K) -> bool {
+        self.written.contains_key(key)
+    }
+
     /// For a row that is here, and too large to copy for each change.
     pub(crate) fn edit(&mut self, key: &K) -> &mut V {
         self.written.entry(key.clone()).or_insert(false);

@@ -93,6 +93,8 @@ impl<L: LedgerApi> Inventory<L> {
 
 fn new_seed() -> Result<Seed> {
     let mut bytes = [0; 32];
-    SysRng.try_fill_bytes(&mut bytes).map_err(|_| Error::NoRoom("The operating system gave no random bytes."))?;
+    SysRng
+        .try_fill_bytes(&mut bytes)
+        .map_err(|_| Error::NoRoom(crate::memory::NoRoom::ForNow("The operating system gave no random bytes.")))?;
     Ok(Seed::new(hex::encode(bytes)))
 }

@@ -6,7 +6,7 @@ use sqlx::Row;
 use utoipa::ToSchema;
 
 use super::{Cursor, Ledger, Result};
-use crate::domain::{EventType, Timestamp};
+use crate::domain::{EventType, Timestamp, Trace};
 use crate::ledger::sql::*;
 use crate::ledger::writer::EVENTS_PER_ROW;
 
@@ -32,6 +32,8 @@ pub struct CloudEvent {
     pub data: Box<RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tracestate: Option<String>,
 }
 
 pub struct FeedPage {
@@ -66,7 +68,7 @@ impl Ledger {
                 }
             };
             let unpacked = (before + 1..).zip(packed).filter(|(place, _)| *place > position);
-            events.extend(unpacked.map(|(position, (kind, subject, data, traceparent))| CloudEvent {
+            events.extend(unpacked.map(|(position, (kind, subject, data, trace))| CloudEvent {
                 specversion: "1.0",
                 id: Cursor { position, stamp: time.micros() },
                 source: "/earmark",
@@ -76,7 +78,8 @@ impl Ledger {
                 time,
                 datacontenttype: "application/json",
                 data,
-                traceparent,
+                traceparent: trace.as_ref().map(|trace| trace.parent().into()),
+                tracestate: trace.as_ref().and_then(|trace| trace.state().map(Into::into)),
             }));
         }
         events.truncate(limit);
@@ -108,8 +111,8 @@ impl Ledger {
     }
 }
 
-/// An event's type, subject, data and `traceparent`.
-type Packed = (EventType, String, Box<RawValue>, Option<String>);
+/// An event's type, subject, data and trace.
+type Packed = (EventType, String, Box<RawValue>, Option<Trace>);
 
 fn unpack(events: &str) -> sqlx::Result<Vec<Packed>> {
     serde_json::from_str(events).map_err(|why| sqlx::Error::Decode(why.into()))

@@ -32,6 +32,7 @@ async fn sight(connection: &mut PgConnection) -> sqlx::Result<Sight> {
         exists (select from pg_stat_activity where wait_event = 'SyncRep' and datname = current_database()
                 and coalesce(query_start < now() - interval '1 s', true)) as commits_wait,
         current_setting('fsync')::bool as fsync,
+        coalesce(current_setting('neon.timeline_id', true), '') <> '' as is_neon,
         current_setting('full_page_writes')::bool as full_page_writes,
         current_setting('autovacuum')::bool as autovacuum,
         current_setting('synchronous_standby_names') <> '' as names_a_standby,

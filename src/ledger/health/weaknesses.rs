@@ -3,6 +3,8 @@
 #[derive(sqlx::FromRow)]
 pub(super) struct Settings {
     fsync: bool,
+    /// Neon turns `fsync` off by design: a commit is durable once its storage service has it.
+    is_neon: bool,
     full_page_writes: bool,
     autovacuum: bool,
     names_a_standby: bool,
@@ -12,7 +14,10 @@ pub(super) struct Settings {
 impl Settings {
     pub fn weaknesses(&self) -> Vec<&'static str> {
         let checks = [
-            (!self.fsync, "Postgres does not flush its writes, so a power cut can lose 201s; set fsync = on"),
+            (
+                !self.fsync && !self.is_neon,
+                "Postgres does not flush its writes, so a power cut can lose 201s; set fsync = on",
+            ),
             (
                 self.fsync && !self.full_page_writes,
                 "A power cut can corrupt Postgres, unless its storage never tears a page; set full_page_writes = on",

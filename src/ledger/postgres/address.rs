@@ -46,6 +46,16 @@ impl Address {
         Ok(Self { hosts, tls: Tls::new(parameters, home)?, connect_timeout })
     }
 
+    /// Each host with its port, as the URL names it.
+    pub fn hosts(&self) -> Vec<String> {
+        let named = |host: &Host| {
+            let socket = host.options.get_socket().map(|folder| folder.display().to_string());
+            let name = host.name.as_deref().map(str::to_lowercase).or(socket);
+            format!("{}:{}", name.as_deref().unwrap_or(host.options.get_host()), host.options.get_port())
+        };
+        self.hosts.iter().map(named).collect()
+    }
+
     /// Of a link to another machine that someone in between could read.
     pub fn warning(&self) -> Option<&'static str> {
         let is_remote = self.hosts.iter().filter_map(|host| host.name.as_deref()).any(|name| !is_this_machine(name));
@@ -70,7 +80,7 @@ impl Host {
         // PgBouncer refuses `extra_float_digits` unless it is told to ignore it.
         let mut options = PgConnectOptions::from_url(&url)?.extra_float_digits(None).disable_statement_logging();
         if options.get_application_name().is_none() {
-            // Not plain `earmark`, by which a migration knows the earlier releases.
+            // Not plain `earmark`, by which a migration knows the first release.
             options = options.application_name("earmark-service");
         }
         let is_socket = options.get_socket().is_some() || options.get_host().starts_with('/');

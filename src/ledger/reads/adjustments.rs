@@ -5,7 +5,7 @@ use sqlx::{Postgres, QueryBuilder, types::Json};
 use utoipa::ToSchema;
 
 use super::{Filter, Ledger, Listed, Result};
-use crate::domain::{Adjustment, RequestId, Text, Timestamp};
+use crate::domain::{Adjustment, LocationId, RequestId, Text, Timestamp};
 use crate::ledger::sql::*;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -32,10 +32,9 @@ impl Ledger {
         Ok(Listed { rows: shown.collect(), is_cut })
     }
 
-    /// About how many levels an import set.
-    pub async fn import_size(&self, id: &RequestId) -> Result<usize> {
-        let read = query("select greatest(counted, changed) from adjustments where id = $1 and is_import").with(id);
-        Ok(read.optional::<i32, _>(self).await?.unwrap_or(0) as usize)
+    /// Those at which an import set levels. None unless it was applied.
+    pub async fn import_locations(&self, id: &RequestId) -> Result<Option<Vec<LocationId>>> {
+        query("select locations from adjustments where id = $1 and is_import").with(id).optional(self).await
     }
 
     pub async fn import_page(&self, filter: &Filter) -> Result<Listed<ImportSummary>> {
@@ -50,7 +49,7 @@ fn newest(columns: &str, is_import: bool, filter: &Filter) -> QueryBuilder<Postg
             select adjustment, reversed_at from receipts where path = '{kind}/' || id offset 0) receipt
          where is_import = {is_import}"
     ));
-    if let Some(own) = &filter.within {
+    if let Some(own) = filter.rights.locations() {
         sql.push(" and locations && ").push_with(&own[..]);
     }
     filter.push_times(&mut sql);

@@ -3,7 +3,7 @@
 use sqlx::{Postgres, QueryBuilder};
 
 use super::{Ledger, Listed, Place, Result};
-use crate::domain::{Inbound, LocationId, LocationList, RequestId, Sku};
+use crate::domain::{Inbound, LocationId, RequestId, Rights, Sku};
 use crate::ledger::sql::*;
 
 pub(in crate::ledger) const INBOUNDS_BY_ID: &str = "select *, source as from from inbounds where id = any($1)";
@@ -13,8 +13,8 @@ pub struct InboundFilter {
     pub sku: Option<Sku>,
     /// Where they are going.
     pub location: Option<LocationId>,
-    /// Those of a key for some locations.
-    pub within: Option<LocationList>,
+    /// Of the key that asks.
+    pub rights: Rights,
     pub open: Option<bool>,
     pub after: Option<Place>,
     pub limit: i64,
@@ -44,7 +44,7 @@ impl Ledger {
                 };
                 sql.push(format_args!(" and {its} = ")).push_with(location);
             }
-            if let Some(own) = &filter.within {
+            if let Some(own) = filter.rights.locations() {
                 sql.push(
                     " and (select received_elsewhere || location || source from inbounds where id = listed.id) && ",
                 );

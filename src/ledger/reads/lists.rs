@@ -7,7 +7,7 @@ use sqlx::{Postgres, QueryBuilder};
 
 use super::{Found, Listed};
 use crate::{
-    domain::{LocationId, LocationList, Order, Period, RequestId, Reservation, Sku, State, Text, Timestamp, to_json},
+    domain::{LocationId, Order, Period, RequestId, Reservation, Rights, Sku, State, Text, Timestamp, to_json},
     ledger::{
         Ledger, Result,
         sql::{BuilderExt, QueryExt, Record},
@@ -29,8 +29,8 @@ pub struct Filter {
     pub customer: Option<Text>,
     /// Of reservations.
     pub state: Option<State>,
-    /// Those of a key for some locations.
-    pub within: Option<LocationList>,
+    /// Of the key that asks.
+    pub rights: Rights,
     /// From here, of orders.
     pub awaiting: Option<bool>,
     pub reference: Option<Text>,
@@ -189,7 +189,7 @@ impl Ledger {
             sql.push(" and exists (select from waiting_orders where id = its_id)");
         }
         // This lets through a few that the caller must rule out.
-        if let Some(own) = &filter.within {
+        if let Some(own) = filter.rights.locations() {
             sql.push(" and exists (select from unnest(").push_with(Vec::from_iter(own.iter().map(to_json)));
             sql.push(") its where strpos(lines, its) > 0 or strpos(terms, its) > 0)");
         }
@@ -202,7 +202,7 @@ impl Ledger {
 
 /// The ranges of an index that have a filter's rows, and whether they have no others.
 fn sources(filter: &Filter, of_orders: bool) -> (Vec<String>, bool) {
-    let is_exact = filter.sku.is_none() && filter.location.is_none() && filter.within.is_none();
+    let is_exact = filter.sku.is_none() && filter.location.is_none() && filter.rights.locations().is_none();
     let either =
         |wanted: Option<bool>| [true, false].into_iter().filter(move |it| wanted.is_none_or(|wanted| wanted == *it));
     match filter.state {

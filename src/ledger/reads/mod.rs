@@ -20,14 +20,17 @@ pub use listed::{Found, Listed, PAGE_BYTES};
 pub use lists::{Filter, Listable, Place};
 pub use movement_search::MovementPlace;
 
-use super::{Ledger, Result};
+use super::{Ledger, Result, error::undecoded};
 use crate::domain::{
-    Item, Kit, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Snapshot, Stock, Timestamp,
+    Book, Item, Kit, Limit, Order, Receipt, ReceiptPath, RequestId, Reservation, Sku, Snapshot, Stock, Timestamp,
 };
 use crate::ledger::sql::*;
+use crate::memory::Share;
 
 /// The most lines that one look for overdue holds brings, so that releasing them is bounded work.
 const MOST_OVERDUE_LINES: i32 = 8000;
+const MEMORY_PER_SKU_READ: usize = 1 << 10;
+const MEMORY_PER_LEVEL_READ: usize = 256;
 
 pub struct Overdue {
     pub ids: Vec<RequestId>,
@@ -41,6 +44,19 @@ impl Ledger {
 
     pub async fn stock(&self, skus: &[Sku]) -> Result<Vec<Stock>> {
         query("select * from stock_row where sku = any($1)").with(skus).all(self).await
+    }
+
+    /// Adds these SKUs to a book, and grows the share to cover all that the book then has.
+    pub async fn load_stock(&self, skus: &[Sku], book: &mut Book, share: &mut Share) -> Result<()> {
+        let size = |stock: &Stock| MEMORY_PER_SKU_READ + stock.levels.len() * MEMORY_PER_LEVEL_READ;
+        let mut memory: usize = book.stock.values().map(size).sum();
+        let keep = |row| {
+            let stock = Stock::read(&row)?;
+            memory += size(&stock);
+            book.stock.insert(stock.sku.clone(), stock);
+            share.grow_to(memory).map_err(undecoded)
+        };
+        self.read_each(query("select * from stock_row where sku = any($1)").with(skus), keep).await
     }
 
     /// Of the SKUs that exist. Each row's levels are dropped as it comes, since thousands of SKUs can be asked for.
@@ -105,6 +121,13 @@ impl Ledger {
 
     pub async fn receipt(&self, path: &ReceiptPath) -> Result<Option<Receipt>> {
         query("select * from receipt_row where path = $1").with(&path.0).optional(self).await
+    }
+
+    /// How many bytes a receipt has as stored, if there is one.
+    pub async fn receipt_size(&self, path: &ReceiptPath) -> Result<Option<usize>> {
+        let sql = "select coalesce(octet_length(refusal), 0)::bigint + coalesce(octet_length(adjustment), 0)
+            + coalesce(octet_length(effect), 0) from receipt_row where path = $1";
+        Ok(query(sql).with(&path.0).optional::<i64, _>(self).await?.map(|size| size as usize))
     }
 
     /// The holds that have been overdue for longest, of one SKU or of all.

@@ -161,7 +161,8 @@ fn next_rows(search: &Search, window: Span) -> QueryBuilder<Postgres> {
         filter.reference.as_ref().map(to_json),
         filter.key.as_ref().map(to_json),
     ];
-    let is_filtered = words.iter().any(Option::is_some) || filter.within.is_some() || filter.by == By::Occurred;
+    let is_filtered =
+        words.iter().any(Option::is_some) || filter.rights.locations().is_some() || filter.by == By::Occurred;
     // The first row may have been listed already, and one more shows that the page is not the last.
     let most = if is_filtered { i64::from(ROWS_PER_READ) } else { (search.limit - search.found.len() + 2) as i64 };
 

@@ -169,6 +169,7 @@ impl TryFrom<ReservationRow> for Reservation {
             choice: terms.choice(),
             short: terms.short,
             lent: terms.lent,
+            belongs_to: terms.belongs_to,
         })
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 use crate::domain::{
-    Choice, Kit, LocationList, Order, RequestId, Reservation, ShortLine, Sku, Timestamp, Units, to_json,
+    Choice, Kit, LocationId, LocationList, Order, RequestId, Reservation, ShortLine, Sku, Timestamp, Units, to_json,
 };
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -24,9 +24,11 @@ pub(super) struct StoredChoice {
     kits: Vec<Kit>,
     #[serde(skip_serializing_if = "is_default")]
     pub short: Vec<ShortLine>,
-    /// Of a hold only.
+    /// These two are of a hold only.
     #[serde(skip_serializing_if = "is_default")]
     pub lent: Vec<Sku>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub belongs_to: Vec<LocationId>,
     /// These two are of an order only.
     #[serde(skip_serializing_if = "is_default")]
     pub first_units: Option<Units>,
@@ -36,7 +38,8 @@ pub(super) struct StoredChoice {
 
 impl StoredChoice {
     pub fn of_hold(hold: &Reservation) -> Option<String> {
-        Self { lent: hold.lent.clone(), ..Self::new(&hold.choice, &hold.short) }.pack()
+        Self { lent: hold.lent.clone(), belongs_to: hold.belongs_to.clone(), ..Self::new(&hold.choice, &hold.short) }
+            .pack()
     }
 
     pub fn of_order(order: &Order) -> Option<String> {

@@ -11,15 +11,24 @@ use super::{
 use crate::{
     domain::{Book, Request, Stock},
     ledger::{Ledger, LedgerError, Result, bounded, error::Fault},
+    memory::PER_LEVEL_WRITTEN,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MOST_SKUS_PER_PART: usize = 4000;
 /// If each of a part's SKUs were at every location.
-const MOST_LEVELS_PER_PART: usize = 50_000;
+const MOST_LEVELS_PER_PART: usize = 20_000;
+/// Its row, its movement and its event, apart from its levels.
+const MEMORY_PER_SKU: usize = 2 << 10;
 
 pub(super) fn skus_per_part(book: &Book) -> usize {
     MOST_SKUS_PER_PART.min(MOST_LEVELS_PER_PART / book.locations.len().max(1))
+}
+
+/// What bulk work on this many SKUs takes at a time, besides what it keeps of each row.
+pub fn memory_for_one_part(skus: usize, locations: usize) -> usize {
+    let skus = skus.min(MOST_SKUS_PER_PART);
+    skus * MEMORY_PER_SKU + (skus * locations).min(MOST_LEVELS_PER_PART) * PER_LEVEL_WRITTEN
 }
 
 pub(super) trait Bulk {

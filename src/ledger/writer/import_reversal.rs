@@ -10,14 +10,17 @@ use super::{
 };
 use crate::{
     domain::{
-        AdjustedLevel, Caller, Command, Decision, KeptLevel, Located, Original, Outcome, Refusal, Request, RequestId,
+        AdjustedLevel, Caller, Command, Decision, KeptLevel, Original, Outcome, Refusal, Request, RequestId,
         ReversalRequest, Snapshot, Timestamp,
     },
     ledger::{Ledger, Result},
 };
 
+/// Those that the caller waits for the gate to have. The worker publishes them all.
+const MOST_SNAPSHOTS: usize = 1000;
+
 impl Ledger {
-    /// Keeps a core busy, so call it on a thread of its own. Gives the snapshots that it changed too.
+    /// Keeps a core busy, so call it on a thread of its own. Gives the first of the snapshots that it changed too.
     pub async fn reverse_import(
         &self,
         id: RequestId,
@@ -74,7 +77,7 @@ impl Reversal<'_> {
     async fn decide(&mut self, whole: &Command, Loaded { book, .. }: &mut Loaded) -> sqlx::Result<Outcome> {
         let original = whole.original().expect("it is a reversal");
         let receipt = book.receipts.get(&original.path());
-        let receipt = receipt.filter(|it| self.caller.locations.as_ref().is_none_or(|own| it.is_at(own)));
+        let receipt = receipt.filter(|it| self.caller.rights.sees(*it));
         let Some((import, effect)) = receipt.and_then(|it| Some((it.adjustment.clone()?, it.effect.clone()))) else {
             return Ok(Decision::Err(Refusal::NotFound).into());
         };
@@ -104,7 +107,8 @@ impl Reversal<'_> {
         if kept.is_ok() {
             loaded.book.close(self.ledger.listed);
             self.session.write(&mut loaded).await?;
-            self.snapshots.extend(loaded.book.touched.keys().map(|sku| loaded.book.snapshot(sku)));
+            let changed = loaded.book.touched.keys().map(|sku| loaded.book.snapshot(sku));
+            self.snapshots.extend(changed.take(MOST_SNAPSHOTS - self.snapshots.len()));
         }
         Ok(kept)
     }

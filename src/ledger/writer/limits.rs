@@ -21,11 +21,13 @@ fn concerns_limits(command: &Command) -> bool {
 /// A limit spans SKUs that the batch may not have locked, so its own row is what makes its customers take turns.
 pub(super) async fn lock(connection: &mut PgConnection, plan: &Plan<'_>, book: &mut Book) -> sqlx::Result<()> {
     let concerned = Vec::from_iter(plan.commands().filter(|command| concerns_limits(command)));
-    if concerned.is_empty() {
+    // Whatever ends a drawer gives units back to another customer's hold.
+    let has_drawers = book.reservations.values().any(|it| it.choice.draw_from.is_some());
+    if concerned.is_empty() && !has_drawers {
         return Ok(());
     }
     // A reserve of a SKU in a drop is refused before any limit is looked at.
-    let has_only_reserves = concerned.iter().all(|command| matches!(command, Command::Reserve { .. }));
+    let has_only_reserves = !has_drawers && concerned.iter().all(|command| matches!(command, Command::Reserve { .. }));
     let limited = book.stock.values().filter(|stock| stock.limited).map(|stock| &stock.sku);
     let limited = Vec::from_iter(limited.filter(|sku| !has_only_reserves || book.drop_of(sku).is_none()));
     let named = Vec::from_iter(plan.commands().filter_map(Command::limit));

@@ -14,9 +14,11 @@ use crate::{
         Sku, Stock, Timestamp,
     },
     ledger::{
+        error::undecoded,
         sql::*,
         stored::{BYTES_PER_LINE, Claims, OrderRow, ReceiptRow, ReservationRow, StockRow, parse_levels},
     },
+    memory::{PER_LEVEL_WRITTEN, Share, Use},
 };
 
 /// One batch releases this many overdue holds, or fewer if they have this many SKUs.
@@ -24,6 +26,10 @@ const RELEASED_HOLDS: i32 = 500;
 const RELEASED_SKUS: i32 = 2000;
 /// About 15 MB.
 const MOST_CACHED_LEVELS: usize = 80_000;
+/// A batch that needs less memory than this takes no share, so a shopper with a usual cart is never refused one.
+const SMALL_BATCH: usize = 2 << 20;
+/// A stored level is no shorter.
+const BYTES_PER_LEVEL: usize = 40;
 
 /// Which rows a batch needs, as far as its requests tell.
 pub(super) struct Plan<'a> {
@@ -88,6 +94,7 @@ pub(super) struct Loaded {
     pub busy: HashSet<Sku>,
     /// SKUs that were asked for and do not exist.
     pub unknown: HashSet<Sku>,
+    _share: Option<Share>,
 }
 
 impl Loaded {
@@ -114,11 +121,14 @@ impl Cache {
         if split.is_empty() {
             return;
         }
-        if self.split_levels.values().map(|(_, levels)| levels.len()).sum::<usize>() > MOST_CACHED_LEVELS {
-            self.split_levels.clear();
-        }
+        let mut cached: usize = self.split_levels.values().map(|(_, levels)| levels.len()).sum();
         for (sku, changed_at) in split {
             let levels = book.stock.remove(&sku).map(|stock| stock.levels).unwrap_or_default();
+            cached += levels.len();
+            if cached > MOST_CACHED_LEVELS {
+                self.split_levels.clear();
+                cached = levels.len();
+            }
             self.split_levels.insert(sku, (changed_at, levels));
         }
     }
@@ -227,7 +237,22 @@ pub(super) async fn rows(
         let locations: Vec<_> = query("select * from locations order by priority, location").all(connection).await?;
         cache.locations = (rows.locations_version, locations.into());
     }
-    load(rows, plan, cache)
+    let memory = rows.levels(cache) * PER_LEVEL_WRITTEN;
+    let share = (role.takes_share && memory > SMALL_BATCH).then(|| Use::Batch.take(memory));
+    let share = share.transpose().map_err(undecoded)?;
+    Ok(Loaded { _share: share, ..load(rows, plan, cache)? })
+}
+
+impl BatchRows {
+    /// At most how many its SKUs have.
+    fn levels(&self, cache: &Cache) -> usize {
+        let split = self.split.iter().flatten().map(|row| row.levels.len() / BYTES_PER_LEVEL);
+        let packed_or_cached = self.stock.iter().flatten().map(|row| match &row.levels {
+            Some(packed) => packed.len() / BYTES_PER_LEVEL,
+            None => cache.split_levels.get(&row.sku.0).map_or(0, |(_, levels)| levels.len()),
+        });
+        split.chain(packed_or_cached).sum()
+    }
 }
 
 fn load(rows: BatchRows, plan: &Plan, cache: &mut Cache) -> sqlx::Result<Loaded> {

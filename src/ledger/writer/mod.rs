@@ -24,6 +24,7 @@ mod queue;
 mod session;
 mod write;
 
+pub use bulk::memory_for_one_part;
 pub use import_job::{Findings, ImportJob, ImportProgress};
 pub(super) use outbox::{EVENTS_PER_ROW, announce};
 pub(super) use queue::Writers;
@@ -82,11 +83,14 @@ struct Role {
     lock_wait: &'static str,
     /// After this Postgres ends its open transaction, so that a frozen process gives up its locks.
     idle_limit: &'static str,
+    /// Whether a large batch takes a share of the memory budget. Bulk work has one already.
+    takes_share: bool,
 }
 
-const SMALL: Role = Role { batch_lines: 4096, request_lines: 32, lock_wait: "200ms", idle_limit: "2s" };
+const SMALL: Role =
+    Role { batch_lines: 4096, request_lines: 32, lock_wait: "200ms", idle_limit: "2s", takes_share: true };
 /// Its batches are short, since small requests may be waiting for the same SKUs.
 const LARGE: Role = Role { batch_lines: 1000, request_lines: 1 << 20, ..SMALL };
 /// Its batches wait for their drops' locks, so a crowd must not share them with shoppers.
 const DROPS: Role = Role { ..LARGE };
-const IMPORT: Role = Role { lock_wait: "20s", idle_limit: "30s", ..LARGE };
+const IMPORT: Role = Role { lock_wait: "20s", idle_limit: "30s", takes_share: false, ..LARGE };

@@ -48,7 +48,7 @@ fn next_row(events: &[Event]) -> (String, usize) {
     let mut size = 0;
     for event in events.iter().take(EVENTS_PER_ROW) {
         json.push(if size == 0 { b'[' } else { b',' });
-        let packed = (event.kind, event.data.name(), &event.data, &event.traceparent);
+        let packed = (event.kind, event.data.name(), &event.data, &event.trace);
         serde_json::to_writer(&mut json, &packed).expect("our own types have string keys and finite numbers");
         size += 1;
         if json.len() >= BYTES_PER_ROW {

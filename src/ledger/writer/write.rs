@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     domain::{
-        Adjustment, Book, Counted, Level, LocationId, ReceiptPath, RequestId, Sku, State, Stock, Text, Timestamp,
-        Touched,
+        Adjustment, Book, Counted, Level, LocationId, ReceiptPath, RequestId, Reservation, Sku, State, Stock, Text,
+        Timestamp, Touched,
     },
     ledger::{
         sql::*,
@@ -93,6 +93,7 @@ struct Changes {
     changed_reservations: Vec<ReservationRow>,
     new_reservations: Vec<ReservationRow>,
     old_states: Vec<StateRow>,
+    replaced_cancels: Vec<StateRow>,
     changed_orders: Vec<OrderRow>,
     new_orders: Vec<OrderRow>,
     listings: Vec<ListingRow>,
@@ -132,6 +133,7 @@ pub(super) async fn changes(connection: &mut PgConnection, loaded: &mut Loaded) 
         counts: book.new_counts.iter().map(count_row).collect(),
         reversed_counts: book.reversed_counts.iter().map(count_row).collect(),
         reversed_receipts: book.receipts.written(false).map(|(path, _)| path.0.clone()).collect(),
+        replaced_cancels: book.replaced_cancels.iter().map(|cancel| StateRow::of(cancel)).collect(),
         outbox: outbox::pack(book),
         ..Changes::default()
     };
@@ -153,6 +155,12 @@ fn needs_checkpoint(book: &Book, stock: &Stock, touched: &Touched) -> bool {
         || after / VERSIONS_PER_CHECKPOINT > before / VERSIONS_PER_CHECKPOINT
         || book.copies_locations && touched.moved(stock).any(|level| level.by_name_only || level.closed)
         || touched.is_new && before > 0
+}
+
+impl StateRow {
+    fn of(Reservation { state, created_at, id, .. }: &Reservation) -> Self {
+        Self { state: state_name(*state).into(), created_at: created_at.sql(), id: id.sql() }
+    }
 }
 
 impl AdjustmentRow {
@@ -227,10 +235,9 @@ impl Changes {
             let claims = book.claims.get(id).filter(|_| reservation.state == State::Held);
             let row = ReservationRow::new(reservation, claims.map_or(&[], Vec::as_slice));
             let created_at = reservation.created_at.unwrap_or(book.now);
-            match old_reservations.get(id) {
+            match old_reservations.get(id).filter(|old| !old.is_early_cancel()) {
                 Some(old) => {
-                    let state = state_name(old.state).into();
-                    self.old_states.push(StateRow { state, created_at: old.created_at.sql(), id: id.sql() });
+                    self.old_states.push(StateRow::of(old));
                     if old.lines != reservation.lines {
                         self.list(id, false, created_at, reservation.skus(), &old.skus());
                     }

@@ -30,7 +30,7 @@ fn locations() -> Vec<Location> {
 /// `query` gives the options, and `known` the SKUs that exist. The SKU `sold` has 4 units committed at each location.
 fn import(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> Result<(Vec<Placed>, Sheet), Vec<RowError>> {
     let (options, locations) = (serde_urlencoded::from_str(query).unwrap(), locations());
-    let read = Reader::new(&options, &locations, LocationId::standard()).read(file.as_ref(), None);
+    let read = Reader::new(&options, &locations, LocationId::standard()).read(file.as_ref(), None, &mut |_| true);
     let mut sheet = read.map_err(|unreadable| unreadable.errors)?;
     let new = sheet.rows.iter().map(|row| row.sku.clone()).filter(|sku| !known.contains(&sku.as_str())).collect();
     let padded = known.iter().filter(|sku| sku.starts_with('0')).map(|sku| Sku::parse(sku).unwrap()).collect();
@@ -106,7 +106,7 @@ fn an_encoding_is_declared_and_never_guessed() {
     assert_refused(outcome(file), 3, "not UTF-8");
     assert_eq!(
         Reader::new(&Options::default(), &[], LocationId::standard())
-            .read(file, Some(encoding_rs::WINDOWS_1252))
+            .read(file, Some(encoding_rs::WINDOWS_1252), &mut |_| true)
             .unwrap()
             .rows[1]
             .sku

@@ -46,6 +46,11 @@ fn zipped(parts: &[(&str, &[u8])], method: CompressionMethod) -> Vec<u8> {
 
 /// The least that is a workbook, uncompressed. Style 1 has five digits, and style 2 is a date.
 pub fn with_rows(rows: &[u8]) -> Vec<u8> {
+    with_strings(rows, "")
+}
+
+fn with_strings(rows: &[u8], shared_strings: &str) -> Vec<u8> {
+    let shared_strings = format!("<sst>{shared_strings}</sst>");
     let link = |kind, target| {
         let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
         format!(r#"<Relationships><Relationship Id="a" Type="{kind}" Target="{target}"/></Relationships>"#)
@@ -58,6 +63,7 @@ pub fn with_rows(rows: &[u8]) -> Vec<u8> {
         ("xl/_rels/workbook.xml.rels", to_sheet.as_bytes()),
         ("xl/workbook.xml", br#"<workbook><sheets><sheet name="A" r:id="a"/></sheets></workbook>"#),
         ("xl/styles.xml", styles),
+        ("xl/sharedStrings.xml", shared_strings.as_bytes()),
         ("xl/worksheets/a.xml", &[b"<worksheet><sheetData>", rows, b"</sheetData></worksheet>"].concat()),
     ];
     zipped(&parts, CompressionMethod::Stored)
@@ -166,4 +172,56 @@ fn a_workbook_is_held_to_its_limits_whatever_size_it_declares() {
     let mut sheet = sheet_of("sku,qty\njug,1");
     sheet.write_row(1, 2, vec!["a".repeat(32_000); 140]).unwrap();
     assert_refused(outcome(workbook([sheet])), 2, "over 4 MiB");
+}
+
+const HEADER_ROW: &str = r#"<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>"#;
+const HEADER_STRINGS: &str = "<si><t>sku</t></si><si><t>qty</t></si>";
+
+/// The most memory that reading the file asks for, besides its rows.
+fn reader_memory(file: &[u8]) -> usize {
+    let (options, mut most) = (Options::default(), 0);
+    let mut note = |size: Size| {
+        most = size.reader_memory.max(most);
+        true
+    };
+    Reader::new(&options, &[], LocationId::standard()).read(file, None, &mut note).ok();
+    most
+}
+
+#[test]
+fn memory_is_asked_for_by_what_a_workbook_becomes_and_not_by_its_bytes() {
+    let with_empty = |count| with_strings(HEADER_ROW.as_bytes(), &format!("{HEADER_STRINGS}{}", "<si/>".repeat(count)));
+    assert!(reader_memory(&with_empty(100_000)) > 100_000 * size_of::<String>());
+    assert!(outcome(with_empty(4_000_000)).contains("over 4000000 entries"));
+
+    // Each style gets its own copy of its format.
+    let format = format!(r#"<numFmts><numFmt numFmtId="164" formatCode="{}"/></numFmts>"#, "0".repeat(100_000));
+    let styles =
+        format!("<styleSheet>{format}<cellXfs>{}</cellXfs></styleSheet>", r#"<xf numFmtId="164"/>"#.repeat(100));
+    assert!(reader_memory(&zipped(&[("xl/styles.xml", styles.as_bytes())], CompressionMethod::Stored)) > 100 * 100_000);
+}
+
+#[test]
+fn a_string_that_is_longer_than_a_cell_can_be_is_refused_at_its_first_row() {
+    let rows = format!(r#"{HEADER_ROW}{}"#, r#"<row><c t="s"><v>2</v></c><c><v>1</v></c></row>"#.repeat(20_000));
+    let file = with_strings(rows.as_bytes(), &format!("{HEADER_STRINGS}<si><t>{}</t></si>", "a".repeat(1 << 20)));
+    let errors = import(&file, "", &[]).unwrap_err();
+    assert!(
+        matches!(&errors[..], [error] if error.row == 2 && error.message.contains("over 32767 characters")),
+        "{errors:?}"
+    );
+}
+
+#[test]
+fn reading_stops_at_the_row_where_it_is_told_to() {
+    let csv = format!("sku,qty\n{}", "jug,1\n".repeat(100));
+    for file in [workbook([sheet_of(&csv)]), csv.into_bytes()] {
+        let (options, mut last) = (Options::default(), 0);
+        let mut may_go_on = |size: Size| {
+            last = size.rows;
+            size.rows < 10
+        };
+        assert!(Reader::new(&options, &[], LocationId::standard()).read(&file, None, &mut may_go_on).is_err());
+        assert_eq!(last, 10);
+    }
 }

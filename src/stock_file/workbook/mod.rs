@@ -1,15 +1,15 @@
 //! Reads an `.xlsx` workbook: checks its size, chooses a sheet, and gives its rows as records.
 
 mod records;
+mod survey;
 
-use std::io::{self, Cursor};
+use std::io::Cursor;
 
 use calamine::{Reader as _, SheetType, SheetVisible, Xlsx};
 use records::Records;
-use zip::ZipArchive;
 
 use super::{
-    Reader, Sheet, Unreadable, all_quoted,
+    MayGoOn, Reader, Sheet, Size, Unreadable, all_quoted,
     header::{Header, Miss},
     locations::fold,
     options::spelled,
@@ -21,12 +21,6 @@ const ZIP: &[u8] = b"PK\x03\x04";
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 
 const MAX_UNPACKED: u64 = 256 << 20;
-/// The most that the parts whose names end so may unpack to. Sheets are streamed, but calamine keeps text and styles.
-const LIMITS: [(&str, &str, u64); 3] = [
-    ("", "the workbook unpacks", MAX_UNPACKED),
-    ("sharedstrings.xml", "the workbook's text unpacks", 64 << 20),
-    ("styles.xml", "the workbook's styles unpack", 4 << 20),
-];
 const MAX_SHEETS_SEARCHED: usize = 100;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -35,52 +29,26 @@ pub fn is_one(bytes: &[u8]) -> bool {
     bytes.starts_with(ZIP) || bytes.starts_with(COMPOUND_FILE)
 }
 
-/// None if it is no workbook, or will be refused for its size.
-pub fn unpacked_size(bytes: &[u8]) -> Option<usize> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes.starts_with(ZIP).then_some(bytes)?)).ok()?;
-    let parts = 0..archive.len();
-    let sizes: Option<Vec<u64>> = parts.map(|index| archive.by_index_raw(index).ok().map(|part| part.size())).collect();
-    let size = sizes?.into_iter().fold(0, u64::saturating_add);
-    (size <= MAX_UNPACKED).then_some(size as usize)
-}
-
-pub fn read(bytes: &[u8], reader: &Reader) -> Result<Sheet, Unreadable> {
+pub fn read(bytes: &[u8], reader: &Reader, may_go_on: MayGoOn) -> Result<Sheet, Unreadable> {
     if bytes.starts_with(COMPOUND_FILE) {
         let why = "the file is an .xls workbook, or has a password; save it as .xlsx with no password, or as CSV";
         return Err(Unreadable::because(why));
     }
-    check_archive(bytes)?;
+    let reader_memory = survey::memory_to_read(bytes, |reader_memory| may_go_on(Size { rows: 0, reader_memory }))?;
+    let mut may_go_on = |rows| may_go_on(Size { rows, reader_memory });
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(not_xlsx)?;
-    let (name, header) = choose_sheet(&mut workbook, reader)?;
+    let (name, header) = choose_sheet(&mut workbook, reader, || may_go_on(0))?;
     let names = Vec::from_iter([Some(header.columns.sku), header.columns.location].into_iter().flatten());
     let records = Records::as_shown(&mut workbook, &name, &names).map_err(not_xlsx)?;
-    Ok(rows::read(records, &header, reader))
-}
-
-/// The zip crate holds each part to its declared size, so one that is too large is refused without being unpacked.
-fn check_archive(bytes: &[u8]) -> Result<(), Unreadable> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(not_xlsx)?;
-    let mut sizes = LIMITS.map(|_| 0_u64);
-    for index in 0..archive.len() {
-        let part = archive.by_index_raw(index).map_err(not_xlsx)?;
-        let name = part.name_raw().to_ascii_lowercase();
-        for ((ending, what, most), size) in LIMITS.iter().zip(&mut sizes) {
-            *size = size.saturating_add(if name.ends_with(ending.as_bytes()) { part.size() } else { 0 });
-            if *size > *most {
-                let why = format!("{what} to over {} MiB; save the sheet as CSV, or split it", most >> 20);
-                return Err(Unreadable::because(why));
-            }
-        }
-    }
-    // A part's checksum is tested at its end, which calamine stops short of.
-    for index in 0..archive.len() {
-        io::copy(&mut archive.by_index(index).map_err(not_xlsx)?, &mut io::sink()).map_err(not_xlsx)?;
-    }
-    Ok(())
+    rows::read(records, &header, reader, may_go_on)
 }
 
 /// The one that is named, or else the only one that is not hidden and has a table.
-fn choose_sheet(workbook: &mut Workbook, reader: &Reader) -> Result<(String, Header), Unreadable> {
+fn choose_sheet(
+    workbook: &mut Workbook,
+    reader: &Reader,
+    mut may_go_on: impl FnMut() -> bool,
+) -> Result<(String, Header), Unreadable> {
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let all = Vec::from_iter(sheets.clone().map(|sheet| sheet.name.clone()));
     let is_wanted = |sheet: &&calamine::Sheet| match &reader.options.sheet {
@@ -96,6 +64,9 @@ fn choose_sheet(workbook: &mut Workbook, reader: &Reader) -> Result<(String, Hea
 
     let (mut tables, mut nearest) = (Vec::new(), Miss::default());
     for name in wanted {
+        if !may_go_on() {
+            return Err(Unreadable::stopped());
+        }
         match Header::find(Records::as_stored(workbook, &name).map_err(not_xlsx)?, reader) {
             Ok(header) => tables.push((name, header)),
             Err(miss) => nearest = nearest.or_likelier(miss),

@@ -12,6 +12,9 @@ const SIXTEEN_DIGITS: f64 = 1e15;
 /// Past this, a float cannot hold every whole number.
 const INEXACT: f64 = (1_u64 << 53) as f64;
 
+/// In characters, as in Excel.
+const LONGEST_CELL: usize = 32_767;
+
 /// Column and row, from 0.
 type Place = (usize, usize);
 
@@ -65,22 +68,14 @@ impl<'a, 'file> Records<'a, 'file> {
             }
             let (text, kind) = shown(&cell, self.digits.get(&place).copied());
             record.row = row + 1;
-            record.set(column, &text, kind);
-            self.bytes += text.len() as u64;
-            if record.bytes() > MAX_ROW_BYTES || self.bytes > MAX_UNPACKED {
-                return Err(format!(
-                    "the row is over {} MiB, or the sheet over {}",
-                    MAX_ROW_BYTES >> 20,
-                    MAX_UNPACKED >> 20
-                ));
-            }
+            put(record, column, &text, kind, &mut self.bytes)?;
             if let Some(last) = self.merged_until.get(&place) {
                 self.merged.insert(column, (last + 1, text.into(), kind));
             }
         }
         for (column, (last, text, kind)) in &self.merged {
             if record.bytes() > 0 && record.row <= *last {
-                record.set(*column, text, *kind);
+                put(record, *column, text, *kind, &mut self.bytes)?;
             }
         }
         Ok(())
@@ -103,11 +98,24 @@ impl Iterator for Records<'_, '_> {
         match self.fill(&mut record) {
             Ok(()) => (record.bytes() > 0).then_some(record),
             Err(why) => {
-                self.is_over = true;
+                (self.is_over, self.ahead) = (true, None);
                 Some(Record::flawed(record.row, why))
             }
         }
     }
+}
+
+/// `sheet_bytes` counts the text of all cells so far.
+fn put(record: &mut Record, column: usize, text: &str, kind: Kind, sheet_bytes: &mut u64) -> Result<(), String> {
+    if text.len() > LONGEST_CELL && text.chars().nth(LONGEST_CELL).is_some() {
+        return Err(format!("a cell has over {LONGEST_CELL} characters, which is more than Excel allows"));
+    }
+    record.set(column, text, kind);
+    *sheet_bytes += text.len() as u64;
+    if record.bytes() > MAX_ROW_BYTES || *sheet_bytes > MAX_UNPACKED {
+        return Err(format!("the row is over {} MiB, or the sheet over {}", MAX_ROW_BYTES >> 20, MAX_UNPACKED >> 20));
+    }
+    Ok(())
 }
 
 fn place((row, column): (u32, u32)) -> Place {

@@ -131,6 +131,53 @@ async fn every_body_refuses_an_unknown_field_by_name() {
 }
 
 #[tokio::test]
+async fn every_route_refuses_a_query_parameter_that_it_does_not_list() {
+    let shop = Shop::stocked(&[("x", 10)]).await;
+    let paths = shop.request("GET /openapi.json").ok().await["paths"].take();
+    let routes = paths.as_object().unwrap().iter().filter(|(path, _)| path.starts_with("/v1/"));
+    let operations =
+        Vec::from_iter(routes.flat_map(|(path, item)| item.as_object().unwrap().iter().map(move |it| (path, it))));
+    assert!(operations.len() > 70);
+    for (path, (method, operation)) in operations {
+        let route = format!("{} {}", method.to_uppercase(), without_parameters(path));
+        let parameters = operation["parameters"].as_array().into_iter().flatten();
+        let listed = Vec::from_iter(parameters.filter(|it| it["in"] == "query").map(|it| it["name"].as_str().unwrap()));
+        // Misspellings, and what other routes take.
+        for name in ["dryrun", "asof", "DRY_RUN", "", "dry_run", "as_of", "location", "limit"] {
+            if !listed.contains(&name) {
+                let answer = shop.request(&route).query(name, "true").finally().await;
+                assert_eq!(outcome(&answer), "400 invalid_request", "{route}?{name}");
+                assert_eq!(answer.json()["field"], name, "{route}?{name}");
+            }
+        }
+        // One that is listed is read, and so a value that is no text is refused for what it is.
+        for name in listed {
+            let answer = shop.request(&route).query(name, "\0").bytes("text/csv", "sku,on_hand\nx,0").finally().await;
+            assert!(answer.status == 400 && !answer.text().contains("not a parameter"), "{route}?{name}: {answer:?}");
+        }
+    }
+    let zero = json!({"lines": [{"sku": "x", "count": 0}]});
+    assert_names(shop.request("PUT /v1/adjustments/x?dryrun=true").json(&zero), "dryrun").await;
+    assert_eq!(shop.figures("x").await, [10, 0, 0, 10]);
+}
+
+#[tokio::test]
+async fn a_404_names_what_is_missing() {
+    let shop = Shop::stocked(&[("mug", 10)]).await;
+    shop.ordered("o-7", "mug", 1).await;
+    for (route, body, missing) in [
+        ("PUT /v1/orders/o-7/shipments/s-1/reversal", json!({}), "shipment s-1 of order o-7"),
+        ("PUT /v1/orders/o-7/returns/r-1/reversal", json!({}), "return r-1 of order o-7"),
+        ("PUT /v1/inbounds/po/receipts/r-1/reversal", json!({}), "receipt r-1 of inbound po"),
+        ("PUT /v1/imports/night/reversal", json!({}), "import night"),
+        ("DELETE /v1/drops/launch/entries/ann", json!({}), "entry ann of drop launch"),
+        ("PUT /v1/orders/o-8/shipments/s-1", json!({"all": true}), "order o-8"),
+    ] {
+        assert_eq!(shop.request(route).json(&body).finally().await.json()["detail"], format!("There is no {missing}."));
+    }
+}
+
+#[tokio::test]
 async fn skus_that_look_alike_are_apart_and_reachable() {
     let skus =
         ["007", "7", "a", "A", "A/B", "A%2FB", "a b", "a+b", "50% off?#&", "杯", "{a}", "a:b", "a'\"\\", "NULL", "a,b"];
@@ -180,7 +227,6 @@ async fn the_routes_of_operation_need_no_key() {
     assert_eq!(get("/healthz").await.status, 200);
     let ready = get("/readyz").await;
     assert_eq!((ready.status, &ready.json()["postgres"]), (200, &json!("up")));
-    assert!(get("/metrics").await.text().contains("# TYPE"));
     assert!([200, 303, 307, 308].contains(&get("/docs").await.status));
     assert!(get("/docs/").await.text().contains("<html"));
 

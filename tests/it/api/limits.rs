@@ -127,3 +127,25 @@ async fn a_customer_at_a_limit_cannot_crowd_out_other_async_buyers() {
     }
     assert_eq!(shop.figures("print").await, [20, 16, 0, 4]);
 }
+
+#[tokio::test]
+async fn a_draw_that_is_let_go_takes_nobody_past_a_limit() {
+    let shop = Shop::stocked(&[("mug", 9)]).await;
+    shop.request("PUT /v1/limits/one").json(&json!({"skus": ["mug"], "max_per_customer": 1})).ok().await;
+    for (ann, bob, is_cancelled) in [("ann", "bob", true), ("amy", "ben", false)] {
+        shop.reserve(ann, &Reserve::one("mug", 1).customer(ann)).ok().await;
+        let draw = json!({"lines": [{"sku": "mug", "quantity": 1}], "customer": bob, "draw_from": ann});
+        shop.request(&format!("PUT /v1/reservations/{bob}")).json(&draw).ok().await;
+        shop.change(ann, "back", &Change::lines([Line::new("mug", 1)])).ok().await;
+        if is_cancelled {
+            shop.cancel(bob).ok().await;
+        } else {
+            shop.stores.make_overdue(bob).await;
+            shop.until_state(bob, "expired").await;
+        }
+        assert_eq!(shop.confirm(ann).ok().await.lines[0].quantity, 1);
+    }
+    assert_eq!(shop.figures("mug").await, [9, 0, 2, 7]);
+    shop.until_available("mug", 7).await;
+    shop.audit().await;
+}

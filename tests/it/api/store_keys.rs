@@ -113,7 +113,7 @@ async fn its_requests_use_its_locations_and_its_lists_have_its_own() {
     }
     soho.import("night", "sku,on_hand\nmug,7\n").ok().await;
     let both = "sku,location,on_hand\nmug,soho,1\nmug,default,1\n";
-    assert!(matches!(soho.import("other", both).finally().await.status, 400 | 403));
+    assert_eq!(soho.import("other", both).outcome().await, "403 forbidden");
     assert_eq!(shop.figures("mug").await[0], 21);
     assert_eq!(request(&soho, "GET /v1/imports").ok().await["data"][0]["id"], "night");
     assert_eq!(request(&kew, "GET /v1/key").ok().await["locations"], json!(["kew", "soho"]));
@@ -130,11 +130,19 @@ async fn sell_records_sales_and_returns_and_nothing_else() {
     let count = put(&till, "adjustments/x", json!({"lines": [{"sku": "mug", "count": 0}]})).await;
     assert_includes(&count.json(), &json!({"code": "forbidden", "scopes": ["stock"]}));
 
-    let sold = json!({"customer": "ann", "metadata": {"street": "Elm"}, "shipped": true, "lines": mugs(1)["lines"]});
+    put(&shop, "reservations/secret-block", mugs(1)).await.check().unwrap();
+    let sold = json!({"customer": "secret", "metadata": {"street": "secret"}, "reference": "secret", "shipped": true,
+        "draw_from": "secret-block", "lines": mugs(1)["lines"]});
     put(&shop, "orders/web", sold).await.check().unwrap();
     let taken_back = put(&till, "orders/web/returns/1", json!({"all": true})).await;
-    for answer in [taken_back, request(&till, "GET /v1/orders/web/returns/1").finally().await] {
-        assert!(answer.status < 300 && !answer.text().contains("ann") && !answer.text().contains("Elm"), "{answer:?}");
+    for answer in [
+        taken_back,
+        request(&till, "GET /v1/orders/web/returns/1").finally().await,
+        put(&till, "orders/web/returns/1/reversal", json!({})).await,
+        request(&till, "GET /v1/orders/web/returns/1/reversal").finally().await,
+        put(&till, "orders/web/returns/2", json!({"all": true})).await,
+    ] {
+        assert!(answer.status < 300 && !answer.text().contains("secret"), "{answer:?}");
     }
     assert_includes(
         &shop.request("GET /v1/stock/mug").ok().await["locations"][1],
@@ -147,4 +155,87 @@ async fn sell_records_sales_and_returns_and_nothing_else() {
         let refused = shop.stores.earmark(&[&["keys", "create", "--name=x"], &flags[..]].concat()).await;
         assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains(why), "{refused:?}");
     }
+}
+
+#[tokio::test]
+async fn a_hold_is_shown_only_to_the_store_that_has_its_units_or_had_them_last() {
+    let shop = Shop::with_locations("mug", &[("kew", 2), ("soho", 2)]).await;
+    let (soho, kew) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "kew").await);
+    let either = |quantity| with(mugs(quantity), "locations", json!(["kew", "soho"]));
+    assert_eq!(put(&shop, "reservations/block", either(2)).await.status, 201);
+    assert_eq!(put(&shop, "reservations/refused", either(9)).await.status, 409);
+    assert_eq!(put(&shop, "orders/drawn", with(mugs(2), "draw_from", json!("block"))).await.status, 201);
+
+    for route in ["GET /v1/reservations/block", "POST /v1/reservations/block/cancel", "GET /v1/reservations/refused"] {
+        assert_eq!(request(&soho, route).outcome().await, "404 not_found", "{route}");
+    }
+    assert_eq!(request(&soho, "GET /v1/reservations").ok().await["data"], json!([]));
+    assert_eq!(request(&kew, "GET /v1/reservations?state=held").ok().await["data"][0]["id"], "block");
+    assert_eq!(kew.cancel("block").ok().await.state, "cancelled");
+}
+
+#[tokio::test]
+async fn its_cancel_of_an_unused_id_blocks_no_other_till_and_no_drop() {
+    let shop = Shop::with_locations("mug", &[("kew", 50), ("soho", 50)]).await;
+    let (soho, kew) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "kew").await);
+    shop.count(&[("cap", 50), ("shoe", 1)]).await;
+    let other_process = shop.another_process().await;
+    // No lock guards the cancel's row, and the two requests that race for it share no SKU.
+    for id in (0..10).map(|n| format!("004{n}")) {
+        soho.cancel(&id).ok().await;
+        assert_eq!(soho.reserve(&id, &Reserve::one("mug", 1)).outcome().await, "409 already_cancelled");
+        let path = format!("orders/{id}");
+        let (sale, cart) =
+            tokio::join!(put(&kew, &path, mugs(1)), other_process.reserve(&id, &Reserve::one("cap", 1)).finally());
+        let mut outcomes = [outcome(&sale), outcome(&cart)];
+        outcomes.sort();
+        assert_eq!(outcomes, ["201", "422 request_id_conflict"]);
+    }
+    assert_eq!(shop.figures("mug").await[2] + shop.figures("cap").await[1], 10);
+    assert_eq!(shop.request("GET /v1/reservations?state=cancelled").ok().await["data"], json!([]));
+
+    soho.cancel("ann").ok().await;
+    let opens_at = OffsetDateTime::now_utc().format(&Rfc3339).unwrap();
+    put(&shop, "drops/launch", json!({"skus": ["shoe"], "opens_at": opens_at})).await.check().unwrap();
+    let entry = json!({"customer": "ann", "lines": [{"sku": "shoe", "quantity": 1}]});
+    assert_eq!(put(&shop, "drops/launch/entries/ann", entry).await.status, 201);
+    shop.until_state("ann", "held").await;
+    shop.audit().await;
+}
+
+#[tokio::test]
+async fn it_follows_its_own_import_and_no_other() {
+    let shop = Shop::with_locations("mug", &[("kew", 5), ("soho", 5)]).await;
+    let (soho, kew) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "kew").await);
+    let mut locker = shop.stores.connect().await;
+    sqlx::raw_sql("begin; select from stock for update").execute(&mut locker).await.unwrap();
+    let progress = async |client: &Client| request(client, "GET /v1/imports/night/progress").outcome().await;
+    let follow = async {
+        until("its progress is shown", async || progress(&soho).await == "200").await;
+        assert_eq!([progress(&shop).await, progress(&kew).await], ["200", "404 not_found"]);
+        drop(locker);
+    };
+    let (imported, ()) = tokio::join!(soho.import("night", "sku,on_hand\nmug,7\n").outcome(), follow);
+    assert_eq!(imported, "201");
+}
+
+#[tokio::test]
+async fn a_storefronts_key_may_only_draw_on_stock_that_is_set_aside() {
+    let shop = Shop::stocked(&[("mug", 2000)]).await;
+    shop.reserve("block", &Reserve::one("mug", 5).ttl(365 * 24 * 3600)).ok().await;
+    let key = shop.earmark(&["keys", "create", "--name=storefront", "--scopes=reserve"], 0).await;
+    let storefront = shop.with_key(key.trim());
+    for call in [
+        request(&storefront, "PUT /v1/reservations/block/changes/more").json(&mugs(1000)),
+        request(&storefront, "POST /v1/reservations/block/confirm"),
+        request(&storefront, "POST /v1/reservations/block/cancel"),
+    ] {
+        assert_includes(
+            &call.finally().await.json(),
+            &json!({"status": 403, "code": "forbidden", "scopes": ["stock"]}),
+        );
+    }
+    assert_eq!(put(&storefront, "reservations/cart", with(mugs(2), "draw_from", json!("block"))).await.status, 201);
+    storefront.confirm("cart").ok().await;
+    assert_eq!(shop.figures("mug").await, [2000, 3, 2, 1995]);
 }

@@ -72,14 +72,14 @@ async fn an_oversized_field_is_refused_before_it_is_parsed() {
 async fn long_heads_are_bounded_and_close_their_connections() {
     let stack = Stack::with(&["--no-worker", "--header-timeout=1h"], &[]).await;
     let long = format!("x-long: {}\r\n", "a".repeat(20_000));
+    let answer = async || read_head(&mut send_head(&stack, "GET /healthz", 0, &long).await).await;
     let mut stalled = Vec::new();
-    for _ in 0..130 {
+    while !answer().await.starts_with("HTTP/1.1 503") {
+        assert!(stalled.len() < 200, "more than the budget was let in");
         let mut socket = TcpStream::connect(stack.process.address()).await.unwrap();
         socket.write_all(format!("GET /healthz HTTP/1.1\r\n{long}").as_bytes()).await.unwrap();
         stalled.push(socket);
     }
-    let answer = async || read_head(&mut send_head(&stack, "GET /healthz", 0, &long).await).await;
-    until("a long head is refused", async || answer().await.starts_with("HTTP/1.1 503")).await;
     assert_eq!(stack.items().await.unwrap().status, 200);
     drop(stalled);
     until("a long head is served", async || answer().await.starts_with("HTTP/1.1 200")).await;
@@ -156,4 +156,83 @@ async fn when_connections_fill_the_budget_large_work_is_refused_and_a_shopper_go
     assert!(read_head(&mut stalled).await.starts_with("HTTP/1.1 503"));
     drop(idle);
     until("there is room again", async || large().await == 201).await;
+}
+
+fn rows(count: usize) -> String {
+    format!("sku,on_hand\n{}", String::from_iter((0..count).map(|row| format!("sku-{row},1\n"))))
+}
+
+#[track_caller]
+fn assert_can_never_fit<T: std::fmt::Debug>(answer: &Answer<T>) {
+    assert!(outcome(answer) == "413 too_large" && answer.text().contains("EARMARK_MEMORY"), "{answer:?}");
+}
+
+#[tokio::test]
+async fn work_that_can_never_fit_is_413_and_a_finished_reversal_is_still_read_and_replayed() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    let small = stack.stores.serve(&["--no-worker", "--memory=128MiB"], &[]).await;
+    assert_can_never_fit(&small.import("night", rows(30_000)).await.unwrap());
+    assert_eq!(small.import("night", rows(1000)).await.unwrap().status, 201);
+    let reversal = |server: &Server, id| request(server, &format!("PUT /v1/imports/{id}/reversal")).json(&json!({}));
+    let first = reversal(&stack, "night").ok().await;
+    stack.import("other", rows(1)).ok().await;
+
+    // As large as the receipt of 100,000 rows.
+    let pad =
+        "update receipts set adjustment = (adjustment::jsonb || jsonb_build_object('pad', repeat('a', 6000000)))::json
+        where adjustment is not null";
+    stack.stores.sql(pad).await;
+    assert_can_never_fit(&request(&small, "GET /v1/imports/night").await.unwrap());
+    assert_can_never_fit(&reversal(&small, "other").await.unwrap());
+    let replay = reversal(&small, "night").await.unwrap();
+    assert_eq!((outcome(&replay).as_str(), replay.json()), ("201 replayed", first.clone()));
+    let reads =
+        join_all((0..32).map(async |_| request(&small, "GET /v1/imports/night/reversal").await.unwrap().json()));
+    assert_eq!(reads.await, vec![first; 32]);
+    assert_eq!(reversal(&small, "night").json(&json!({"reason": "other"})).outcome().await, "422 request_id_conflict");
+}
+
+#[tokio::test]
+async fn a_write_or_a_read_of_more_levels_than_can_ever_fit_is_413() {
+    let stack = Stack::with(&["--no-worker", "--memory=128MiB"], &[]).await;
+    let skus = Vec::from_iter((0..250).map(|n| format!("sku-{n}")));
+    stack.count(&Vec::from_iter(skus.iter().map(|sku| (sku.as_str(), 1)))).await;
+    let widen = "update stock set levels = (select json_agg(json_build_object('location', 'store-' || n, 'on_hand', 1,
+        'held', 0, 'committed', 0)) from generate_series(1000, 1499) n)";
+    stack.stores.sql(widen).await;
+    let lines = Vec::from_iter(skus.iter().map(|sku| AdjustLine::count(sku, 2)));
+    assert_can_never_fit(&stack.adjust("all", &Adjust::new(lines)).await.unwrap());
+    let detail =
+        |skus: &[String]| stack.availability(&Vec::from_iter(skus.iter().map(String::as_str))).query("detail", true);
+    assert_can_never_fit(&detail(&skus).await.unwrap());
+    assert_eq!(detail(&skus[..10]).ok().await.data[0].available, Some(500));
+}
+
+#[tokio::test]
+async fn an_import_stops_when_its_caller_leaves_before_it_writes() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    // The import's first look at the ledger waits for this, until after its caller has gone.
+    let mut locker = stack.stores.connect().await;
+    sqlx::raw_sql("begin; lock locations").execute(&mut locker).await.unwrap();
+    let file = rows(10);
+    let mut socket = send_head(&stack, "PUT /v1/imports/night", file.len(), "").await;
+    socket.write_all(file.as_bytes()).await.unwrap();
+    socket.shutdown().await.unwrap();
+    assert!(read_head(&mut socket).await.starts_with("HTTP/1.1 503"));
+    drop(locker);
+    until("it has ended", async || request(&stack, "GET /v1/imports/night/progress").finally().await.status == 404)
+        .await;
+    assert_eq!(request(&stack, "GET /v1/imports/night").outcome().await, "404 not_found");
+    assert_eq!(stack.import("night", file).outcome().await, "201");
+}
+
+#[tokio::test]
+async fn under_ecs_the_budget_follows_the_tasks_limit() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = format!("http://{}/v4/container", listener.local_addr().unwrap());
+    let task = async || axum::Json(json!({"Limits": {"CPU": 0.25, "Memory": 128}}));
+    let mock = axum::Router::new().route("/v4/container/task", axum::routing::get(task));
+    let _serving = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, mock).into_future()));
+    let stack = Stack::with(&["--no-worker"], &[("ECS_CONTAINER_METADATA_URI_V4", &address)]).await;
+    assert_can_never_fit(&stack.import("night", rows(30_000)).await.unwrap());
 }

@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, fs::File, process::Command};
 use super::*;
 
 async fn scrape(client: &Client) -> String {
-    let answer = client.without_key().raw(Method::GET, "/metrics").await.unwrap();
+    let answer = client.raw(Method::GET, "/metrics").await.unwrap();
     assert_eq!(answer.status, 200);
     answer.text()
 }
@@ -90,8 +90,9 @@ async fn metrics_can_have_a_port_of_their_own_on_a_server_or_a_worker() {
     let stack = Stack::with(&["--no-worker"], &own_port).await;
     let worker = spawn(&stack.stores, &["worker"], &own_port);
     assert_eq!(request(&stack, "GET /metrics").outcome().await, "404 not_found");
-    let port_of =
-        async |serve: &Serve| Client::new(&serve.process().announced("metrics on ").await.unwrap(), ADMIN_KEY).unwrap();
+    let port_of = async |serve: &Serve| {
+        Client::new(&serve.process().announced("metrics on ").await.unwrap(), "").unwrap().without_key()
+    };
     for (serve, metric) in [(&stack.process, "earmark_ledger_up 1"), (&worker, "earmark_overdue_holds 0")] {
         let port = port_of(serve).await;
         until(metric, async || scrape(&port).await.contains(metric)).await;
@@ -100,4 +101,19 @@ async fn metrics_can_have_a_port_of_their_own_on_a_server_or_a_worker() {
     }
     // The alert EarmarkNoWorker depends on this.
     assert!(!scrape(&port_of(&stack.process).await).await.contains("earmark_overdue_holds"));
+}
+
+#[tokio::test]
+async fn on_the_apis_port_metrics_need_a_companys_key_with_read() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    assert_eq!(request(&stack.without_key(), "GET /metrics").outcome().await, "401 unauthorized");
+    for (flags, expected) in [
+        (&["--scopes=read"][..], "200"),
+        (&["--scopes=reserve,orders,stock"], "403 forbidden"),
+        (&["--scopes=read", "--locations=default"], "403 forbidden"),
+    ] {
+        let key = stack.stores.earmark(&[&["keys", "create", "--name=scraper"], flags].concat()).await.stdout;
+        let scraper = stack.with_key(str::from_utf8(&key).unwrap().trim());
+        assert_eq!(request(&scraper, "GET /metrics").outcome().await, expected, "{flags:?}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Earmark as it is deployed: the files in `deploy/`, telemetry, TLS, limits and start-up.
 
 mod certificates;
+mod compose;
 mod limits;
 mod logs;
 mod manual;

@@ -153,14 +153,3 @@ async fn an_unencrypted_link_to_another_machine_is_warned_of() {
     let server = stores.serve(&["--no-worker"], &[("DATABASE_URL", &database_url), ("REDIS_URL", &redis_url)]).await;
     until("both are named", async || server.warnings_about("unencrypted").await.len() == 2).await;
 }
-
-/// As compose.yaml starts it.
-#[tokio::test]
-async fn the_shop_can_load_the_demo_stock() {
-    let stack = Stack::start().await;
-    let env = [("EARMARK_URL", stack.url()), ("EARMARK_API_KEY", ADMIN_KEY), ("EARMARK_SHOP_LISTEN", "127.0.0.1:0")];
-    let shop = spawn(&stack.stores, &["shop", "--demo-stock"], &env);
-    let url = shop.process().announced("listening on ").await.unwrap();
-    let shop_client = Client::new(&url, "").unwrap();
-    assert!(request(&shop_client, "GET /api/products").finally().await.text().contains("mug"));
-}

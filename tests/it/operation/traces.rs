@@ -23,6 +23,7 @@ struct Received {
     exports: Vec<ExportTraceServiceRequest>,
     compressed_exports: usize,
     webhook_traceparents: Vec<String>,
+    webhook_tracestates: Vec<String>,
 }
 
 /// An OTLP collector, and a webhook endpoint at `/hook`.
@@ -48,8 +49,10 @@ impl Collector {
             received.exports.push(Message::decode(body).unwrap());
         };
         let hook = async move |headers: HeaderMap| {
-            let traceparent = headers.get("traceparent").map(|value| value.to_str().unwrap().to_owned());
-            for_hooks.lock().unwrap().webhook_traceparents.extend(traceparent);
+            let header = |name| headers.get(name).map(|value| value.to_str().unwrap().to_owned());
+            let mut received = for_hooks.lock().unwrap();
+            received.webhook_tracestates.extend(header("tracestate"));
+            received.webhook_traceparents.extend(header("traceparent"));
         };
         let router = Router::new().route("/v1/traces", post(export)).route("/hook", post(hook));
         Self {
@@ -80,6 +83,10 @@ async fn exporting_to(url: &str, more: &[(&str, &str)]) -> Stack {
 }
 
 async fn traceparent_of_hold(server: &Server, id: &str) -> Value {
+    event_of_hold(server, id).await["traceparent"].take()
+}
+
+async fn event_of_hold(server: &Server, id: &str) -> Value {
     let mut found = None;
     until("the hold is in the feed", async || {
         let feed = each(request(server, "GET /v1/events").ok().await["data"].clone());
@@ -87,7 +94,7 @@ async fn traceparent_of_hold(server: &Server, id: &str) -> Value {
         found.is_some()
     })
     .await;
-    found.unwrap()["traceparent"].clone()
+    found.unwrap()
 }
 
 #[tokio::test]
@@ -97,10 +104,11 @@ async fn a_trace_goes_through_gate_and_ledger_and_on_with_the_event() {
     let hook = json!({"url": format!("{}/hook", collector.url), "types": ["reservation.held"]});
     stack.put_webhook("hook", &hook).ok().await;
     let cart = Reserve::one("mug", 1).customer("zebra");
-    stack.reserve("cart", &cart).header("traceparent", &traceparent()).ok().await;
+    stack.reserve("cart", &cart).header("traceparent", &traceparent()).header("tracestate", "a=1, b=2").ok().await;
 
     let request = collector.span("PUT /v1/reservations/{id}", |_| true).await;
     assert_eq!([hex::encode(&request.trace_id), hex::encode(&request.parent_span_id)], [TRACE, CALLER]);
+    assert_eq!(request.trace_state, "a=1,b=2");
     for stage in ["gate", "ledger"] {
         let wait = collector.span(stage, |span| span.parent_span_id == request.span_id).await;
         assert_eq!(wait.trace_id, request.trace_id);
@@ -115,6 +123,8 @@ async fn a_trace_goes_through_gate_and_ledger_and_on_with_the_event() {
     let stream = async || stack.stores.redis.call::<redis::Value>(&["XRANGE", "earmark:events", "-", "+"]).await;
     until("the stream has it", async || format!("{:?}", stream().await).contains(&ours)).await;
     until("the webhook has it", async || collector.received.lock().unwrap().webhook_traceparents.contains(&ours)).await;
+    assert_eq!(collector.received.lock().unwrap().webhook_tracestates, ["a=1,b=2"]);
+    assert_eq!(event_of_hold(&stack, "cart").await["tracestate"], "a=1,b=2");
 }
 
 #[tokio::test]
@@ -176,4 +186,41 @@ async fn the_standard_variables_name_the_service_and_compress_or_are_called_unsu
     assert!(exported.contains("stock-eu") && !exported.contains("zebra"));
     assert_eq!(received.compressed_exports, received.exports.len());
     assert!(stack.process.process().output().contains("OTEL_EXPORTER_OTLP_PROTOCOL=grpc is not supported"));
+}
+
+#[tokio::test]
+async fn an_unknown_method_and_an_unknown_route_are_named_as_the_conventions_say() {
+    let collector = Collector::start().await;
+    let stack = exporting_to(&collector.url, &[]).await;
+    for route in ["PURGE /v1/stock", "PATCH /v1/stock", "GET /nowhere"] {
+        request(&stack, route).await.unwrap();
+    }
+    let attributes = async |name| format!("{:?}", collector.span(name, |_| true).await.attributes);
+    let unknown = attributes("HTTP /v1/stock").await;
+    assert!(
+        ["\"_OTHER\"", "http.request.method_original", "\"PURGE\""].iter().all(|it| unknown.contains(it)),
+        "{unknown}"
+    );
+    assert!(!attributes("PATCH /v1/stock").await.contains("method_original"));
+    assert!(!attributes("GET").await.contains("http.route"));
+    let counted = r#"earmark_request_duration_seconds_count{code="method_not_allowed",method="_OTHER""#;
+    assert_eq!(stack.metric(counted).await, 1.0);
+
+    let overridden = stack.stores.serve(&[], &[("OTEL_INSTRUMENTATION_HTTP_KNOWN_METHODS", "GET,PURGE")]).await;
+    request(&overridden, "PURGE /v1/stock").await.unwrap();
+    assert_eq!(overridden.metric(&counted.replace("_OTHER", "PURGE")).await, 1.0);
+}
+
+#[tokio::test]
+async fn otel_propagators_says_which_headers_are_read() {
+    let stack = Stack::with(&[], &[("OTEL_PROPAGATORS", "b3,xray")]).await;
+    stack.count(&[("mug", 5)]).await;
+    assert!(stack.process.process().output().contains("OTEL_PROPAGATORS=xray is not supported"));
+    let b3 = format!("{TRACE}-{CALLER}-1");
+    for (id, header, value, kept) in
+        [("a", "b3", b3, json!(traceparent())), ("b", "traceparent", traceparent(), Value::Null)]
+    {
+        stack.reserve(id, &Reserve::one("mug", 1)).header(header, &value).ok().await;
+        assert_eq!(traceparent_of_hold(&stack, id).await, kept);
+    }
 }

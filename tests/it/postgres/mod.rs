@@ -1,5 +1,6 @@
 //! Postgres as it is really run: with a standby, behind a pooler, and with settings of its own.
 
+mod copies;
 mod failover;
 mod poolers;
 mod settings;

@@ -75,7 +75,7 @@ async fn the_feed_and_pruning_go_on_when_every_table_is_published() {
     stores.sql("create publication everything for all tables").await;
     let server = stores.serve(&[], &[]).await;
     let without_identity = "select count(*) from pg_class where relkind = 'r' and relnamespace = 'public'::regnamespace
-        and relreplident <> 'f' and oid not in (select indrelid from pg_index where indisprimary)";
+        and (relreplident <> 'd' or oid not in (select indrelid from pg_index where indisprimary))";
     assert_eq!(stores.number(without_identity).await, 0);
     server.count(&[("mug", 5)]).await;
     sell(&server, "cart").await;
@@ -84,6 +84,35 @@ async fn the_feed_and_pruning_go_on_when_every_table_is_published() {
     stores.sql("update outbox set at = at - interval '1 hour'").await;
     let _pruner = stores.serve(&["--keep-events=1s"], &[]).await;
     until("old events are pruned", async || stores.number("select count(*) from outbox").await == 1).await;
+}
+
+#[tokio::test]
+async fn a_subscriber_with_the_same_schema_follows_an_import() {
+    let postgres = postgres_with(&["wal_level=logical"]).await;
+    let shop = shop_on(&postgres, &postgres.url()).await;
+    let subscriber = Stores::start().await;
+    shop.stores.sql("create publication everything for all tables").await;
+    let tables = "select string_agg(tablename, ', ') from pg_tables where schemaname = 'public'";
+    subscriber.sql(&format!("truncate {}", postgres.ask(tables).await.unwrap())).await;
+    subscriber.sql(&format!("create subscription copy connection '{}' publication everything", postgres.url())).await;
+    let copying = "select count(*) from pg_subscription_rel where srsubstate <> 'r'";
+    until("every table is copied", async || subscriber.number(copying).await == 0).await;
+
+    shop.import("night", "sku,on_hand\nmug,7\ncap,3\n").ok().await;
+    sell(&shop, "cart").await;
+    let numbered = "select count(*) from events where type = 'order.placed' and position is not null";
+    until("the subscriber has the numbered events", async || subscriber.number(numbered).await == 1).await;
+    assert_eq!(subscriber.number("select sum(available)::bigint from stock_figures").await, 9);
+    subscriber.sql("drop subscription copy").await;
+}
+
+#[tokio::test]
+async fn neon_is_not_warned_of_for_its_fsync() {
+    let stores = Stores::start().await;
+    let database = stores.database_url.rsplit('/').next().unwrap();
+    assert_eq!(stores.serve(&["--no-worker"], &[]).await.warnings_about("fsync").await.len(), 1);
+    stores.sql(&format!("alter database {database} set neon.timeline_id = 'de200bd42b49cc1814412c7e592dd6e9'")).await;
+    assert_eq!(stores.serve(&["--no-worker"], &[]).await.warnings_about("fsync").await, [""; 0]);
 }
 
 /// Filling a disk takes privileges, so a trigger gives Postgres's error for it.

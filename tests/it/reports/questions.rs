@@ -98,15 +98,15 @@ async fn a_parameter_that_would_mislead_is_refused_and_an_error_names_what_is_mi
     let stack = stack().await;
     stack.count(&[("mug", 5)]).await;
     let reserve = try_put(&stack, "reservations/r?dry_run=true", cart("mug", "default", 1)).await;
-    assert_eq!((reserve.status, get(&stack, "stock/mug?other=1").await["held"].as_i64()), (400, Some(0)));
+    assert_eq!((reserve.status, get(&stack, "stock/mug").await["held"].as_i64()), (400, Some(0)));
     for (path, field) in [
         ("stock/mug?location=east", "location"),
         ("items/mug?as_of=x", "as_of"),
         ("exports/stock?dry_run=1", "dry_run"),
+        ("exports/stock?asof=x", "asof"),
     ] {
         assert_eq!(ask(&stack, path).await.json()["field"], field);
     }
-    assert_eq!(ask(&stack, "exports/stock?other=1").await.status, 200);
     let large = format!("sku,qty\n{}", "mug,1\n".repeat(1 << 20));
     assert_eq!(import(&stack, "large?dryrun=true", &large).await.json()["field"], "dryrun");
 

@@ -139,8 +139,8 @@ class Readiness(TypedDict):
     """`up`, `down`, or `none` if there is no Redis."""
     warnings: list[str]
     """
-    Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, and
-    a stream that belongs to another deployment.
+    Settings that weaken a promise, an unencrypted or unverified link to a store, a lost standby or a full disk, a
+    stream that belongs to another deployment, and webhooks that are disabled because the database was copied.
     """
 
 
@@ -900,6 +900,7 @@ class ItemEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["item.updated", "item.retired"]
 
 
@@ -947,6 +948,7 @@ class KitEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["kit.updated", "kit.deleted"]
 
 
@@ -996,6 +998,7 @@ class LimitEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["limit.updated", "limit.deleted"]
 
 
@@ -1047,6 +1050,7 @@ class LocationEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["location.updated"]
 
 
@@ -1271,6 +1275,7 @@ class StockEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["stock.changed", "stock.low", "stock.sold_out", "stock.back", "stock.shortfall"]
 
 
@@ -1472,6 +1477,7 @@ class DropEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["drop.opened", "drop.closed"]
 
 
@@ -1505,6 +1511,7 @@ class EntryEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["entry.granted"]
 
 
@@ -1585,6 +1592,7 @@ class InboundEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["inbound.created", "inbound.received", "inbound.changed"]
 
 
@@ -1640,6 +1648,7 @@ class OrderEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal["order.placed", "order.shipped", "order.cancelled", "order.returned", "order.changed", "order.ready"]
 
 
@@ -1861,6 +1870,7 @@ class ReservationEvent(TypedDict):
     """The ID of the reservation or order, or the SKU."""
     time: Timestamp
     traceparent: NotRequired[str | None]
+    tracestate: NotRequired[str | None]
     type: Literal[
         "reservation.held", "reservation.changed", "reservation.cancelled", "reservation.expired", "reservation.voided"
     ]

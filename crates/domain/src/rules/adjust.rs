@@ -16,7 +16,7 @@ impl Book {
         self.unless_future("as_of", request.as_of)?;
         for line in request.lines.iter() {
             self.known_location(&line.location)?;
-            self.unless_elsewhere([&line.location])?;
+            self.caller.rights.require_own_locations([&line.location])?;
             self.unless_a_kit("lines", &line.sku)?;
             if !request.create {
                 self.known_stock(&line.sku)?;

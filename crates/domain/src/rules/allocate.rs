@@ -102,7 +102,7 @@ impl Book {
             rooms.entry(&stock.sku).or_insert_with(|| Room::new(stock, asker.choice));
         }
         for (sku, room) in &mut rooms {
-            self.caller.locations.iter().for_each(|own| room.keep_to(own));
+            self.caller.rights.locations().into_iter().for_each(|own| room.keep_to(own));
             if asker.choice.leave > 0 {
                 let places =
                     Vec::from_iter(full_needs(wants).filter(|need| need.sku == *sku).map(|need| need.location));

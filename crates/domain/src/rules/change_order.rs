@@ -18,7 +18,9 @@ impl Book {
             return Err(Refusal::StaleVersion { version: order.version }.into());
         }
         let own = order.unshipped();
-        let mut choice = order.choice.with(&change.locations, change.in_stock_only, change.leave);
+        let locations =
+            change.locations.clone().or_else(|| self.caller.rights.locations_for_change(&order.choice, &own));
+        let mut choice = order.choice.with(&locations, change.in_stock_only, change.leave);
         let wants = self.wants(&change.lines, &mut choice)?;
         let asker = Asker { id, customer: order.customer.as_ref(), own: &own, choice: &choice };
         let mut grant = self.grant(&wants, &asker, allowance)?;

@@ -1,13 +1,22 @@
 //! Stock that is set aside is a hold that others draw on. Drawn units keep their places in line, and when they are let
-//! go they return to that hold for as long as it is held.
+//! go they return to that hold for as long as it is held, and as far as its customer's limits allow.
 
 use std::sync::Arc;
 
 use super::{Place, Shift, hold::require_held, spread};
 use crate::{
-    Allocation, Book, Cause, Choice, EventType, Figures, Fingerprint, Lines, Located, Receipt, ReceiptPath, Refusal,
-    RequestId, Reservation, State, Timestamp, allocation::by_level,
+    Allocation, Book, Cause, Choice, EventType, Figures, Fingerprint, Lines, LocationId, Receipt, ReceiptPath, Refusal,
+    RequestId, Reservation, Sku, State, Timestamp, allocation::by_level,
 };
+
+/// Drawn units that have returned to the hold that they came from.
+#[derive(Debug, Clone)]
+pub(crate) struct GivenBack {
+    source: RequestId,
+    sku: Sku,
+    location: LocationId,
+    units: i64,
+}
 
 impl Book {
     /// The hold that a hold or an order draws on, while that is held.
@@ -20,13 +29,12 @@ impl Book {
     /// For a request that is new.
     pub(super) fn check_source(&self, choice: &Choice) -> Result<(), Refusal> {
         let Some(id) = &choice.draw_from else { return Ok(()) };
-        let is_shown = |source: &&Arc<Reservation>| self.caller.locations.as_ref().is_none_or(|own| source.is_at(own));
-        let source = self.reservations.get(id).filter(is_shown);
-        let source = source.ok_or_else(|| Refusal::invalid("draw_from", format!("there is no hold {id}")))?;
+        let source = self.caller.rights.shown(self.reservation(id).ok());
+        let source = source.map_err(|_| Refusal::invalid("draw_from", format!("there is no hold {id}")))?;
         if source.choice.draw_from.is_some() {
             return Err(Refusal::invalid("draw_from", format!("{id} is itself drawn from a hold")));
         }
-        require_held(source)
+        require_held(&source)
     }
 
     /// What a drawer can have at each level, and how much of that is not on the shelf. No shortfall reaches it.
@@ -48,7 +56,7 @@ impl Book {
         changes: impl IntoIterator<Item = (Place<'a>, Figures)>,
     ) {
         let mut source = self.source_of(id, choice.draw_from.as_ref()).map(|source| Reservation::clone(source));
-        let mut has_changed = false;
+        let mut drawn_at = Vec::new();
         for (level, change) in changes {
             let (own, drawn) = (Shift::new(cause, id, change).at(time), change.held + change.committed);
             let Some(source) = source.as_mut().filter(|_| drawn != 0) else {
@@ -60,13 +68,40 @@ impl Book {
             let inherits = self.record(level, giver);
             self.record(level, Shift { inherits, ..taker });
             lend(source, level, drawn, choice);
-            has_changed = true;
+            drawn_at.push(level.1.clone());
+            if drawn < 0 && !self.counts_for_same_customer(id, source) {
+                let (source, sku, location) = (source.id.clone(), level.0.clone(), level.1.clone());
+                self.given_back.push(GivenBack { source, sku, location, units: -drawn });
+            }
         }
-        if let Some(source) = source.filter(|_| has_changed) {
+        if let Some(mut source) = source.filter(|_| !drawn_at.is_empty()) {
             // A hold's movements are found by the times of its receipts.
             let path = ReceiptPath::draw(&source.id, source.version + 1);
             self.receipts.put(&path, Receipt::new(Fingerprint::of(id)));
+            drawn_at.sort();
+            drawn_at.dedup();
+            source.belongs_to = if source.allocated().is_empty() { drawn_at } else { Vec::new() };
             self.store_and_announce(EventType::Changed, source);
+        }
+    }
+
+    /// Whether a drawer's units have counted towards the limits of its source's customer all along.
+    fn counts_for_same_customer(&self, drawer: &RequestId, source: &Reservation) -> bool {
+        self.reservations.get(drawer).is_some_and(|it| it.customer == source.customer && !it.choice.is_set_aside)
+    }
+
+    /// A customer may have used up a limit while units were drawn from their hold. Those units then go on sale instead.
+    /// This comes last in a request, when the drawer's own customer and units are as they will stay.
+    pub(crate) fn release_units_given_back_past_a_limit(&mut self) {
+        for GivenBack { source, sku, location, units } in std::mem::take(&mut self.given_back) {
+            let mut source = Reservation::clone(self.reservations.get(&source).expect("it has just been stored"));
+            let excess = self.units_past_limits(&source, &sku).min(units);
+            if excess > 0 {
+                self.record((&sku, &location), Shift::new(Cause::Change, &source.id, Figures::held(-excess)));
+                lend(&mut source, (&sku, &location), excess, &Choice::default());
+                source.belongs_to = if source.allocated().is_empty() { vec![location] } else { Vec::new() };
+                self.store_and_announce(EventType::Changed, source);
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ impl Book {
                 }
             }
         }
-        self.unless_elsewhere(changes.keys().map(|(_, location)| *location))?;
+        self.caller.rights.require_own_locations(changes.keys().map(|(_, location)| *location))?;
         self.check_shelves(&changes, time)?;
         // Its units may have arrived since the worker last looked.
         self.review(id)?;

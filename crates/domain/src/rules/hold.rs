@@ -1,15 +1,20 @@
 //! A hold's life, short of becoming an order: reserve, change, cancel and expire.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use super::{allocate::Asker, confirm::wants_again, limits::units_held, *};
 
 impl Book {
+    /// An ID that only another store has cancelled is still unused.
     pub(super) fn reservation(&self, id: &RequestId) -> Result<Arc<Reservation>, Refusal> {
-        self.reservations.get(id).cloned().ok_or(Refusal::NotFound)
+        let is_in_use = |it: &&Arc<Reservation>| !it.is_early_cancel() || self.caller.rights.is_stopped_by(it);
+        self.reservations.get(id).filter(is_in_use).cloned().ok_or(Refusal::NotFound)
     }
 
     pub(super) fn store(&mut self, mut reservation: Reservation) -> Resource {
+        if reservation.version == 0 && !self.reservations.is_written(&reservation.id) {
+            self.replaced_cancels.extend(self.reservations.get(&reservation.id).cloned());
+        }
         reservation.version += 1;
         reservation.created_at.get_or_insert(self.now);
         let reservation = Arc::new(reservation);
@@ -103,7 +108,11 @@ impl Book {
 
         let mut after = Reservation::clone(&before);
         after.customer = change.customer.clone().or(after.customer);
-        after.choice = after.choice.with(&change.locations, change.in_stock_only, change.leave);
+        let mut locations = change.locations.clone();
+        if locations.is_none() && (change.lines.is_some() || chooses_anew) {
+            locations = self.caller.rights.locations_for_change(&before.choice, before.allocated());
+        }
+        after.choice = after.choice.with(&locations, change.in_stock_only, change.leave);
         after.choice.is_set_aside = change.ttl_seconds.map_or(after.choice.is_set_aside, Ttl::sets_aside);
         if let Some(cart) = &change.lines {
             self.choose_units(&mut after, cart, allowance)?;
@@ -122,11 +131,14 @@ impl Book {
     }
 
     pub(super) fn cancel(&mut self, id: &RequestId, may_be_pending: bool) -> Outcome {
-        if self.reservations.get(id).is_none() && may_be_pending {
-            return Err(Refusal::NotFound).into();
-        }
-        // An unknown ID is stored too, so that a reserve which this cancel overtook holds nothing.
-        let before = self.reservation(id).unwrap_or_else(|_| Arc::new(Reservation::blank(id, State::Pending)));
+        let before = match self.reservation(id) {
+            Ok(reservation) => reservation,
+            Err(not_found) if may_be_pending => return Err(not_found).into(),
+            // An unknown ID is stored too, so that a reserve which this cancel overtook holds nothing.
+            Err(_) => {
+                Arc::new(Reservation { belongs_to: self.cancelled_for(id), ..Reservation::blank(id, State::Pending) })
+            }
+        };
         match before.state {
             State::Confirmed => return Err(Refusal::AlreadyConfirmed).into(),
             State::Cancelled => return Outcome::replay(Ok(Resource::Reservation(before))),
@@ -138,6 +150,13 @@ impl Book {
         Ok(self.store_and_announce(EventType::Cancelled, after)).into()
     }
 
+    /// The stores that will have cancelled an unused ID, the caller's among them. None if it is for the whole company.
+    fn cancelled_for(&self, id: &RequestId) -> Vec<LocationId> {
+        let Some(own) = self.caller.rights.locations() else { return Vec::new() };
+        let others = self.reservations.get(id).into_iter().flat_map(|earlier| &earlier.belongs_to);
+        Vec::from_iter(BTreeSet::from_iter(others.chain(own).cloned()))
+    }
+
     pub fn expire_if_overdue(&mut self, id: &RequestId) {
         let Some(hold) = self.reservations.get(id).filter(|hold| hold.is_overdue(self.now)) else { return };
         let now = Some(self.now);
@@ -147,6 +166,7 @@ impl Book {
         (self.caller, self.step, self.reason) = Default::default();
         self.move_hold(&expired, Cause::Expire, expired.allocated(), &[]);
         self.store_and_announce(EventType::Expired, expired);
+        self.release_units_given_back_past_a_limit();
         self.review_queues();
     }
 }

@@ -26,11 +26,8 @@ impl Book {
         &Asker { id, customer, choice, .. }: &Asker,
         units: impl Iterator<Item = (&'a Sku, i64)> + Clone,
     ) -> Result<(), Refusal> {
-        for limit in self.limits.values().flatten().filter(|_| !choice.is_set_aside) {
-            let is_live_and_theirs = |hold: &&Arc<Reservation>| {
-                let is_live = hold.state == State::Held && !hold.is_overdue(self.now);
-                is_live && hold.customer.as_ref() == customer && !hold.choice.is_set_aside
-            };
+        for limit in self.limits_by_id().filter(|_| !choice.is_set_aside) {
+            let is_live_and_theirs = |hold: &&Arc<Reservation>| self.counts_for(customer, hold);
             let wanted = covered(limit, units.clone());
             let own_hold = self.reservations.get(id).filter(is_live_and_theirs);
             let had = own_hold.map_or(0, |hold| covered(limit, units_held(hold)));
@@ -46,19 +43,7 @@ impl Book {
             if customer.is_none() {
                 return Err(Refusal::invalid("customer", format!("is required, because of the limit {}", limit.id)));
             }
-            let held: i64 = self
-                .reservations
-                .values()
-                .filter(is_live_and_theirs)
-                .map(|hold| covered(limit, units_held(hold)))
-                .sum();
-            // An order that is being changed counts only what the customer has kept, so that an exchange works.
-            let of_order = |order: &Arc<Order>| match order.id == *id {
-                true => counted(limit, order, |line| line.shipped - line.returned),
-                false => counted(limit, order, |line| line.quantity - line.cancelled),
-            };
-            let ordered: i64 = self.orders.values().filter(|it| it.customer.as_ref() == customer).map(of_order).sum();
-            if held - had - drawn + wanted + ordered > limit.max_per_customer {
+            if self.units_counted(limit, customer, Some(id)) - had - drawn + wanted > limit.max_per_customer {
                 let max_per_customer = limit.max_per_customer;
                 return Err(Refusal::CustomerLimit { limit: limit.id.clone(), max_per_customer });
             }
@@ -66,9 +51,41 @@ impl Book {
         Ok(())
     }
 
+    /// So that a request which is past two limits is always told of the same one.
+    fn limits_by_id(&self) -> impl Iterator<Item = &Arc<Limit>> {
+        let mut limits = Vec::from_iter(self.limits.values().flatten());
+        limits.sort_by_key(|limit| &limit.id);
+        limits.into_iter()
+    }
+
+    /// By how many units a hold's customer is past the tightest of the limits on a SKU.
+    pub(super) fn units_past_limits(&self, hold: &Reservation, sku: &Sku) -> i64 {
+        let customer = hold.customer.as_ref();
+        let limits = self.limits.values().flatten().filter(|limit| limit.covers(sku));
+        let limits = limits.filter(|_| customer.is_some() && self.counts_for(customer, hold));
+        limits.map(|limit| self.units_counted(limit, customer, None) - limit.max_per_customer).fold(0, i64::max)
+    }
+
+    fn counts_for(&self, customer: Option<&Text>, hold: &Reservation) -> bool {
+        let is_live = hold.state == State::Held && !hold.is_overdue(self.now);
+        is_live && hold.customer.as_ref() == customer && !hold.choice.is_set_aside
+    }
+
+    /// A customer's held and ordered units. An order that is being changed counts only what the customer has kept, so
+    /// that an exchange works.
+    fn units_counted(&self, limit: &Limit, customer: Option<&Text>, being_changed: Option<&RequestId>) -> i64 {
+        let holds = self.reservations.values().filter(|hold| self.counts_for(customer, hold));
+        let of_order = |order: &Arc<Order>| match Some(&order.id) == being_changed {
+            true => counted(limit, order, |line| line.shipped - line.returned),
+            false => counted(limit, order, |line| line.quantity - line.cancelled),
+        };
+        let orders = self.orders.values().filter(|order| order.customer.as_ref() == customer);
+        holds.map(|hold| covered(limit, units_held(hold))).chain(orders.map(of_order)).sum()
+    }
+
     /// A request that had its 202 before a limit began could not know to name its customer.
     pub(super) fn for_a_promise(&self, refusal: Refusal, lines: &[Line]) -> Refusal {
-        let limit = self.limits.values().flatten().find(|limit| lines.iter().any(|line| limit.covers(&line.sku)));
+        let limit = self.limits_by_id().find(|limit| lines.iter().any(|line| limit.covers(&line.sku)));
         match (&refusal, limit) {
             (Refusal::InvalidRequest { field, .. }, Some(limit)) if field == "customer" => {
                 Refusal::CustomerLimit { limit: limit.id.clone(), max_per_customer: limit.max_per_customer }

@@ -25,12 +25,12 @@ mod reversals;
 mod room;
 mod settings;
 mod shift;
-mod stores;
 mod timeline;
 mod unavailable;
 mod wants;
 
 pub(crate) use claims::Before;
+pub(crate) use draws::GivenBack;
 pub(crate) use shift::{Place, Shift};
 
 use super::*;

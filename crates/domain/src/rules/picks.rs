@@ -16,10 +16,10 @@ impl Book {
         let open =
             |line: &OrderLine| if step == Step::Return { line.shipped - line.returned } else { line.unshipped() };
         let mut left: Vec<i64> = lines.iter().map(open).collect();
-        let own_shelf = self.caller.locations.as_ref().filter(|_| step == Step::Return).map(|own| &own[0]);
+        let own_shelf = self.caller.rights.first_location().filter(|_| step == Step::Return);
         let pick = |line: usize, shelf: Option<&LocationId>, units, is_unavailable| {
             let OrderLine { sku, kit, location: home, .. } = lines[line].clone();
-            let shelf = shelf.or(own_shelf.filter(|_| !self.is_own(&home))).unwrap_or(&home).clone();
+            let shelf = shelf.or(own_shelf.filter(|_| !self.caller.rights.covers(&home))).unwrap_or(&home).clone();
             Pick { line, sku, kit, home, shelf, units, is_unavailable }
         };
         let Some(cart) = cart else {
@@ -33,7 +33,7 @@ impl Book {
             let is_there = |line: &OrderLine| !only_there || need.location == Some(&line.location);
             let suits = |at: &usize| need.is_met_by(&lines[*at].sku, &lines[*at].kit) && is_there(&lines[*at]);
             let mut slots = Vec::from_iter((0..lines.len()).filter(suits).map(|at| (at, left[at])));
-            slots.sort_by_key(|(at, _)| (!self.is_own(&lines[*at].location), lines[*at].kit.is_some()));
+            slots.sort_by_key(|(at, _)| (!self.caller.rights.covers(&lines[*at].location), lines[*at].kit.is_some()));
             spread(need.units, slots, |line, units| {
                 left[line] -= units;
                 picks.push(pick(line, need.location, units, need.is_unavailable));

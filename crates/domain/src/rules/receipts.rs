@@ -46,16 +46,19 @@ impl Book {
         self.receipts.put(&path, receipt);
     }
 
-    /// Two stores that use one ID have made different requests.
     fn fingerprint(&self, command: &Command) -> Fingerprint {
-        let of_request = fingerprint(command);
-        let own = self.caller.locations.as_ref().filter(|_| command.original().is_none());
-        own.map_or(of_request, |own| Fingerprint::of(&(of_request.0, own)))
+        let rights = &self.caller.rights;
+        let of_request = fingerprint(command, rights);
+        // A write is undone once, whichever key asks.
+        if command.original().is_some() { of_request } else { rights.fingerprint(of_request) }
     }
 }
 
-fn fingerprint(command: &Command) -> Fingerprint {
+fn fingerprint(command: &Command, rights: &Rights) -> Fingerprint {
     match command {
+        Command::Change { change, .. } if change.lines.is_some() => {
+            Fingerprint::of(&HoldChange { locations: rights.locations_or_own(&change.locations), ..change.clone() })
+        }
         Command::Change { change, .. } => Fingerprint::of(change),
         // Saying the default aloud does not make a request different.
         Command::Fulfil { portion, .. } => {
@@ -66,7 +69,9 @@ fn fingerprint(command: &Command) -> Fingerprint {
                 (time, reason) => Fingerprint::of(&(units, time, reason)),
             }
         }
-        Command::ChangeOrder { change, .. } => Fingerprint::of(change),
+        Command::ChangeOrder { change, .. } => {
+            Fingerprint::of(&OrderChange { locations: rights.locations_or_own(&change.locations), ..change.clone() })
+        }
         Command::Inbound { step, .. } => match &**step {
             InboundStep::Create(request) => Fingerprint::of(request),
             InboundStep::Receive(_, arrival) => Fingerprint::of(arrival),

@@ -47,7 +47,8 @@ impl Book {
     /// Gives the claims that it has ended.
     pub(crate) fn record(&mut self, (sku, location): Place, mut shift: Shift) -> Vec<Claim> {
         let Figures { on_hand, held, committed, unavailable, .. } = shift.change;
-        assert!(self.is_own(location) || [on_hand, held, committed, unavailable] == [0; 4], "{location} is another's");
+        let moves_nothing = [on_hand, held, committed, unavailable] == [0; 4];
+        assert!(self.caller.rights.covers(location) || moves_nothing, "{location} is another's");
         let new_level = self.level(sku, location).is_none().then(|| {
             let by_name_only = self.known_location(location).is_ok_and(|location| !location.auto_allocate);
             Level { by_name_only, closed: self.is_closed(location), ..Level::empty(location.clone()) }

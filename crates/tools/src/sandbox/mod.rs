@@ -35,17 +35,24 @@ pub use topology::{Layout, Topology};
 pub const PATIENCE: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(20);
 
+/// The longer a wait has lasted, the less often it looks, since each look takes time from what it is waiting for.
+pub async fn pause_since(started: Instant) {
+    tokio::time::sleep((started.elapsed() / 8).clamp(POLL, 5 * POLL)).await;
+}
+
 /// Repeats `attempt` until it succeeds. After [`PATIENCE`], its last error is the result.
 pub async fn eventually<T, F>(what: &str, mut attempt: impl FnMut() -> F) -> anyhow::Result<T>
 where
     F: Future<Output = anyhow::Result<T>>,
 {
-    let deadline = Instant::now() + PATIENCE;
+    let started = Instant::now();
     loop {
         match attempt().await {
             Ok(value) => return Ok(value),
-            Err(error) if Instant::now() > deadline => return Err(error.context(format!("gave up waiting for {what}"))),
-            Err(_) => tokio::time::sleep(POLL).await,
+            Err(error) if started.elapsed() > PATIENCE => {
+                return Err(error.context(format!("gave up waiting for {what}")));
+            }
+            Err(_) => pause_since(started).await,
         }
     }
 }

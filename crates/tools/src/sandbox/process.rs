@@ -63,6 +63,7 @@ struct Run {
     child: Child,
     watchdog: Watchdog,
     log_start: usize,
+    is_frozen: bool,
 }
 
 impl Process {
@@ -80,7 +81,7 @@ impl Process {
         let watchdog = Watchdog::start(KILL_GROUP, self.farewell.as_str().trim_start_matches("SIG").as_ref())?;
         command.process_group(pid_of(&watchdog.0).as_raw()).stdout(log.try_clone()?).stderr(log);
         let child = command.spawn().with_context(|| format!("starting {name}"))?;
-        *self.run() = Some(Run { name: name.to_owned(), child, watchdog, log_start });
+        *self.run() = Some(Run { name: name.to_owned(), child, watchdog, log_start, is_frozen: false });
         Ok(())
     }
 
@@ -144,13 +145,16 @@ impl Process {
             let family = stop_family(run);
             run.watchdog.note_frozen(&family);
             signal_all(&family, Signal::SIGSTOP);
+            run.is_frozen = true;
         });
     }
 
     pub fn thaw(&self) {
         self.while_running(|run| {
-            signal_all(&stop_family(run), Signal::SIGCONT);
-            run.watchdog.note_frozen(&[]);
+            if std::mem::take(&mut run.is_frozen) {
+                signal_all(&stop_family(run), Signal::SIGCONT);
+                run.watchdog.note_frozen(&[]);
+            }
         });
     }
 

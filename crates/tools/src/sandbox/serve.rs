@@ -11,7 +11,7 @@ use nix::sys::signal::Signal;
 use super::{Folder, Port, Process};
 
 /// Variables that could point the child at something of the user's.
-const NOT_INHERITED: [&str; 5] = ["EARMARK_", "OTEL_", "PG", "DATABASE_URL", "REDIS_URL"];
+const NOT_INHERITED: [&str; 6] = ["EARMARK_", "OTEL_", "ECS_", "PG", "DATABASE_URL", "REDIS_URL"];
 
 pub struct Serve {
     process: Process,

@@ -26,9 +26,12 @@ impl Book {
     }
 
     fn check_entry(&self, drop: &FairDrop, id: &RequestId, customer: &Text, line: &EntryLine) -> Result<(), Refusal> {
-        if let Some(reservation) = self.reservations.get(id) {
-            let is_bare_cancel = reservation.fingerprint.is_none() && reservation.state == State::Cancelled;
-            return Err(if is_bare_cancel { Refusal::AlreadyCancelled } else { Refusal::RequestIdConflict });
+        if let Ok(reservation) = self.reservation(id) {
+            return Err(if reservation.is_early_cancel() {
+                Refusal::AlreadyCancelled
+            } else {
+                Refusal::RequestIdConflict
+            });
         }
         if drop.line(&line.sku).is_none() {
             return Err(Refusal::invalid("lines[0].sku", format!("{} is not in the drop {}", line.sku, drop.id)));

@@ -31,7 +31,7 @@ impl Book {
         let waiting = self.drops.entries.get(id).filter(|entry| entry.state == EntryState::Waiting);
         let Some(entry) = waiting.cloned() else { return };
         // Only a reserve or a cancel that committed at the same moment as the entry can have taken its ID.
-        if let Some(rival) = self.reservations.get(id) {
+        if let Ok(rival) = self.reservation(id) {
             let was_cancelled = rival.state == State::Cancelled;
             return self.end_entry(drop_id, id, if was_cancelled { EntryState::Withdrawn } else { EntryState::Lost });
         }

@@ -57,7 +57,7 @@ impl Book {
     }
 
     /// The drop in which an entry with this ID is waiting, unless the ID has a reservation.
-    pub(super) fn drop_where_waiting(&self, id: &RequestId) -> Option<&RequestId> {
+    pub(crate) fn drop_where_waiting(&self, id: &RequestId) -> Option<&RequestId> {
         let entered = self.drops.entered.get(id).filter(|entered| entered.is_waiting)?;
         self.reservations.get(id).is_none().then_some(&entered.drop)
     }

@@ -136,7 +136,7 @@ impl Book {
 
     /// Refuses if the units that would go have left their shelves.
     fn check_undoing(&self, undos: &[Undo]) -> Result<(), Refusal> {
-        self.unless_elsewhere(undos.iter().map(|undo| undo.place.1))?;
+        self.caller.rights.require_own_locations(undos.iter().map(|undo| undo.place.1))?;
         let mut lines = Vec::new();
         for undo in undos {
             let (sku, location) = undo.place;

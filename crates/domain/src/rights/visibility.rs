@@ -1,0 +1,126 @@
+//! What a store's key is shown: whatever has a line at one of its locations. Anything else is not found.
+
+use std::sync::Arc;
+
+use super::Rights;
+use crate::{Adjustment, Choice, Inbound, Lines, LocationId, Metadata, Order, Receipt, Refusal, Reservation, Resource};
+
+impl Rights {
+    pub fn sees(&self, subject: &impl Located) -> bool {
+        self.locations().is_none_or(|own| subject.is_at(own))
+    }
+
+    pub fn shown<T: Located>(&self, found: Option<T>) -> Result<T, Refusal> {
+        found.filter(|subject| self.sees(subject)).ok_or(Refusal::NotFound)
+    }
+
+    /// An order as it is shown with one of its returns. A store may take back any order's goods, which gives it no
+    /// right to know whose they were, or how they were paid for.
+    pub fn shown_with_return(&self, order: Order) -> Order {
+        if self.sees(&order) {
+            return order;
+        }
+        let Order { id, version, open, created_at, lines, .. } = order;
+        Order {
+            id,
+            version,
+            open,
+            created_at,
+            lines,
+            reference: None,
+            customer: None,
+            metadata: Metadata::default(),
+            short: Vec::new(),
+            reference_conflict: false,
+            choice: Choice::default(),
+            added: Vec::new(),
+            first_units: None,
+        }
+    }
+
+    /// Whether this key may follow work that another has begun. Nothing is known yet of its lines, so it must be for
+    /// every location that the other is.
+    pub fn may_follow(&self, other: &Self) -> bool {
+        let Some(own) = self.locations() else { return true };
+        other.locations().is_some_and(|theirs| theirs.iter().all(|location| own.contains(location)))
+    }
+
+    /// Whether a cancel that came before any reserve keeps this key from using the ID. A company's cancel stops every
+    /// key. A store's stops only that store, so that it cannot use up the IDs of another's till.
+    pub(crate) fn is_stopped_by(&self, early_cancel: &Reservation) -> bool {
+        let cancelled_for = &early_cancel.belongs_to;
+        cancelled_for.is_empty()
+            || self.locations().is_some_and(|own| own.iter().all(|location| cancelled_for.contains(location)))
+    }
+}
+
+pub trait Located {
+    fn is_at(&self, own: &[LocationId]) -> bool;
+}
+
+/// The locations of something's lines.
+impl Located for Vec<LocationId> {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        self.iter().any(|location| own.contains(location))
+    }
+}
+
+impl Located for Reservation {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        let Lines::Asked(cart) = &self.lines else { return self.locations().any(|location| own.contains(location)) };
+        // It was refused. A list that names other stores too does not say whose it would have been.
+        let listed = self.choice.locations.as_deref();
+        cart.locations().any(|location| own.contains(location))
+            || listed.is_some_and(|listed| listed.iter().all(|location| own.contains(location)))
+    }
+}
+
+impl Located for Order {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        self.lines.iter().any(|line| own.contains(&line.location))
+    }
+}
+
+impl Located for Inbound {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        self.from.iter().chain([&self.location]).chain(&self.received_elsewhere).any(|it| own.contains(it))
+    }
+}
+
+impl Located for Adjustment {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        self.lines.iter().any(|line| own.contains(&line.location))
+    }
+}
+
+impl Located for Receipt {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        let is_refused_there = match &self.refusal {
+            Some(Refusal::StaleCount { location, .. }) => own.contains(location),
+            Some(refusal) => refusal.lines().iter().flat_map(|line| &line.location).any(|it| own.contains(it)),
+            None => false,
+        };
+        is_refused_there
+            || self.adjustment.as_ref().is_some_and(|adjustment| adjustment.is_at(own))
+            || self.effect.iter().flat_map(|effect| &effect.moved).any(|moved| own.contains(&moved.location))
+    }
+}
+
+impl Located for Resource {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        match self {
+            // A cancel that came before any reserve has nothing of anyone's.
+            Self::Reservation(reservation) => reservation.is_early_cancel() || reservation.is_at(own),
+            Self::Order(order) => order.is_at(own),
+            Self::Inbound(inbound) => inbound.is_at(own),
+            Self::Adjustment(adjustment) => adjustment.is_at(own),
+            _ => true,
+        }
+    }
+}
+
+impl<T: Located> Located for Arc<T> {
+    fn is_at(&self, own: &[LocationId]) -> bool {
+        T::is_at(self, own)
+    }
+}

@@ -1,0 +1,22 @@
+-- No earlier release can use the tables after this. Functions and views are not defined here: `sql/` has them, and is
+-- installed in the same transaction.
+
+-- All at once and first, so that waiting for a table never wastes work.
+lock table ledger, outbox, reservations in access exclusive mode;
+
+-- An earlier release's worker reads `ledger.home` at its start, and so stops there.
+alter table ledger rename home to home_database;
+
+-- What tells a copy of the database's files from the original. `sql/copies.sql` has the rule.
+alter table ledger add copy_mark text not null default '', add addresses text[], add server_started_at timestamptz;
+
+-- With `replica identity full`, a subscriber has to compare whole rows, which it cannot do with `json` columns.
+alter table outbox add primary key (serial), replica identity default;
+
+-- A hold that draws have emptied stays with the stores that its units were at.
+update reservations source
+set terms = (source.terms::jsonb || jsonb_build_object('belongs_to', drawn.locations))::text
+from (select terms::json->>'draw_from' as id, jsonb_agg(distinct line->'location') as locations
+      from reservations, jsonb_array_elements(lines::jsonb) line
+      where strpos(terms, '"draw_from"') > 0 and state <> 'refused' group by 1) drawn
+where source.id = drawn.id and source.lines = '[]' and source.terms is not null;
