@@ -80,7 +80,7 @@ async fn read_step(api: &Api, allowed: Allowed<ToReadOwn>, id: &RequestId, path:
         // A store may have taken back the goods of another's order.
         Err(_) => answer::booked(
             Some(&allowed.rights().shown(receipt)?),
-            order.map(|it| allowed.rights().shown_with_return(it)),
+            order.map(|it| allowed.rights().anonymous_unless_own(it)),
         ),
     }
 }

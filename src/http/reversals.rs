@@ -58,7 +58,7 @@ async fn read(api: &Api, original: Original, allowed: Allowed<ToReadOwn>) -> Rep
             if !rights.sees(&order) {
                 rights.shown(api.inventory.stored_receipt(&original.path()).await?)?;
             }
-            Undone::Order(rights.shown_with_return(order).into())
+            Undone::Order(rights.anonymous_unless_own(order).into())
         }
         Original::Step { id, .. } => Undone::Order(rights.shown(api.inventory.order(id).await?)?.into()),
         Original::Receipt { id, .. } => Undone::Inbound(rights.shown(api.inventory.inbound(id).await?)?.into()),

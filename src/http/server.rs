@@ -3,6 +3,7 @@
 
 use std::{
     convert::Infallible,
+    io::ErrorKind,
     pin::Pin,
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
@@ -12,7 +13,12 @@ use axum::{
     http::{HeaderValue, header::CONNECTION},
     serve::Listener,
 };
-use hyper::{server::conn::http1, service::service_fn};
+use hyper::{
+    Request,
+    body::{Body as _, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -41,8 +47,8 @@ const LONGEST_SURPLUS: Duration = Duration::from_secs(1);
 const BACKLOG: u32 = 4096;
 /// Its buffers and a small request. An idle one was measured at half of this.
 const CONNECTION_MEMORY: usize = 48 << 10;
-/// Its task, and the buffer through which it discards.
-const LINGER_MEMORY: usize = 12 << 10;
+/// Its task.
+const LINGER_MEMORY: usize = 4 << 10;
 
 /// With a backlog for a flash sale: past the default's, a client waits a second to connect.
 pub fn bind(address: std::net::SocketAddr) -> std::io::Result<TcpListener> {
@@ -85,11 +91,15 @@ impl Server {
         stream.set_nodelay(true).ok();
         let (phase, peer) = (&Phase::default(), Peer::of(&stream));
         let mut socket = Socket::new(&mut stream, phase, self.longest_idle);
-        let service = service_fn(move |request| async move {
+        let service = service_fn(move |request: Request<Incoming>| async move {
+            let body_length = request.body().size_hint().exact();
             phase.is_in_request.store(true, Relaxed);
             let mut response = observe(&self.site, request, peer).await?;
             phase.is_in_request.store(false, Relaxed);
-            if phase.had_long_head.load(Relaxed) {
+            // hyper closes a connection whose body was refused unread, and the caller must not send more on it.
+            let received = phase.received.swap(0, Relaxed);
+            let may_be_unread = !response.status().is_success() && body_length.is_none_or(|length| length > received);
+            if may_be_unread || phase.had_long_head.load(Relaxed) {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }
             Ok::<_, Infallible>(response)
@@ -113,7 +123,7 @@ impl Server {
 }
 
 /// A process at its cap is still alive, and must not be restarted for it.
-async fn turn_away(mut stream: TcpStream) -> std::io::Result<u64> {
+async fn turn_away(mut stream: TcpStream) -> std::io::Result<()> {
     const ALIVE: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\nconnection: close\r\ncontent-length: 3\r\n\r\n";
     // A client discards an answer that comes before its request.
     let mut start = [0; "HEAD /healthz ".len()];
@@ -132,9 +142,17 @@ fn unavailable(why: &str) -> String {
     format!("{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
 }
 
-async fn close(mut stream: TcpStream, last_words: &str) -> std::io::Result<u64> {
+async fn close(mut stream: TcpStream, last_words: &str) -> std::io::Result<()> {
     stream.write_all(last_words.as_bytes()).await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and the answer with it.
-    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    loop {
+        stream.readable().await?;
+        // On the stack, since thousands of these can be waiting.
+        match stream.try_read(&mut [0; 16 << 10]) {
+            Ok(0) => return Ok(()),
+            Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+            _ => tokio::task::coop::consume_budget().await,
+        }
+    }
 }

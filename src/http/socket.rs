@@ -6,7 +6,7 @@
 use std::{
     io::{self, IoSlice},
     pin::Pin,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     task::{Context, Poll, ready},
     time::Duration,
 };
@@ -31,6 +31,8 @@ pub struct Phase {
     pub is_in_request: AtomicBool,
     /// The buffer has grown, so the connection must close after its answer.
     pub had_long_head: AtomicBool,
+    /// Bytes since the last answer.
+    pub received: AtomicU64,
 }
 
 pub struct Socket<'a> {
@@ -57,8 +59,10 @@ impl AsyncRead for Socket<'_> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut (&mut *self.stream).take(ONE_READ as u64)).poll_read(context, buffer))?;
+        let read = buffer.filled().len() - before;
+        self.phase.received.fetch_add(read as u64, Relaxed);
         if !self.phase.is_in_request.load(Relaxed) {
-            self.head_bytes += buffer.filled().len() - before;
+            self.head_bytes += read;
         }
         if self.was_refused() {
             self.share = Some(Use::LongHead.take(2 * MAX_HEAD).map_err(|_| io::ErrorKind::OutOfMemory)?);

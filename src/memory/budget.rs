@@ -3,8 +3,12 @@
 //! The larger a share, the more it must leave free. So as memory runs short the largest work is refused first, and
 //! shoppers, whose requests are the smallest, go on.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::{
+    ffi::c_long,
+    sync::{LazyLock, Mutex, MutexGuard, PoisonError},
+};
 
+use mimalloc::sys::mi_option_purge_delay;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
 use super::{
@@ -40,11 +44,25 @@ pub(super) struct Budget {
 struct Accounts {
     total: usize,
     by_use: [usize; USES.len()],
+    usual_purge_delay: c_long,
 }
 
 impl Accounts {
     fn used(&self) -> usize {
         self.by_use.iter().sum()
+    }
+
+    /// The largest share is below its ceiling, so that open connections and webhooks cannot keep it out for ever.
+    fn refuse_if_it_can_never_fit(&self, bytes: usize) -> Result<(), NoRoom> {
+        let largest_share = self.total / 5 * 3;
+        if bytes > largest_share { Err(NoRoom::Ever { largest_share }) } else { Ok(()) }
+    }
+
+    fn set(&mut self, purpose: Use, bytes: usize) {
+        self.by_use[purpose as usize] = bytes;
+        // The allocator keeps freed memory for a while, which is quicker. Under large work that can be twice what is in use.
+        let delay = if self.used() > self.total / 4 { 0 } else { self.usual_purge_delay };
+        mimalloc::option_set(mi_option_purge_delay, delay);
     }
 }
 
@@ -56,7 +74,11 @@ fn ceiling(total: usize, share: usize) -> usize {
 impl Budget {
     fn new(total: usize) -> Self {
         Self {
-            accounts: Mutex::new(Accounts { total, by_use: [0; USES.len()] }),
+            accounts: Mutex::new(Accounts {
+                total,
+                by_use: [0; USES.len()],
+                usual_purge_delay: mimalloc::option_get(mi_option_purge_delay),
+            }),
             places: USES.map(|purpose| Semaphore::new(purpose.limits().at_once)),
             given_back: Notify::new(),
         }
@@ -99,14 +121,6 @@ impl Budget {
     }
 }
 
-impl Accounts {
-    /// The largest share is below its ceiling, so that a few open connections cannot keep it out for ever.
-    fn refuse_if_it_can_never_fit(&self, bytes: usize) -> Result<(), NoRoom> {
-        let largest_share = self.total / 3 * 2;
-        if bytes > largest_share { Err(NoRoom::Ever { largest_share }) } else { Ok(()) }
-    }
-}
-
 impl Use {
     fn is_full(self) -> NoRoom {
         NoRoom::ForNow(self.limits().when_full)
@@ -138,7 +152,7 @@ impl Share {
         if !fits_its_use || accounts.used() + more > ceiling(accounts.total, bytes) {
             return Err(self.purpose.is_full());
         }
-        accounts.by_use[self.purpose as usize] += more;
+        accounts.set(self.purpose, of_its_use + more);
         self.bytes = bytes;
         Ok(())
     }
@@ -146,7 +160,10 @@ impl Share {
 
 impl Drop for Share {
     fn drop(&mut self) {
-        self.budget.accounts().by_use[self.purpose as usize] -= self.bytes;
+        let mut accounts = self.budget.accounts();
+        let of_its_use = accounts.by_use[self.purpose as usize];
+        accounts.set(self.purpose, of_its_use - self.bytes);
+        drop(accounts);
         self.budget.given_back.notify_waiters();
     }
 }
@@ -193,9 +210,10 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_refused_for_ever_fits_beside_a_few_connections() {
-        let budget = budget(900);
+    fn what_is_not_refused_for_ever_fits_beside_connections_and_webhooks_that_hang() {
+        let budget = budget(1000);
         let _connections = Vec::from_iter((0..100).map(|_| budget.take(Use::Connection, MIB / 16).unwrap()));
+        let _webhooks = all_of(budget, Use::WebhookBacklog, MIB);
         let mut share = budget.take(Use::Import, MIB).unwrap();
         let never = Err(NoRoom::Ever { largest_share: 600 * MIB });
         assert_eq!([601, 600, 1].map(|size| share.grow_to(size * MIB)), [never, Ok(()), Ok(())]);
@@ -204,10 +222,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_wait_ends_when_memory_is_given_back_or_its_time_is_up() {
-        let budget = budget(900);
+        let budget = budget(1000);
         let import = budget.take(Use::Import, 600 * MIB).unwrap();
-        assert_eq!(budget.wait_for(Use::Page, 100 * MIB).await.err(), Some(Use::Page.is_full()));
-        let (page, ()) = tokio::join!(budget.wait_for(Use::Page, 100 * MIB), async { drop(import) });
-        assert_eq!(page.unwrap().bytes(), 100 * MIB);
+        assert_eq!(budget.wait_for(Use::Page, 200 * MIB).await.err(), Some(Use::Page.is_full()));
+        let (page, ()) = tokio::join!(budget.wait_for(Use::Page, 200 * MIB), async { drop(import) });
+        assert_eq!(page.unwrap().bytes(), 200 * MIB);
     }
 }

@@ -59,7 +59,7 @@ impl Use {
             Self::Import => (1, 2, 0, "Other imports, or other large work, are in progress."),
             Self::DryRun => (1, 1, 2, "Other dry runs are in progress."),
             Self::StoredOutcome => (1, ANY_NUMBER, 2, "Other imports are being read."),
-            Self::WebhookBacklog => (8, ANY_NUMBER, 0, "Other endpoints' events are being sent."),
+            Self::WebhookBacklog => (16, ANY_NUMBER, 0, "Other endpoints' events are being sent."),
         };
         Limits { one_part_in, at_once, longest_wait: Duration::from_secs(seconds), when_full }
     }

@@ -112,3 +112,17 @@ fn a_change_that_names_no_location_leaves_the_units_where_they_are() {
          change a/2 mug:2 locations=east key=east,store | ok | a has mug@east:2",
     );
 }
+
+#[test]
+fn its_retry_is_replayed_after_the_units_have_moved_to_another_store() {
+    check(
+        "count c1 mug@east:9 mug@store:9
+         order a mug:1 key=east
+         amend a/1 mug:2 key=east
+         amend a/2 mug:2 locations=store  | ok | a has mug@store:2
+         order a mug:1 key=east           | ok again
+         amend a/1 mug:2 key=east         | ok again
+         amend a/1 mug:3 key=east         | not_found
+         amend a/3 mug:2 key=east         | not_found",
+    );
+}

@@ -105,7 +105,7 @@ impl Book {
             Ok(()) => self.decide(request)?,
             Err(refusal) => Err(refusal).into(),
         };
-        let Outcome { result, replayed } = self.shown_outcome(command, outcome);
+        let Outcome { result, replayed } = self.shown_outcome(outcome);
         self.release_units_given_back_past_a_limit();
         self.review_queues();
         Ok(Outcome { result: result.map(|resource| self.with_waits(resource)), replayed })

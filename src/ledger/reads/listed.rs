@@ -6,7 +6,7 @@ use super::{Ledger, Result};
 use crate::ledger::sql::*;
 
 /// As stored.
-pub const PAGE_BYTES: usize = 4 << 20;
+pub const PAGE_BYTES: usize = 3 << 20;
 /// Whatever their size. A read of the journal begins with the row that the last one ended in, and must get past it.
 const FEWEST_ROWS: usize = 2;
 

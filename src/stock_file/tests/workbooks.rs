@@ -194,6 +194,11 @@ fn memory_is_asked_for_by_what_a_workbook_becomes_and_not_by_its_bytes() {
     assert!(reader_memory(&with_empty(100_000)) > 100_000 * size_of::<String>());
     assert!(outcome(with_empty(4_000_000)).contains("over 4000000 entries"));
 
+    // A sheet is streamed, a cell at a time.
+    let cell = |length| format!(r#"<row><c t="inlineStr"><is><t>{}</t></is></c></row>"#, "a".repeat(length));
+    assert!(reader_memory(&with_rows(cell(10_000).repeat(1000).as_bytes())) < 10_000_000);
+    assert!(reader_memory(&with_rows(cell(10_000_000).as_bytes())) > 20_000_000);
+
     // Each style gets its own copy of its format.
     let format = format!(r#"<numFmts><numFmt numFmtId="164" formatCode="{}"/></numFmts>"#, "0".repeat(100_000));
     let styles =

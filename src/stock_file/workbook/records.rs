@@ -12,6 +12,8 @@ const SIXTEEN_DIGITS: f64 = 1e15;
 /// Past this, a float cannot hold every whole number.
 const INEXACT: f64 = (1_u64 << 53) as f64;
 
+/// A SKU's and a location's, in each row that Excel has.
+pub const MOST_FORMATS_NOTED: usize = 2 << 20;
 /// In characters, as in Excel.
 const LONGEST_CELL: usize = 32_767;
 
@@ -49,7 +51,9 @@ impl<'a, 'file> Records<'a, 'file> {
         let (mut styled, mut digits) = (workbook.worksheet_cells_reader(sheet)?, BTreeMap::new());
         let by_style = Vec::from_iter(styled.styles().iter().map(digits_shown));
         if by_style.iter().any(Option::is_some) {
-            while let Some((row, column, style)) = styled.next_style_id()? {
+            while digits.len() < MOST_FORMATS_NOTED
+                && let Some((row, column, style)) = styled.next_style_id()?
+            {
                 let shown = by_style[style].filter(|_| names.contains(&(column as usize)));
                 digits.extend(shown.map(|shown| (place((row, column)), shown)));
             }

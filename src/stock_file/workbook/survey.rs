@@ -9,13 +9,17 @@ use std::io::{self, BufReader, Cursor, Read};
 use quick_xml::events::Event;
 use zip::ZipArchive;
 
-use super::{MAX_UNPACKED, not_xlsx};
+use super::{MAX_UNPACKED, not_xlsx, records::MOST_FORMATS_NOTED};
 use crate::stock_file::Unreadable;
 
 const MAX_PARTS: usize = 10_000;
 const PART_SIGNATURE: &[u8] = b"PK\x01\x02";
 /// Its entry in the zip crate's directory and in calamine's, besides its name.
 const MEMORY_PER_PART: usize = 1 << 10;
+/// A part that is streamed is counted by its size if it is no larger than this, or has a cell that is.
+const SMALL_PART: u64 = 2 << 20;
+/// What is noted of a merged range, or of a cell's format.
+const MEMORY_PER_NOTE: usize = 48;
 
 /// The parts that calamine keeps, by how their names end.
 struct Kept {
@@ -74,23 +78,25 @@ pub fn memory_to_read(bytes: &[u8], mut may_go_on: impl FnMut(usize) -> bool) ->
     let (kinds, mut memory) = check_declared_sizes(&mut archive)?;
     memory = go_on_with(memory + parts * MEMORY_PER_PART)?;
 
-    let mut entries = KEPT.map(|_| 0);
+    let (mut entries, mut for_a_sheet) = (KEPT.map(|_| 0), 0);
     for (index, kind) in kinds.into_iter().enumerate() {
         let mut part = archive.by_index(index).map_err(not_xlsx)?;
-        if let Some(kind) = kind {
-            memory += KEPT[kind].memory_of_entries(&mut part, &mut entries[kind])?;
+        let size = part.size();
+        match kind {
+            Some(kind) => memory += KEPT[kind].memory_of_entries(&mut part, &mut entries[kind])?,
+            None => for_a_sheet = memory_to_stream(&mut part, size).max(for_a_sheet),
         }
         // A part's checksum is tested at its end, which calamine stops short of.
         io::copy(&mut part, &mut io::sink()).map_err(not_xlsx)?;
-        go_on_with(memory)?;
+        go_on_with(memory + for_a_sheet)?;
     }
-    Ok(memory)
+    Ok(memory + for_a_sheet)
 }
 
 /// The zip crate holds each part to its declared size, so one that is too large is refused without being unpacked.
 /// Gives each part's place in `KEPT`, and the memory for their text.
 fn check_declared_sizes(archive: &mut ZipArchive<Cursor<&[u8]>>) -> Result<(Vec<Option<usize>>, usize), Unreadable> {
-    let (mut kinds, mut kept, mut whole, mut largest_streamed) = (Vec::new(), KEPT.map(|_| 0), 0_u64, 0);
+    let (mut kinds, mut kept, mut whole) = (Vec::new(), KEPT.map(|_| 0), 0_u64);
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(not_xlsx)?;
         whole = whole.saturating_add(part.size());
@@ -99,20 +105,45 @@ fn check_declared_sizes(archive: &mut ZipArchive<Cursor<&[u8]>>) -> Result<(Vec<
         }
         let name = part.name_raw().to_ascii_lowercase();
         let kind = KEPT.iter().position(|kept| kept.endings.iter().any(|ending| name.ends_with(ending.as_bytes())));
-        match kind {
-            // One cell, or a list of merged ones, can be nearly all of a sheet.
-            None => largest_streamed = part.size().max(largest_streamed),
-            Some(kind) => {
-                let Kept { unpacks, max_bytes, .. } = KEPT[kind];
-                kept[kind] += part.size();
-                if kept[kind] > max_bytes {
-                    return Err(too_large(&format!("{unpacks} to over {} MiB", max_bytes >> 20)));
-                }
+        if let Some(kind) = kind {
+            let Kept { unpacks, max_bytes, .. } = KEPT[kind];
+            kept[kind] += part.size();
+            if kept[kind] > max_bytes {
+                return Err(too_large(&format!("{unpacks} to over {} MiB", max_bytes >> 20)));
             }
         }
         kinds.push(kind);
     }
-    Ok((kinds, (kept.iter().sum::<u64>() + largest_streamed) as usize))
+    Ok((kinds, kept.iter().sum::<u64>() as usize))
+}
+
+/// Any other part may be a sheet. That takes little more than its longest cell, which in a strange one is all of it.
+fn memory_to_stream(part: impl Read, size: u64) -> usize {
+    let notes = if size > SMALL_PART { count_notes(part) } else { None };
+    notes.map_or(3 * size as usize, |notes| 3 * SMALL_PART as usize + notes * MEMORY_PER_NOTE)
+}
+
+/// At most how many merged ranges and formats `Records` notes of a sheet. None if it is no XML, or has a long cell.
+fn count_notes(part: impl Read) -> Option<usize> {
+    let (mut xml, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(part).take(SMALL_PART)), Vec::new());
+    let (mut merged, mut cells, mut is_in_cell) = (0, 0, false);
+    loop {
+        buffer.clear();
+        match xml.read_event_into(&mut buffer).ok()? {
+            Event::Start(element) | Event::Empty(element) if element.local_name().as_ref() == "mergeCell" => {
+                merged += 1
+            }
+            Event::Start(element) if element.local_name().as_ref() == "c" => (cells, is_in_cell) = (cells + 1, true),
+            Event::Empty(element) if element.local_name().as_ref() == "c" => cells += 1,
+            Event::End(element) if element.local_name().as_ref() == "c" => is_in_cell = false,
+            _ if xml.get_ref().limit() == 0 => return None,
+            Event::Eof => return Some(merged + MOST_FORMATS_NOTED.min(cells)),
+            _ => {}
+        }
+        if !is_in_cell {
+            xml.get_mut().set_limit(SMALL_PART);
+        }
+    }
 }
 
 impl Kept {

@@ -239,3 +239,16 @@ async fn a_storefronts_key_may_only_draw_on_stock_that_is_set_aside() {
     storefront.confirm("cart").ok().await;
     assert_eq!(shop.figures("mug").await, [2000, 3, 2, 1995]);
 }
+
+#[tokio::test]
+async fn a_replay_says_nothing_of_the_customer_once_the_hold_is_anothers() {
+    let shop = Shop::with_locations("mug", &[("kew", 5), ("soho", 5)]).await;
+    let soho = till(&shop, ALL_SCOPES, "soho").await;
+    put(&soho, "reservations/cart", mugs(1)).await.check().unwrap();
+    put(&shop, "reservations/cart/changes/move", json!({"locations": ["kew"], "customer": "secret"}))
+        .await
+        .check()
+        .unwrap();
+    let again = put(&soho, "reservations/cart", mugs(1)).await;
+    assert!(outcome(&again) == "201 replayed" && !again.text().contains("secret"), "{again:?}");
+}

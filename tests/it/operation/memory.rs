@@ -24,7 +24,8 @@ async fn stalled_uploads_are_turned_away_at_once_and_leave_room_for_a_full_cart(
     // A sender who reads nothing until it has sent everything still gets its answer.
     let mut socket = send_head(&stack, "PUT /v1/adjustments/big", 4 * MIB, "").await;
     socket.write_all(&vec![b' '; 4 * MIB]).await.unwrap();
-    assert!(read_head(&mut socket).await.starts_with("HTTP/1.1 503"));
+    let refusal = read_head(&mut socket).await;
+    assert!(refusal.starts_with("HTTP/1.1 503") && refusal.contains("connection: close"), "{refusal}");
     let mut chunked = TcpStream::connect(stack.process.address()).await.unwrap();
     let head =
         format!("host: test\r\nauthorization: Bearer {ADMIN_KEY}\r\ntransfer-encoding: chunked\r\n\r\n3fffff\r\n");

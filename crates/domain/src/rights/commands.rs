@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::Permission;
+use super::{Permission, visibility::anonymous};
 use crate::{
     Book, Command, InboundStep, Line, LocationList, Order, Original, Outcome, Refusal, Resource, State, Step, Ttl,
 };
@@ -13,38 +13,47 @@ impl Book {
     pub(crate) fn authorize(&self, command: &Command) -> Result<(), Refusal> {
         let rights = &self.caller.rights;
         permission_for_fields(command).map_or(Ok(()), |permission| rights.require(permission))?;
+        let is_set_aside = self.acts_on_stock_set_aside(command);
+        if rights.locations().is_none() && !is_set_aside || self.is_retry(command) {
+            return Ok(());
+        }
         if rights.locations().is_some() {
             self.require_visible_subject(command)?;
             self.require_own_locations_in(command)?;
         }
-        if self.acts_on_stock_set_aside(command) { rights.require(Permission::SetAside) } else { Ok(()) }
+        if is_set_aside { rights.require(Permission::SetAside) } else { Ok(()) }
     }
 
-    /// The outcome as the caller's key may see it.
-    pub(crate) fn shown_outcome(&self, command: &Command, mut outcome: Outcome) -> Outcome {
+    /// A retry gets its first outcome, whatever has become of its hold or order since. A key's locations are in its
+    /// fingerprints, so one store cannot pass for another. A reversal's are not.
+    fn is_retry(&self, command: &Command) -> bool {
+        command.original().is_none() && self.earlier_outcome(command).is_some_and(|earlier| earlier.replayed)
+    }
+
+    /// The outcome as the caller's key may see it. It can be about another store's after a return, or in a replay.
+    pub(crate) fn shown_outcome(&self, mut outcome: Outcome) -> Outcome {
         let rights = &self.caller.rights;
         if rights.locations().is_none() {
             return outcome;
         }
-        let show = |order: Arc<Order>| Arc::new(rights.shown_with_return(Arc::unwrap_or_clone(order)));
-        outcome.result = match outcome.result {
-            Ok(Resource::Order(order)) if is_of_a_return(command) => Ok(Resource::Order(show(order))),
-            Ok(Resource::Reversal(reversal)) if is_of_a_return(command) => {
-                Ok(Resource::Reversal(reversal.showing(show)))
-            }
-            Ok(resource) if outcome.replayed => rights.shown(Some(resource)),
+        let show = |order: Arc<Order>| Arc::new(rights.anonymous_unless_own(Arc::unwrap_or_clone(order)));
+        outcome.result = outcome.result.map(|resource| match resource {
+            Resource::Order(order) => Resource::Order(show(order)),
+            Resource::Reversal(reversal) => Resource::Reversal(reversal.showing(show)),
+            Resource::Reservation(hold) if !rights.sees(&hold) => Resource::Reservation(Arc::new(anonymous(&hold))),
             other => other,
-        };
+        });
         outcome
     }
 
-    /// Drawing on such a hold does not count, and nor does the replay of a change from before it was set aside.
+    /// Drawing on such a hold does not count.
     fn acts_on_stock_set_aside(&self, command: &Command) -> bool {
         let (Command::Change { id, .. } | Command::Confirm { id, .. } | Command::Cancel { id }) = command else {
             return false;
         };
-        let hold = self.reservations.get(id).filter(|hold| matches!(hold.state, State::Held | State::Expired));
-        hold.is_some_and(|hold| hold.choice.is_set_aside) && self.earlier_outcome(command).is_none()
+        self.reservations
+            .get(id)
+            .is_some_and(|hold| hold.choice.is_set_aside && matches!(hold.state, State::Held | State::Expired))
     }
 
     /// Another store's hold, order, inbound or adjustment is not found.

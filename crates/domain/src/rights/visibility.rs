@@ -14,9 +14,8 @@ impl Rights {
         found.filter(|subject| self.sees(subject)).ok_or(Refusal::NotFound)
     }
 
-    /// An order as it is shown with one of its returns. A store may take back any order's goods, which gives it no
-    /// right to know whose they were, or how they were paid for.
-    pub fn shown_with_return(&self, order: Order) -> Order {
+    /// A store may take back any order's goods, which gives it no right to know whose they were, or how they were paid for.
+    pub fn anonymous_unless_own(&self, order: Order) -> Order {
         if self.sees(&order) {
             return order;
         }
@@ -52,6 +51,13 @@ impl Rights {
         cancelled_for.is_empty()
             || self.locations().is_some_and(|own| own.iter().all(|location| cancelled_for.contains(location)))
     }
+}
+
+/// A hold without what says whose it is.
+pub(super) fn anonymous(hold: &Reservation) -> Reservation {
+    let Reservation { version, created_at, expires_at, ended_at, .. } = *hold;
+    let blank = Reservation::blank(&hold.id, hold.state);
+    Reservation { version, created_at, expires_at, ended_at, lines: hold.lines.clone(), ..blank }
 }
 
 pub trait Located {
