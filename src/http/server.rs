@@ -34,10 +34,7 @@ use super::{
     observe::observe,
     socket::{MAX_HEAD, Phase, Socket},
 };
-use crate::{
-    domain::to_json,
-    memory::{Share, Use},
-};
+use crate::{domain::to_json, memory::Use};
 
 /// Longer than any write but an import, and inside Kubernetes's default grace period.
 const LONGEST_DRAIN: Duration = Duration::from_secs(20);
@@ -45,7 +42,7 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(20);
 const LONGEST_LINGER: Duration = Duration::from_secs(10);
 const LONGEST_SURPLUS: Duration = Duration::from_secs(1);
 const BACKLOG: u32 = 4096;
-/// Its buffers and a small request. An idle one was measured at half of this.
+/// Its buffers and a small request. An idle one was measured at 29 KiB.
 const CONNECTION_MEMORY: usize = 48 << 10;
 /// Its task.
 const LINGER_MEMORY: usize = 4 << 10;
@@ -73,13 +70,21 @@ pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Setting
     http.half_close(true).timer(TokioTimer::new()).header_read_timeout(settings.header_timeout).max_buf_size(MAX_HEAD);
     let server = Arc::new(Server { site, http, longest_idle: settings.header_timeout });
 
-    while let Some((stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
+    while let Some((mut stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let (Ok(place), Ok(share)) = (room.clone().try_acquire_owned(), Use::Connection.take(CONNECTION_MEMORY)) else {
             tokio::spawn(timeout(LONGEST_SURPLUS, turn_away(stream)));
             continue;
         };
         let (server, stop) = (server.clone(), stop.child_token());
-        connections.spawn(async move { (server.converse(stream, share, &stop).await, place) });
+        connections.spawn(async move {
+            // Boxed, so that a connection that lingers no longer has the memory of one that serves.
+            let farewell = Box::pin(server.converse(&mut stream, &stop)).await;
+            drop(share);
+            if let (Some(farewell), Ok(_share)) = (farewell, Use::Connection.take(LINGER_MEMORY)) {
+                stop.run_until_cancelled(timeout(LONGEST_LINGER, close(stream, &farewell))).await;
+            }
+            drop(place);
+        });
     }
     drop(listener);
     connections.close();
@@ -87,10 +92,11 @@ pub async fn serve(mut listener: TcpListener, site: Arc<Site>, settings: Setting
 }
 
 impl Server {
-    async fn converse(&self, mut stream: TcpStream, share: Share, stop: &CancellationToken) {
+    /// Answers one connection's requests. If the caller may still be sending, returns what is left to say to it.
+    async fn converse(&self, stream: &mut TcpStream, stop: &CancellationToken) -> Option<String> {
         stream.set_nodelay(true).ok();
-        let (phase, peer) = (&Phase::default(), Peer::of(&stream));
-        let mut socket = Socket::new(&mut stream, phase, self.longest_idle);
+        let (phase, peer) = (&Phase::default(), Peer::of(stream));
+        let mut socket = Socket::new(stream, phase, self.longest_idle);
         let service = service_fn(move |request: Request<Incoming>| async move {
             let body_length = request.body().size_hint().exact();
             phase.is_in_request.store(true, Relaxed);
@@ -108,17 +114,14 @@ impl Server {
         let Some(ended) = stop.run_until_cancelled(&mut connection).await else {
             Pin::new(&mut connection).graceful_shutdown();
             connection.await.ok();
-            return;
+            return None;
         };
         drop(connection);
-        let farewell = match ended {
-            _ if socket.was_refused() => unavailable("Too many requests with long headers are in progress."),
-            Err(error) if !error.is_parse() => return,
-            _ => String::new(),
-        };
-        drop((socket, share));
-        let Ok(_share) = Use::Connection.take(LINGER_MEMORY) else { return };
-        stop.run_until_cancelled(timeout(LONGEST_LINGER, close(stream, &farewell))).await;
+        match ended {
+            _ if socket.was_refused() => Some(unavailable("Too many requests with long headers are in progress.")),
+            Err(error) if !error.is_parse() => None,
+            _ => Some(String::new()),
+        }
     }
 }
 
@@ -148,8 +151,9 @@ async fn close(mut stream: TcpStream, last_words: &str) -> std::io::Result<()> {
     // Closing with the request unread would reset the connection, and the answer with it.
     loop {
         stream.readable().await?;
-        // On the stack, since thousands of these can be waiting.
-        match stream.try_read(&mut [0; 16 << 10]) {
+        // Thousands of these can be waiting, so the buffer is gone before the next wait.
+        let read = stream.try_read(&mut [0; 16 << 10]);
+        match read {
             Ok(0) => return Ok(()),
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
             _ => tokio::task::coop::consume_budget().await,

@@ -50,7 +50,7 @@ fn newest(columns: &str, is_import: bool, filter: &Filter) -> QueryBuilder<Postg
          where is_import = {is_import}"
     ));
     if let Some(own) = filter.rights.locations() {
-        sql.push(" and locations && ").push_with(&own[..]);
+        sql.push(" and locations && ").push_with(own);
     }
     filter.push_times(&mut sql);
     sql.push(" order by created_at desc, id desc limit ").push_with(filter.limit);

@@ -48,7 +48,7 @@ impl Ledger {
                 sql.push(
                     " and (select received_elsewhere || location || source from inbounds where id = listed.id) && ",
                 );
-                sql.push_with(&own[..]);
+                sql.push_with(own);
             }
             if let Some((time, id)) = &filter.after {
                 sql.push(" and (created_at, id) < (").push_with(time).push(", ").push_with(id).push(")");
