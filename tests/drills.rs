@@ -7,9 +7,21 @@ use std::thread::available_parallelism;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-/// These wait out a lease or a timeout by design, which leaves too little of 5 s for a loaded machine.
-const SLOW_TO_HEAL: &[&str] =
-    &["redis-reply-dropped", "redis-freeze", "redis-stale-rdb", "redis-nonsense", "postgres-silent", "mix", "drop"];
+/// Promise 7's limit.
+const HEAL_SECONDS: u32 = 5;
+
+/// The lease or timeout that a drill waits out by design. It would leave too little of the limit for a loaded machine.
+fn seconds_waited_out(drill: &str) -> u32 {
+    match drill {
+        // The lease of a ticket whose process never heard of it. The last two drills have such faults among theirs.
+        "redis-reply-dropped" | "redis-freeze" | "mix" | "drop" => 3,
+        // The time for which the gate trusts a snapshot.
+        "redis-stale-rdb" | "redis-nonsense" => 2,
+        // The timeout of a connection to Postgres.
+        "postgres-silent" => 3,
+        _ => 0,
+    }
+}
 
 /// A drill keeps two cores busy, and heals late if it has to share them with another.
 static TURNS: LazyLock<Semaphore> =
@@ -24,8 +36,8 @@ async fn drill(name: &str, flags: &[&str]) -> Value {
     let _turn = TURNS.acquire().await.unwrap();
     // Under target/, so that the history of a failure is still there afterwards.
     let out = format!("{}/drills/{name}", env!("CARGO_TARGET_TMPDIR"));
-    let heal_within = if SLOW_TO_HEAL.contains(&name) { "--heal-within=30s" } else { "--heal-within=5s" };
-    let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", heal_within, "--out", &out];
+    let heal_within = format!("--heal-within={}s", HEAL_SECONDS + seconds_waited_out(name));
+    let briefly = [name, "--json", "--seed=1", "--duration=3s", "--shoppers=8", &heal_within, "--out", &out];
     let output = earmark_drill(&[&briefly, flags].concat());
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let verdict = serde_json::from_slice::<Value>(&output.stdout).unwrap()[0].take();

@@ -81,6 +81,7 @@ struct Wanted {
     responses((status = 200, description = "A page", body = Page<Inbound>)))]
 async fn list_inbounds(State(api): Shared, allowed: Allowed<ToReadOwn>, Query(wanted): Query<Wanted>) -> Reply {
     let Wanted { sku, location, open, after, limit } = wanted;
+    api.inventory.check_question(location.as_ref(), None).await??;
     let filter = InboundFilter {
         sku,
         location,

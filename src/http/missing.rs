@@ -29,7 +29,12 @@ fn sentence(route: &str, path: &str, method: &Method) -> Option<String> {
         things.truncate(1);
     }
     things.reverse();
-    (!things.is_empty()).then(|| format!("There is no {}.", things.join(" of ")))
+    let thing = Some(things.join(" of ")).filter(|thing| !thing.is_empty())?;
+    Some(match route.rsplit('/').next() {
+        Some("reversal") if method != Method::PUT => format!("There is no reversal of {thing}."),
+        Some("progress") => format!("There is no {thing} running in this process."),
+        _ => format!("There is no {thing}."),
+    })
 }
 
 fn singular(kind: &str) -> String {

@@ -170,7 +170,9 @@ impl Inventory {
 
     /// The outbox publishes its changes too, should this fail to.
     async fn commit_import(&self, job: ImportJob, mut plan: Plan) -> Result<Imported> {
-        let (committed, findings) = self.ledger.import(job, &|findings| plan.notes(findings).map(Some)).await?;
+        let sender = job.caller.rights.clone();
+        let (committed, findings) =
+            self.ledger.import(job, &|findings| plan.notes(findings, &sender).map(Some)).await?;
         let outcome = committed.outcome?;
         if committed.changed_snapshots {
             // A chunk at a time, so that reserves get their turn at the gate in between.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{Inventory, Result};
 use crate::{
     domain::{
-        AdjustmentLines, AdjustmentRequest, Caller, ImportNotes, Location, LocationId, Refusal, Skipped, Sku,
+        AdjustmentLines, AdjustmentRequest, Caller, ImportNotes, Location, LocationId, Refusal, Rights, Skipped, Sku,
         Staleness, StockFilter, Timestamp, Warning,
     },
     ledger::{Findings, Unlisted},
@@ -155,7 +155,7 @@ impl Plan {
     }
 
     /// For an import that the ledger is about to apply, less its stale counts.
-    pub fn notes(&self, findings: &Findings) -> Result<ImportNotes, Refusal> {
+    pub fn notes(&self, findings: &Findings, sender: &Rights) -> Result<ImportNotes, Refusal> {
         let stale = self.stale_rows(findings);
         let rows = self.counts.iter().map(|count| count.row);
         let zeroed = rows.filter(|row| *row == self.header_row).count()
@@ -183,6 +183,7 @@ impl Plan {
             warnings: doubts.warnings(&self.options),
             zeroed,
             unused_columns: self.unused_columns.clone(),
+            sent_for: sender.locations().unwrap_or_default().to_vec(),
         })
     }
 

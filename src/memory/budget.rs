@@ -19,6 +19,9 @@ use super::{
 
 pub(super) static BUDGET: LazyLock<Budget> = LazyLock::new(|| Budget::new(shareable(MOST_BY_DEFAULT)));
 
+/// One large page can leave tens of megabytes behind.
+const LEAST_TO_KEEP_FREED_MEMORY: usize = 128 << 20;
+
 /// Why a share was refused. Its message is for the caller.
 #[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 pub enum NoRoom {
@@ -27,8 +30,8 @@ pub enum NoRoom {
     ForNow(&'static str),
     /// It would not fit even if nothing else were running.
     #[error(
-        "This needs more memory than EARMARK_MEMORY allows any one request, which is {} MiB. Nothing was done. Send or \
-         ask for less at a time, or raise EARMARK_MEMORY.",
+        "This needs more memory than EARMARK_MEMORY allows any one request, which is {} MiB, so this attempt did nothing. \
+         Raise EARMARK_MEMORY, or split the work if it can be split.",
         .largest_share >> 20
     )]
     Ever { largest_share: usize },
@@ -61,7 +64,8 @@ impl Accounts {
     fn set(&mut self, purpose: Use, bytes: usize) {
         self.by_use[purpose as usize] = bytes;
         // The allocator keeps freed memory for a while, which is quicker. Under large work that can be twice what is in use.
-        let delay = if self.used() > self.total / 4 { 0 } else { self.usual_purge_delay };
+        let has_room_for_that = self.used() <= self.total / 4 && self.total >= LEAST_TO_KEEP_FREED_MEMORY;
+        let delay = if has_room_for_that { self.usual_purge_delay } else { 0 };
         mimalloc::option_set(mi_option_purge_delay, delay);
     }
 }

@@ -68,6 +68,12 @@ pub fn continue_trace(span: &Span, headers: &HeaderMap) -> Option<Trace> {
         (name.to_string(), Vec::from_iter(values.flat_map(|value| value.split(',')).map(str::trim)).join(","))
     });
     let mut fields: HashMap<String, String> = sent.collect();
+    // The propagator would pad an ID that is too short, and so make up a trace that nobody has.
+    fields.retain(|name, value| name != "traceparent" || value.split('-').map(str::len).take(4).eq([2, 32, 16, 2]));
+    if let Some(b3) = fields.get_mut("b3") {
+        // B3's debug flag implies sampling, which the propagator overlooks in this form.
+        *b3 = Vec::from_iter(b3.split('-').map(|part| if part == "d" { "1" } else { part })).join("-");
+    }
     if fields.is_empty() && span.is_disabled() {
         return None;
     }

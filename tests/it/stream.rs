@@ -26,8 +26,15 @@ async fn entries(redis: &Redis) -> Vec<Value> {
 async fn feed(stack: &Stack) -> Vec<Value> {
     let unnumbered = "select count(*) from outbox where position is null";
     until("every event is numbered", async || stack.stores.number(unnumbered).await == 0).await;
-    let page = stack.events().query("limit", 1000).retry(PATIENCE).await.unwrap().json();
-    page["data"].as_array().unwrap().clone()
+    let (mut events, mut call) = (Vec::new(), stack.events());
+    loop {
+        let page = call.query("limit", 1000).retry(PATIENCE).await.unwrap().json();
+        match &page["data"].as_array().unwrap()[..] {
+            [] => return events,
+            more => events.extend_from_slice(more),
+        }
+        call = stack.events().query("after", page["next"].as_str().unwrap());
+    }
 }
 
 /// The stream and the feed, once they end in the same event.

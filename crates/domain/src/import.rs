@@ -17,6 +17,9 @@ pub struct ImportNotes {
     /// How many of its lines are for levels that no row named.
     pub zeroed: usize,
     pub unused_columns: Vec<String>,
+    /// The locations of the key that sent it, if that was a store's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sent_for: Vec<LocationId>,
 }
 
 /// A row that sets no count.

@@ -28,8 +28,6 @@ const RELEASED_SKUS: i32 = 2000;
 const MOST_CACHED_LEVELS: usize = 80_000;
 /// A batch that needs less memory than this takes no share, so a shopper with a usual cart is never refused one.
 const SMALL_BATCH: usize = 2 << 20;
-/// A stored level is no shorter.
-const BYTES_PER_LEVEL: usize = 40;
 
 /// Which rows a batch needs, as far as its requests tell.
 pub(super) struct Plan<'a> {
@@ -244,14 +242,15 @@ pub(super) async fn rows(
 }
 
 impl BatchRows {
-    /// At most how many its SKUs have.
+    /// How many its SKUs have. The count is the same whether or not they are cached, so that a hold that had room to be
+    /// granted has room to be ended.
     fn levels(&self, cache: &Cache) -> usize {
-        let split = self.split.iter().flatten().map(|row| row.levels.len() / BYTES_PER_LEVEL);
-        let packed_or_cached = self.stock.iter().flatten().map(|row| match &row.levels {
-            Some(packed) => packed.len() / BYTES_PER_LEVEL,
+        let split: HashMap<_, _> = self.split.iter().flatten().map(|row| (&row.sku.0, &row.levels)).collect();
+        let of_sku = |row: &StockRow| match row.levels.as_ref().or_else(|| split.get(&row.sku.0).copied()) {
+            Some(json) => json.matches(r#""location""#).count(),
             None => cache.split_levels.get(&row.sku.0).map_or(0, |(_, levels)| levels.len()),
-        });
-        split.chain(packed_or_cached).sum()
+        };
+        self.stock.iter().flatten().map(of_sku).sum()
     }
 }
 

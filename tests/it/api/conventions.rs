@@ -155,6 +155,14 @@ async fn every_route_refuses_a_query_parameter_that_it_does_not_list() {
             let answer = shop.request(&route).query(name, "\0").bytes("text/csv", "sku,on_hand\nx,0").finally().await;
             assert!(answer.status == 400 && !answer.text().contains("not a parameter"), "{route}?{name}: {answer:?}");
         }
+        // Of two values, neither may be ignored.
+        let parameters = operation["parameters"].as_array().into_iter().flatten();
+        for parameter in parameters.filter(|it| it["in"] == "query" && it["schema"]["type"] != "array") {
+            let name = parameter["name"].as_str().unwrap();
+            let answer = shop.request(&route).query(name, "1").query(name, "2").finally().await.json();
+            assert_includes(&answer, &json!({"status": 400, "field": name}));
+            assert!(answer["detail"].as_str().unwrap().contains("only once"), "{route}?{name}: {answer}");
+        }
     }
     let zero = json!({"lines": [{"sku": "x", "count": 0}]});
     assert_names(shop.request("PUT /v1/adjustments/x?dryrun=true").json(&zero), "dryrun").await;
@@ -170,6 +178,8 @@ async fn a_404_names_what_is_missing() {
         ("PUT /v1/orders/o-7/returns/r-1/reversal", json!({}), "return r-1 of order o-7"),
         ("PUT /v1/inbounds/po/receipts/r-1/reversal", json!({}), "receipt r-1 of inbound po"),
         ("PUT /v1/imports/night/reversal", json!({}), "import night"),
+        ("GET /v1/imports/night/reversal", json!({}), "reversal of import night"),
+        ("GET /v1/imports/night/progress", json!({}), "import night running in this process"),
         ("DELETE /v1/drops/launch/entries/ann", json!({}), "entry ann of drop launch"),
         ("PUT /v1/orders/o-8/shipments/s-1", json!({"all": true}), "order o-8"),
     ] {

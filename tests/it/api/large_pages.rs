@@ -69,7 +69,7 @@ async fn lists_of_large_entries_come_in_short_pages_that_miss_nothing() {
         let mut ids = Vec::from_iter(pages.iter().flatten().map(|entry| entry["id"].as_str().unwrap()));
         ids.sort();
         assert_eq!(ids, Vec::from_iter((0..140).map(|n| format!("r-{n:03}"))), "{path}");
-        assert_eq!(pages.len(), if path == "/v1/limits" { 2 } else { 3 }, "{path}");
+        assert_eq!(pages.len(), if path == "/v1/limits" { 2 } else { 4 }, "{path}");
     }
 }
 

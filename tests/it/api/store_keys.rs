@@ -252,3 +252,32 @@ async fn a_replay_says_nothing_of_the_customer_once_the_hold_is_anothers() {
     let again = put(&soho, "reservations/cart", mugs(1)).await;
     assert!(outcome(&again) == "201 replayed" && !again.text().contains("secret"), "{again:?}");
 }
+
+#[tokio::test]
+async fn its_confirm_is_replayed_after_the_order_has_moved() {
+    let shop = Shop::with_locations("mug", &[("default", 5), ("kew", 5), ("soho", 5)]).await;
+    let (soho, other) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "default").await);
+    let confirm = async |till: &Client, reference| {
+        request(till, "POST /v1/reservations/cart/confirm").json(&json!({"reference": reference})).finally().await
+    };
+    put(&soho, "reservations/cart", mugs(1)).await.check().unwrap();
+    assert_eq!(outcome(&confirm(&soho, "paid").await), "200");
+    let moved = json!({"lines": [{"sku": "mug", "quantity": 1, "location": "kew"}]});
+    put(&shop, "orders/cart/changes/move", moved).await.check().unwrap();
+
+    assert_eq!(outcome(&confirm(&soho, "paid").await), "200 replayed");
+    assert_eq!(confirm(&soho, "paid twice").await.json()["reference_conflict"], true);
+    assert_eq!(outcome(&confirm(&other, "paid").await), "404 not_found");
+}
+
+#[tokio::test]
+async fn its_import_that_counted_nothing_is_its_own() {
+    let shop = Shop::with_locations("mug", &[("kew", 5), ("soho", 5)]).await;
+    let (soho, kew) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "kew").await);
+    for (till, imported, read) in
+        [(&soho, "201", "200"), (&soho, "201 replayed", "200"), (&kew, "422 request_id_conflict", "404 not_found")]
+    {
+        assert_eq!(till.import("night", "sku,on_hand\nmug,\n").outcome().await, imported);
+        assert_eq!(request(till, "GET /v1/imports/night").outcome().await, read);
+    }
+}

@@ -210,6 +210,24 @@ async fn a_write_or_a_read_of_more_levels_than_can_ever_fit_is_413() {
 }
 
 #[tokio::test]
+async fn a_hold_that_had_room_to_be_granted_has_room_to_be_ended() {
+    let stack = Stack::with(&["--no-worker"], &[]).await;
+    let locations =
+        "insert into locations (location, sellable) select 'store-' || n, true from generate_series(100, 399) n";
+    stack.stores.sql(locations).await;
+    let levels = (0..70).flat_map(|sku| (100..400).map(move |store| format!("sku-{sku},store-{store},9\n")));
+    stack.import("wide", format!("sku,location,on_hand\n{}", String::from_iter(levels))).ok().await;
+    let small = stack.stores.serve(&["--no-worker", "--memory=128MiB"], &[]).await;
+    let lines = Vec::from_iter((0..70).map(|sku| json!({"sku": format!("sku-{sku}"), "quantity": 1})));
+    // Levels come from Postgres or from a session's cache, depending on which session wrote them last.
+    for id in ["a", "b"] {
+        request(&small, &format!("PUT /v1/reservations/{id}")).json(&json!({"lines": lines})).ok().await;
+    }
+    stack.cancel("b").ok().await;
+    assert_eq!(small.confirm("a").outcome().await, "200");
+}
+
+#[tokio::test]
 async fn an_import_stops_when_its_caller_leaves_before_it_writes() {
     let stack = Stack::with(&["--no-worker"], &[]).await;
     // The import's first look at the ledger waits for this, until after its caller has gone.

@@ -144,7 +144,11 @@ async fn an_async_hold_keeps_its_trace_and_the_last_spans_are_sent_on_sigterm() 
 async fn with_export_off_a_well_formed_traceparent_is_still_passed_on() {
     let stack = Stack::start().await;
     stack.count(&[("mug", 5)]).await;
-    for (id, sent, kept) in [("a", traceparent(), json!(traceparent())), ("b", "00-nonsense".into(), Value::Null)] {
+    for (id, sent, kept) in [
+        ("a", traceparent(), json!(traceparent())),
+        ("b", "00-nonsense".into(), Value::Null),
+        ("c", format!("00-4bf92f35-{CALLER}-01"), Value::Null),
+    ] {
         stack.reserve(id, &Reserve::one("mug", 1)).header("traceparent", &sent).ok().await;
         assert_eq!(traceparent_of_hold(&stack, id).await, kept);
     }
@@ -216,10 +220,12 @@ async fn otel_propagators_says_which_headers_are_read() {
     let stack = Stack::with(&[], &[("OTEL_PROPAGATORS", "b3,xray")]).await;
     stack.count(&[("mug", 5)]).await;
     assert!(stack.process.process().output().contains("OTEL_PROPAGATORS=xray is not supported"));
-    let b3 = format!("{TRACE}-{CALLER}-1");
-    for (id, header, value, kept) in
-        [("a", "b3", b3, json!(traceparent())), ("b", "traceparent", traceparent(), Value::Null)]
-    {
+    let b3 = |sampling| format!("{TRACE}-{CALLER}-{sampling}");
+    for (id, header, value, kept) in [
+        ("a", "b3", b3("1"), json!(traceparent())),
+        ("debug", "b3", b3("d"), json!(traceparent())),
+        ("b", "traceparent", traceparent(), Value::Null),
+    ] {
         stack.reserve(id, &Reserve::one("mug", 1)).header(header, &value).ok().await;
         assert_eq!(traceparent_of_hold(&stack, id).await, kept);
     }

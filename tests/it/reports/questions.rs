@@ -31,7 +31,9 @@ async fn stock_is_found_by_state_location_and_text_and_the_views_agree() {
     ] {
         assert_eq!(listed(&stack, &format!("stock?{query}"), "sku").await, skus, "{query}");
     }
-    assert_eq!(ask(&stack, "stock?location=nort").await.code(), "unknown_location");
+    for list in ["stock", "orders", "inbounds"] {
+        assert_eq!(ask(&stack, &format!("{list}?location=nort")).await.code(), "unknown_location");
+    }
     let detail = ask(&stack, "exports/stock?location=west&detail=true&state=low").await.text();
     assert_eq!(detail.lines().skip(1).collect::<Vec<_>>(), ["pan,west,9,0,0,1,0,8,0,1,0,,0,0"]);
 

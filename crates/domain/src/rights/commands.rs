@@ -69,6 +69,8 @@ impl Book {
             Command::Reserve { .. } | Command::PlaceOrder { .. } => true,
             Command::Inbound { step, .. } if matches!(**step, InboundStep::Create(_)) => true,
             Command::Fulfil { step: Step::Return, .. } => true,
+            // The retry of a confirm whose order has since been moved. The hold stays where it was.
+            Command::Confirm { .. } if hold().is_some_and(|hold| rights.sees(&hold)) => true,
             Command::Cancel { id } if self.drop_where_waiting(id).is_some() => false,
             Command::Reverse { original, .. } => {
                 let sees_original = self.receipts.get(&original.path()).is_none_or(|receipt| rights.sees(receipt));

@@ -19,18 +19,18 @@ impl Rights {
         if self.sees(&order) {
             return order;
         }
-        let Order { id, version, open, created_at, lines, .. } = order;
+        let Order { id, version, open, created_at, lines, reference_conflict, .. } = order;
         Order {
             id,
             version,
             open,
             created_at,
             lines,
+            reference_conflict,
             reference: None,
             customer: None,
             metadata: Metadata::default(),
             short: Vec::new(),
-            reference_conflict: false,
             choice: Choice::default(),
             added: Vec::new(),
             first_units: None,
@@ -95,7 +95,10 @@ impl Located for Inbound {
 
 impl Located for Adjustment {
     fn is_at(&self, own: &[LocationId]) -> bool {
+        // An import that skipped every row has no lines to say whose it is.
+        let sent_for = self.notes.as_ref().map_or(&[][..], |notes| &notes.sent_for);
         self.lines.iter().any(|line| own.contains(&line.location))
+            || !sent_for.is_empty() && sent_for.iter().all(|location| own.contains(location))
     }
 }
 
