@@ -221,8 +221,8 @@ impl Applied<'_> {
             let Some(old) = self.before.reservations.get(&hold.id).filter(|old| *old != hold) else { continue };
             if old.is_early_cancel() {
                 let own = self.request.caller.rights.locations();
-                let is_anothers = own.is_none_or(|own| own.iter().any(|it| !old.belongs_to.contains(it)));
-                assert!(!old.belongs_to.is_empty() && is_anothers && hold.version == 1, "{old:?} became {hold:?}");
+                let is_anothers = own.is_none_or(|own| own.iter().any(|it| !old.cancelled_for.contains(it)));
+                assert!(!old.cancelled_for.is_empty() && is_anothers && hold.version == 1, "{old:?} became {hold:?}");
                 continue;
             }
             // A hold that is given units back changes again for each level that a limit takes them from.

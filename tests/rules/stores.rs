@@ -83,7 +83,7 @@ fn its_cancel_of_an_unused_id_stops_only_its_own_store() {
          order a hat:1 key=east             | unknown_sku
          reserve a mug:1 key=store          | already_cancelled
          order a mug:1 force=true key=east  | ok | mug@east 5 0 1 4
-         reserve a mug:1 key=store          | request_id_conflict
+         reserve a mug:1 key=store          | already_cancelled
          cancel a key=store                 | not_found
          cancel b key=store
          cancel b key=east

@@ -58,10 +58,12 @@ pub struct Reservation {
     /// The SKUs that have been drawn from it, sorted. Their locks guard it even once it is empty.
     #[serde(skip)]
     pub lent: Vec<Sku>,
-    /// Whose it is while it has no lines: the locations of the last units that were drawn from it, or those of the
-    /// stores that cancelled its ID before any reserve.
+    /// Whose it is while it has no lines: the locations of the last units that were drawn from it.
     #[serde(skip)]
     pub belongs_to: Vec<LocationId>,
+    /// The stores that cancelled its ID before any reserve. It is kept when another key then uses the ID.
+    #[serde(skip)]
+    pub cancelled_for: Vec<LocationId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -91,6 +93,7 @@ impl Reservation {
             choice: Choice::default(),
             lent: Vec::new(),
             belongs_to: Vec::new(),
+            cancelled_for: Vec::new(),
         }
     }
 
@@ -119,9 +122,13 @@ impl Reservation {
         skus
     }
 
-    /// Those of its lines, or with none those that it belongs to.
+    /// Those of its lines, or with none those that it belongs to, or that cancelled it.
     pub(crate) fn locations(&self) -> impl Iterator<Item = &LocationId> {
-        let without_lines = if self.allocated().is_empty() { &self.belongs_to[..] } else { &[] };
+        let without_lines = match self.allocated() {
+            [] if self.is_early_cancel() => &self.cancelled_for[..],
+            [] => &self.belongs_to,
+            _ => &[],
+        };
         self.allocated().iter().map(|line| &line.location).chain(without_lines)
     }
 

@@ -24,11 +24,13 @@ pub(super) struct StoredChoice {
     kits: Vec<Kit>,
     #[serde(skip_serializing_if = "is_default")]
     pub short: Vec<ShortLine>,
-    /// These two are of a hold only.
+    /// These three are of a hold only.
     #[serde(skip_serializing_if = "is_default")]
     pub lent: Vec<Sku>,
     #[serde(skip_serializing_if = "is_default")]
     pub belongs_to: Vec<LocationId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cancelled_for: Vec<LocationId>,
     /// These two are of an order only.
     #[serde(skip_serializing_if = "is_default")]
     pub first_units: Option<Units>,
@@ -38,8 +40,13 @@ pub(super) struct StoredChoice {
 
 impl StoredChoice {
     pub fn of_hold(hold: &Reservation) -> Option<String> {
-        Self { lent: hold.lent.clone(), belongs_to: hold.belongs_to.clone(), ..Self::new(&hold.choice, &hold.short) }
-            .pack()
+        Self {
+            lent: hold.lent.clone(),
+            belongs_to: hold.belongs_to.clone(),
+            cancelled_for: hold.cancelled_for.clone(),
+            ..Self::new(&hold.choice, &hold.short)
+        }
+        .pack()
     }
 
     pub fn of_order(order: &Order) -> Option<String> {

@@ -190,6 +190,7 @@ async fn its_cancel_of_an_unused_id_blocks_no_other_till_and_no_drop() {
         let mut outcomes = [outcome(&sale), outcome(&cart)];
         outcomes.sort();
         assert_eq!(outcomes, ["201", "422 request_id_conflict"]);
+        assert_eq!(soho.reserve(&id, &Reserve::one("mug", 1)).outcome().await, "409 already_cancelled");
     }
     assert_eq!(shop.figures("mug").await[2] + shop.figures("cap").await[1], 10);
     assert_eq!(shop.request("GET /v1/reservations?state=cancelled").ok().await["data"], json!([]));

@@ -46,10 +46,11 @@ impl Rights {
 
     /// Whether a cancel that came before any reserve keeps this key from using the ID. A company's cancel stops every
     /// key. A store's stops only that store, so that it cannot use up the IDs of another's till.
-    pub(crate) fn is_stopped_by(&self, early_cancel: &Reservation) -> bool {
-        let cancelled_for = &early_cancel.belongs_to;
-        cancelled_for.is_empty()
-            || self.locations().is_some_and(|own| own.iter().all(|location| cancelled_for.contains(location)))
+    pub(crate) fn is_stopped_by_early_cancel(&self, under_the_id: &Reservation) -> bool {
+        match &under_the_id.cancelled_for[..] {
+            [] => under_the_id.is_early_cancel(),
+            stores => self.locations().is_some_and(|own| own.iter().all(|location| stores.contains(location))),
+        }
     }
 }
 

@@ -7,13 +7,21 @@ use super::{allocate::Asker, confirm::wants_again, limits::units_held, *};
 impl Book {
     /// An ID that only another store has cancelled is still unused.
     pub(super) fn reservation(&self, id: &RequestId) -> Result<Arc<Reservation>, Refusal> {
-        let is_in_use = |it: &&Arc<Reservation>| !it.is_early_cancel() || self.caller.rights.is_stopped_by(it);
+        let is_in_use =
+            |it: &&Arc<Reservation>| !it.is_early_cancel() || self.caller.rights.is_stopped_by_early_cancel(it);
         self.reservations.get(id).filter(is_in_use).cloned().ok_or(Refusal::NotFound)
     }
 
     pub(super) fn store(&mut self, mut reservation: Reservation) -> Resource {
-        if reservation.version == 0 && !self.reservations.is_written(&reservation.id) {
-            self.replaced_cancels.extend(self.reservations.get(&reservation.id).cloned());
+        if reservation.version == 0
+            && let Some(stores_cancel) = self.reservations.get(&reservation.id)
+        {
+            if !reservation.is_early_cancel() {
+                reservation.cancelled_for.clone_from(&stores_cancel.cancelled_for);
+            }
+            if !self.reservations.is_written(&reservation.id) {
+                self.replaced_cancels.push(stores_cancel.clone());
+            }
         }
         reservation.version += 1;
         reservation.created_at.get_or_insert(self.now);
@@ -77,7 +85,8 @@ impl Book {
             // A drop's entry keeps its ID for the hold that it may be granted.
             return self.drops.entered.contains_key(id).then(|| Err(Refusal::RequestIdConflict).into());
         };
-        Some(match (first.fingerprint, &first.refusal) {
+        let fingerprint_in_use = first.fingerprint.filter(|_| !self.caller.rights.is_stopped_by_early_cancel(&first));
+        Some(match (fingerprint_in_use, &first.refusal) {
             (None, _) => Err(Refusal::AlreadyCancelled).into(),
             (Some(other), _) if other != fingerprint => Err(Refusal::RequestIdConflict).into(),
             (_, Some(refusal)) => Outcome::replay(Err(refusal.clone())),
@@ -135,9 +144,10 @@ impl Book {
             Ok(reservation) => reservation,
             Err(not_found) if may_be_pending => return Err(not_found).into(),
             // An unknown ID is stored too, so that a reserve which this cancel overtook holds nothing.
-            Err(_) => {
-                Arc::new(Reservation { belongs_to: self.cancelled_for(id), ..Reservation::blank(id, State::Pending) })
-            }
+            Err(_) => Arc::new(Reservation {
+                cancelled_for: self.cancelled_for(id),
+                ..Reservation::blank(id, State::Pending)
+            }),
         };
         match before.state {
             State::Confirmed => return Err(Refusal::AlreadyConfirmed).into(),
@@ -153,7 +163,7 @@ impl Book {
     /// The stores that will have cancelled an unused ID, the caller's among them. None if it is for the whole company.
     fn cancelled_for(&self, id: &RequestId) -> Vec<LocationId> {
         let Some(own) = self.caller.rights.locations() else { return Vec::new() };
-        let others = self.reservations.get(id).into_iter().flat_map(|earlier| &earlier.belongs_to);
+        let others = self.reservations.get(id).into_iter().flat_map(|earlier| &earlier.cancelled_for);
         Vec::from_iter(BTreeSet::from_iter(others.chain(own).cloned()))
     }
 
