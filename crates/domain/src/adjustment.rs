@@ -177,6 +177,14 @@ pub struct Adjustment {
     pub notes: Option<ImportNotes>,
 }
 
+impl Adjustment {
+    /// Those of its lines. An import that skipped every row has those of the store's key that sent it.
+    pub fn locations(&self) -> impl Iterator<Item = &LocationId> {
+        let without_lines = self.notes.iter().filter(|_| self.lines.is_empty()).flat_map(|notes| &notes.sent_for);
+        self.lines.iter().map(|line| &line.location).chain(without_lines)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AdjustedLevel {
     pub sku: Sku,

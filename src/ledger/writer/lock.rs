@@ -235,9 +235,8 @@ pub(super) async fn rows(
         let locations: Vec<_> = query("select * from locations order by priority, location").all(connection).await?;
         cache.locations = (rows.locations_version, locations.into());
     }
-    let memory = rows.levels(cache) * PER_LEVEL_WRITTEN;
-    let share = (role.takes_share && memory > SMALL_BATCH).then(|| Use::Batch.take(memory));
-    let share = share.transpose().map_err(undecoded)?;
+    let memory = if role.takes_share { rows.levels(cache) * PER_LEVEL_WRITTEN } else { 0 };
+    let share = (memory > SMALL_BATCH).then(|| Use::Batch.take(memory)).transpose().map_err(undecoded)?;
     Ok(Loaded { _share: share, ..load(rows, plan, cache)? })
 }
 

@@ -164,10 +164,8 @@ impl StateRow {
 }
 
 impl AdjustmentRow {
-    fn new(
-        path: &ReceiptPath,
-        Adjustment { id, reason, created_at, key, actor, lines, notes, .. }: &Adjustment,
-    ) -> Self {
+    fn new(path: &ReceiptPath, adjustment: &Adjustment) -> Self {
+        let Adjustment { id, reason, created_at, key, actor, lines, notes, .. } = adjustment;
         Self {
             created_at: created_at.sql(),
             is_import: *path == ReceiptPath::adjustment(id, true),
@@ -177,7 +175,7 @@ impl AdjustmentRow {
             reason: reason.sql(),
             key: key.sql(),
             actor: actor.sql(),
-            locations: Vec::from_iter(BTreeSet::from_iter(lines.iter().map(|line| &line.location))).sql(),
+            locations: Vec::from_iter(BTreeSet::from_iter(adjustment.locations())).sql(),
         }
     }
 }

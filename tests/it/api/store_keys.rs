@@ -281,4 +281,8 @@ async fn its_import_that_counted_nothing_is_its_own() {
         assert_eq!(till.import("night", "sku,on_hand\nmug,\n").outcome().await, imported);
         assert_eq!(request(till, "GET /v1/imports/night").outcome().await, read);
     }
+    assert_eq!(request(&soho, "GET /v1/imports").ok().await["data"][0]["id"], "night");
+    assert_eq!(request(&kew, "GET /v1/imports").ok().await["data"], json!([]));
+    assert_eq!(put(&kew, "imports/night/reversal", json!({})).await.status, 404);
+    assert_eq!(put(&soho, "imports/night/reversal", json!({})).await.status, 201);
 }

@@ -96,10 +96,7 @@ impl Located for Inbound {
 
 impl Located for Adjustment {
     fn is_at(&self, own: &[LocationId]) -> bool {
-        // An import that skipped every row has no lines to say whose it is.
-        let sent_for = self.notes.as_ref().map_or(&[][..], |notes| &notes.sent_for);
-        self.lines.iter().any(|line| own.contains(&line.location))
-            || !sent_for.is_empty() && sent_for.iter().all(|location| own.contains(location))
+        self.locations().any(|location| own.contains(location))
     }
 }
 

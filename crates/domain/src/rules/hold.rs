@@ -13,6 +13,7 @@ impl Book {
     }
 
     pub(super) fn store(&mut self, mut reservation: Reservation) -> Resource {
+        // Only a store's cancel of the unused ID can already stand where a new reservation goes.
         if reservation.version == 0
             && let Some(stores_cancel) = self.reservations.get(&reservation.id)
         {
@@ -85,8 +86,9 @@ impl Book {
             // A drop's entry keeps its ID for the hold that it may be granted.
             return self.drops.entered.contains_key(id).then(|| Err(Refusal::RequestIdConflict).into());
         };
-        let fingerprint_in_use = first.fingerprint.filter(|_| !self.caller.rights.is_stopped_by_early_cancel(&first));
-        Some(match (fingerprint_in_use, &first.refusal) {
+        Some(match (first.fingerprint, &first.refusal) {
+            // Even if another key has used the ID since.
+            _ if self.caller.rights.is_stopped_by_early_cancel(&first) => Err(Refusal::AlreadyCancelled).into(),
             (None, _) => Err(Refusal::AlreadyCancelled).into(),
             (Some(other), _) if other != fingerprint => Err(Refusal::RequestIdConflict).into(),
             (_, Some(refusal)) => Outcome::replay(Err(refusal.clone())),
@@ -160,7 +162,7 @@ impl Book {
         Ok(self.store_and_announce(EventType::Cancelled, after)).into()
     }
 
-    /// The stores that will have cancelled an unused ID, the caller's among them. None if it is for the whole company.
+    /// The stores that will have cancelled an unused ID, the caller's among them. Empty if it is for the whole company.
     fn cancelled_for(&self, id: &RequestId) -> Vec<LocationId> {
         let Some(own) = self.caller.rights.locations() else { return Vec::new() };
         let others = self.reservations.get(id).into_iter().flat_map(|earlier| &earlier.cancelled_for);
