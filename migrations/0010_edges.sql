@@ -2,7 +2,7 @@
 -- installed in the same transaction.
 
 -- All at once and first, so that waiting for a table never wastes work.
-lock table ledger, outbox, receipts, reservations in access exclusive mode;
+lock table import_labels, ledger, outbox, receipts, reservations in access exclusive mode;
 
 -- An earlier release's worker reads `ledger.home` at its start, and so stops there.
 alter table ledger rename home to home_database;
@@ -15,6 +15,11 @@ alter table outbox add primary key (serial), replica identity default;
 
 -- When a store's key is refused, its locations, so that it can read the refusal later. Otherwise null.
 alter table receipts add refused_for text[];
+
+-- An import is known by its file and options, so a retry no longer reads the file. It needs neither what the file's labels
+-- meant, nor the file to name the rows for which it was refused.
+drop table import_labels;
+alter table receipts add row_errors text;
 
 -- A hold that draws have emptied stays with the stores that its units were at.
 update reservations source

@@ -283,8 +283,8 @@ begin
         insert into sku_listings (created_at, is_order, sku, id) select * from unnest(batch.listings) on conflict do nothing;
     end if;
     if cardinality(batch.receipts) > 0 then
-        insert into receipts (created_at, path, fingerprint, refusal, adjustment, effect, reversed_at, refused_for)
-        select batch.at, path, fingerprint, refusal::json, adjustment::json, effect, reversed_at, refused_for
+        insert into receipts (created_at, path, fingerprint, refusal, adjustment, effect, reversed_at, refused_for, row_errors)
+        select batch.at, path, fingerprint, refusal::json, adjustment::json, effect, reversed_at, refused_for, row_errors
         from unnest(batch.receipts);
         update receipts set reversed_at = batch.at where path = any(batch.reversed_receipts);
         insert into adjustments select * from unnest(batch.adjustments);

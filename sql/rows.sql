@@ -17,7 +17,7 @@ select id, version, open, skus, customer, reference, created_at, lines, terms, m
 from orders;
 
 create or replace view receipt_row as
-select path, fingerprint, refusal::text, adjustment::text, effect, reversed_at, refused_for from receipts;
+select path, fingerprint, refusal::text, adjustment::text, effect, reversed_at, refused_for, row_errors from receipts;
 
 -- `items` has no row until an item is first written.
 create or replace view item_row as

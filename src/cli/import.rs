@@ -13,8 +13,8 @@ use indicatif::HumanBytes;
 
 use super::{import_progress, remote::Remote};
 use crate::client::{Import, Problem};
-use crate::domain::{RequestId, Text, Timestamp, Warning};
-use crate::stock_file::{MAX_BYTES, MAX_ERRORS, Options, as_flag};
+use crate::domain::{RequestId, RowError, Text, Timestamp, Warning};
+use crate::stock_file::{MAX_BYTES, Options, as_flag};
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_mins(5);
 
@@ -54,6 +54,8 @@ struct Remarks {
     warnings: Vec<Warning>,
     unused_columns: Vec<String>,
     zeroed: u64,
+    errors: Vec<RowError>,
+    more_errors: u64,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -121,13 +123,13 @@ fn explain(problem: &Problem, remarks: &Remarks) {
     for warning in &remarks.warnings {
         eprintln!("stopped: {}", in_flags(warning));
     }
-    for error in &problem.errors {
-        eprintln!("row {}: {}", error.row, error.message);
+    for error in &remarks.errors {
+        eprintln!("{error}");
     }
-    match problem.errors.len() {
-        0 if remarks.warnings.is_empty() => eprintln!("{}: {}", problem.code, problem.detail),
-        MAX_ERRORS => eprintln!("Those are {MAX_ERRORS} of the errors, with some of every kind."),
-        _ => {}
+    if remarks.more_errors > 0 {
+        eprintln!("There are {} more errors, of the same kinds.", remarks.more_errors);
+    } else if remarks.errors.is_empty() && remarks.warnings.is_empty() {
+        eprintln!("{}: {}", problem.code, problem.detail);
     }
     eprintln!("Nothing was imported.");
 }

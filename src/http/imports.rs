@@ -21,10 +21,10 @@ use super::{
     page::{Created, Page, Paging},
 };
 use crate::{
-    domain::{AdjustedLevel, Adjustment, ReceiptPath, RequestId, Skipped, Timestamp, Warning},
+    domain::{AdjustedLevel, Adjustment, Fault, ReceiptPath, RequestId, Skipped, Timestamp, Warning},
     inventory::{ImportFile, ImportRefusal, ImportSummary, Imported, LedgerError},
     memory::Counted,
-    stock_file::{Fault, MAX_BYTES, Options, Unreadable},
+    stock_file::{MAX_BYTES, Options, Unreadable},
 };
 
 const UPLOAD_TIMEOUT: Duration = Duration::from_mins(2);
@@ -70,11 +70,11 @@ struct Import<'a> {
     unused_columns: &'a [String],
     /// The rows that gave no count, or were left out. A GET does not have this.
     #[serde(skip_serializing_if = "Option::is_none")]
-    skipped: Option<Vec<Skipped>>,
+    skipped: Option<&'a [Skipped]>,
 }
 
 impl<'a> Import<'a> {
-    fn new(adjustment: &'a Adjustment, dry_run: bool, skipped: Option<Vec<Skipped>>) -> Self {
+    fn new(adjustment: &'a Adjustment, dry_run: bool) -> Self {
         let changes: Vec<_> = adjustment.lines.iter().filter(|line| line.is_changed()).collect();
         let notes = adjustment.notes.as_ref();
         let zeroed = notes.map_or(0, |notes| notes.zeroed);
@@ -89,7 +89,7 @@ impl<'a> Import<'a> {
             unused_columns: notes.map_or(&[], |notes| &notes.unused_columns),
             changed: changes.len(),
             changes,
-            skipped,
+            skipped: Some(notes.map_or(&[], |notes| &notes.skipped)),
         }
     }
 }
@@ -126,9 +126,9 @@ async fn import_stock(
         () = peer.hung_up() => return Err(LedgerError::OutcomeUnknown("the import's caller hung up".into()).into()),
     };
     let response = match result {
-        Ok((adjustment, skipped)) => {
+        Ok(adjustment) => {
             let status = if terms.dry_run { StatusCode::OK } else { StatusCode::CREATED };
-            (status, answer::ok(&Import::new(&adjustment, terms.dry_run, Some(skipped)))).into_response()
+            (status, answer::ok(&Import::new(&adjustment, terms.dry_run))).into_response()
         }
         Err(ImportRefusal::BadFile(unreadable)) => bad_file(unreadable).into_response(),
         Err(ImportRefusal::NeedsDecision(warnings)) => Problem::needs_decision(warnings).into_response(),
@@ -148,8 +148,8 @@ fn charset(headers: &HeaderMap) -> Result<Option<&'static Encoding>, Problem> {
 /// Its sentence has the first error of each kind.
 fn bad_file(Unreadable { errors, headers, sheets }: Unreadable) -> Problem {
     let mut kinds = BTreeSet::new();
-    let firsts = errors.iter().filter(|error| kinds.insert(error.kind) || error.kind == Fault::BadHeader);
-    let detail = Vec::from_iter(firsts.map(|error| format!("row {}: {}", error.row, error.message))).join(". ");
+    let firsts = errors.listed.iter().filter(|error| kinds.insert(error.kind) || error.kind == Fault::BadHeader);
+    let detail = Vec::from_iter(firsts.map(ToString::to_string)).join(". ");
     let unknown = |code| Problem::new(StatusCode::UNPROCESSABLE_ENTITY, code, &detail);
     let problem = match Vec::from_iter(kinds)[..] {
         [Fault::UnknownLocation] => unknown("unknown_location"),
@@ -198,5 +198,8 @@ async fn get_import_progress(State(api): Shared, allowed: Allowed<ToMoveStock>, 
     responses((status = 200, description = "It was applied", body = Import), super::problem::WasRefused))]
 async fn get_import(State(api): Shared, allowed: Allowed<ToReadOwn>, Path(id): Path<RequestId>) -> Reply {
     let receipt = allowed.rights().shown(api.inventory.stored_receipt(&ReceiptPath::adjustment(&id, true)).await?)?;
-    answer::booked(Some(&receipt), receipt.adjustment.as_deref().map(|it| Import::new(it, false, None)))
+    answer::booked(
+        Some(&receipt),
+        receipt.adjustment.as_deref().map(|it| Import { skipped: None, ..Import::new(it, false) }),
+    )
 }

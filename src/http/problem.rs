@@ -10,10 +10,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    domain::{Refusal, RequestId, Scope, Shortage, Sku, Warning, json_bytes},
+    domain::{Refusal, RequestId, RowError, RowErrors, Scope, Shortage, Sku, Warning, json_bytes},
     inventory::{self, BadCursor, LedgerError},
     memory::NoRoom,
-    stock_file::RowError,
 };
 
 #[derive(Debug, Serialize)]
@@ -54,6 +53,9 @@ pub struct Body {
     /// From an import: up to 100 rows at fault, with some of every kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     errors: Option<Vec<RowError>>,
+    /// From an import: how many errors there are besides those, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    more_errors: Option<usize>,
     /// From the import of a workbook: the sheets to choose from.
     #[serde(skip_serializing_if = "Option::is_none")]
     sheets: Option<Vec<String>>,
@@ -92,6 +94,7 @@ impl Problem {
             skus: None,
             headers: None,
             errors: None,
+            more_errors: None,
             sheets: None,
             warnings: None,
             retry_after: retries.then_some(Duration::from_secs(1)),
@@ -103,8 +106,14 @@ impl Problem {
         Refusal::invalid(field, reason).into()
     }
 
-    pub fn with_errors(mut self, errors: Vec<RowError>) -> Self {
-        self.0.errors = Some(errors).filter(|errors| !errors.is_empty());
+    pub fn with_errors(mut self, RowErrors { listed, unlisted }: RowErrors) -> Self {
+        let (all, some) = (listed.len() + unlisted, listed.len());
+        if all > 1 {
+            let detail = self.0.detail.trim_end_matches('.');
+            self.0.detail = format!("{detail}. There are {all} errors in all, and `errors` lists {some}.");
+        }
+        self.0.errors = Some(listed).filter(|errors| !errors.is_empty());
+        self.0.more_errors = Some(unlisted).filter(|more| *more > 0);
         self
     }
 

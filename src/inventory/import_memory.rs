@@ -50,12 +50,6 @@ impl RunningImport {
         self.make_room(rows * MEMORY_PER_ROW + sku_bytes * COPIES_OF_A_SKU + memory_for_one_part(rows, locations))
     }
 
-    /// For a retry, which reads the first outcome beside the file.
-    pub(super) fn make_room_to_replay(&mut self, first_outcome: usize) -> Result<()> {
-        self.for_file += first_outcome;
-        self.make_room(self.for_file)
-    }
-
     fn make_room(&mut self, bytes: usize) -> Result<()> {
         if self.caller_left.is_cancelled() {
             return Err(Error::CallerLeft);

@@ -5,13 +5,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{Inventory, Result};
 use crate::{
     domain::{
-        AdjustmentLines, AdjustmentRequest, Caller, ImportNotes, Location, LocationId, Refusal, Rights, Skipped, Sku,
-        Staleness, StockFilter, Timestamp, Warning,
+        AdjustmentLines, Fault, Findings, ImportNotes, Location, LocationId, Refusal, Rights, RowError, RowErrors,
+        Skipped, Sku, Staleness, StockFilter, Timestamp, Warning,
     },
-    ledger::{Findings, Unlisted},
-    stock_file::{
-        Catalogue, Committed, Doubt, Doubts, Fault, Faults, MAX_ROWS, Options, Placed, RowError, Sheet, Units,
-    },
+    ledger::{CountsFile, Unlisted},
+    stock_file::{Catalogue, Committed, Doubt, Doubts, Faults, MAX_ROWS, Options, Placed, Sheet, Units},
 };
 
 const SKUS_PER_READ: usize = 1000;
@@ -21,6 +19,7 @@ const ONE_IN: usize = 5;
 
 pub(super) struct Plan {
     options: Options,
+    sender: Rights,
     header_row: usize,
     pub headers: Vec<String>,
     unused_columns: Vec<String>,
@@ -36,6 +35,7 @@ impl Inventory {
         mut sheet: Sheet,
         locations: Vec<Location>,
         as_of: Option<Timestamp>,
+        sender: &Rights,
     ) -> Result<Plan> {
         let skus = sheet.skus();
         let Unlisted { unknown: new, retired, kits } = self.ledger.unlisted_among(&skus).await?;
@@ -43,6 +43,9 @@ impl Inventory {
         let committed = self.committed(if sheet.depends_on_orders() { &skus } else { &[] }, as_of).await?;
         let mut catalogue = Catalogue { locations, new, retired, padded, twins, kits, committed };
         let mut counts = sheet.place(&catalogue);
+        if as_of.is_none() {
+            self.doubt_undated(&counts, &catalogue, &mut sheet.doubts).await?;
+        }
         if sheet.options.replaces() && !sheet.faults.stop_the_import() {
             let mut zeroes = self.zeroes(&mut sheet, &catalogue.locations, &counts).await?;
             if sheet.options.is_net() {
@@ -52,7 +55,19 @@ impl Inventory {
             }
             counts.extend(zeroes);
         }
-        Ok(Plan::new(sheet, counts))
+        let Sheet { options, header_row, headers, unused_columns, faults, doubts, .. } = sheet;
+        Ok(Plan { options, sender: sender.clone(), header_row, headers, unused_columns, counts, faults, doubts })
+    }
+
+    /// A count that would undo a recent shipment to the unit was probably made before it.
+    async fn doubt_undated(&self, counts: &[Placed], catalogue: &Catalogue, doubts: &mut Doubts) -> Result<()> {
+        let known = Vec::from_iter(counts.iter().filter(|count| !catalogue.new.contains(&count.sku)));
+        let levels = Vec::from_iter(known.iter().map(|count| (&count.sku, &count.location, count.units.count)));
+        for place in self.ledger.raised_to_before_a_shipment(&levels).await? {
+            let Placed { row, sku, location, units } = known[place];
+            doubts.about(Doubt::PredatesShipment).add(Some(*row), sku, location, || Some(units.count.to_string()));
+        }
+        Ok(())
     }
 
     async fn committed(&self, skus: &[&Sku], then: Option<Timestamp>) -> Result<HashMap<(Sku, LocationId), Committed>> {
@@ -124,38 +139,46 @@ impl Inventory {
     }
 }
 
-pub(super) fn request_for(counts: &[Placed], as_of: Option<Timestamp>) -> Result<AdjustmentRequest, Refusal> {
-    let lines = AdjustmentLines::of_any_length(counts.iter().map(Placed::line).collect());
-    let lines = lines.map_err(|why| Refusal::invalid("body", why))?;
-    Ok(AdjustmentRequest { lines, reason: None, as_of, create: true, free_only: false, of_file: None })
-}
-
 impl Plan {
-    pub fn new(sheet: Sheet, counts: Vec<Placed>) -> Self {
-        let Sheet { options, header_row, headers, unused_columns, faults, doubts, .. } = sheet;
-        Self { options, header_row, headers, unused_columns, counts, faults, doubts }
-    }
-
     /// The warnings that stop it.
     pub fn undecided(&self) -> Vec<Warning> {
         self.doubts.warnings(&self.options).into_iter().filter(|warning| warning.blocks).collect()
     }
 
     /// A store's key is refused here, so that it is not first asked about counts that it may not make.
-    pub fn request(&self, as_of: Option<Timestamp>, caller: &Caller) -> Result<AdjustmentRequest, Refusal> {
-        caller.rights.require_own_locations(self.counts.iter().map(|count| &count.location))?;
-        Ok(AdjustmentRequest { create: self.options.creates(), ..request_for(&self.counts, as_of)? })
+    pub fn lines(&self) -> Result<AdjustmentLines, Refusal> {
+        self.sender.require_own_locations(self.counts.iter().map(|count| &count.location))?;
+        let lines = AdjustmentLines::of_any_length(self.counts.iter().map(Placed::line).collect());
+        lines.map_err(|why| Refusal::invalid("body", why))
     }
 
-    pub fn add_stale(&mut self, findings: &Findings) {
-        for error in self.stale_rows(findings) {
-            self.faults.add(error);
-        }
-        self.faults.skipped.sort_by_key(|skipped| skipped.row);
+    fn stale_rows(&self, findings: &Findings) -> Vec<RowError> {
+        let stale: HashMap<_, _> = findings.stale.iter().map(|(sku, location, why)| ((sku, location), *why)).collect();
+        let error = |Placed { row, sku, location, .. }: &Placed| {
+            let why = match stale.get(&(sku, location))? {
+                Staleness::CountedSince => "this level has been counted again since as_of",
+                Staleness::MoreHasLeft => "more units have left since as_of than were counted",
+            };
+            let message = match *row == self.header_row {
+                true => format!("mode=replace counts {:?} at {location} as 0, but {why}", sku.as_str()),
+                false => why.into(),
+            };
+            Some(RowError::new(*row, Fault::StaleCount, message).of(sku))
+        };
+        self.counts.iter().filter_map(error).collect()
+    }
+}
+
+impl CountsFile for Plan {
+    fn skips_stale(&self) -> bool {
+        self.options.skips()
     }
 
-    /// For an import that the ledger is about to apply, less its stale counts.
-    pub fn notes(&self, findings: &Findings, sender: &Rights) -> Result<ImportNotes, Refusal> {
+    fn row_errors(&self, findings: &Findings) -> RowErrors {
+        self.faults.errors_with(self.stale_rows(findings))
+    }
+
+    fn notes(&self, findings: &Findings) -> Result<ImportNotes, Refusal> {
         let stale = self.stale_rows(findings);
         let rows = self.counts.iter().map(|count| count.row);
         let zeroed = rows.filter(|row| *row == self.header_row).count()
@@ -179,27 +202,11 @@ impl Plan {
         }
         doubts.about(Doubt::NothingCounted).rows = if counted == 0 { skipped.len() } else { 0 };
         Ok(ImportNotes {
-            skipped: if self.options.are_defaults() { Vec::new() } else { skipped },
+            skipped,
             warnings: doubts.warnings(&self.options),
             zeroed,
             unused_columns: self.unused_columns.clone(),
-            sent_for: sender.locations().unwrap_or_default().to_vec(),
+            sent_for: self.sender.locations().unwrap_or_default().to_vec(),
         })
-    }
-
-    fn stale_rows(&self, findings: &Findings) -> Vec<RowError> {
-        let stale: HashMap<_, _> = findings.stale.iter().map(|(sku, location, why)| ((sku, location), *why)).collect();
-        let error = |Placed { row, sku, location, .. }: &Placed| {
-            let why = match stale.get(&(sku, location))? {
-                Staleness::CountedSince => "this level has been counted again since as_of",
-                Staleness::MoreHasLeft => "more units have left since as_of than were counted",
-            };
-            let message = match *row == self.header_row {
-                true => format!("mode=replace counts {sku} at {location} as 0, but {why}"),
-                false => why.into(),
-            };
-            Some(RowError::new(*row, Fault::StaleCount, message))
-        };
-        self.counts.iter().filter_map(error).collect()
     }
 }

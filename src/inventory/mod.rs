@@ -2,6 +2,7 @@
 
 mod admit;
 mod availability;
+mod bulk;
 mod commit;
 mod consumers;
 mod copies;
@@ -16,7 +17,6 @@ mod import;
 mod import_memory;
 mod import_plan;
 mod import_progress;
-mod import_replay;
 mod items;
 mod keys;
 mod locations;
@@ -27,7 +27,6 @@ mod reconcile;
 mod recover;
 mod reports;
 mod reserve;
-mod reversals;
 mod stream;
 mod stream_settings;
 mod stream_tally;

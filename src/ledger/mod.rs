@@ -9,7 +9,6 @@ mod error;
 mod feed;
 mod health;
 mod identity;
-mod imports;
 pub mod keys;
 mod locations;
 mod migrate;
@@ -39,7 +38,7 @@ pub use prune::Retention;
 pub use queues::Reviews;
 pub use reads::*;
 use tokio::sync::watch;
-pub use writer::{Committed, Findings, ImportJob, ImportProgress, memory_for_one_part, skus_that_always_fit};
+pub use writer::{BulkJob, Committed, CountsFile, ImportProgress, memory_for_one_part, skus_that_always_fit};
 
 use crate::domain::EventLevels;
 

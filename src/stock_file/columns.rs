@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Reader,
+    Reader, all_quoted,
+    headings::Heading,
     layouts::{self, Layout, Tracker, letters},
     options::{LOCATION_MARK, spelled},
     quoted, spreadsheet,
 };
+
+const MOST_RIVALS_LISTED: usize = 10;
 
 pub struct Columns {
     pub sku: usize,
@@ -29,6 +32,15 @@ pub enum Counts {
     PerLocation(BTreeMap<usize, Source>),
 }
 
+impl Counts {
+    pub fn columns(&self) -> Box<dyn Iterator<Item = usize> + '_> {
+        match self {
+            Self::One(source) => Box::new(source.count.iter().copied()),
+            Self::PerLocation(sources) => Box::new(sources.keys().copied()),
+        }
+    }
+}
+
 /// Where a row has its figures for one level.
 pub struct Source {
     /// The location that the header names.
@@ -42,8 +54,8 @@ pub struct Source {
 pub enum Sign {
     /// A word about all the row's units.
     Status,
-    /// The same, or 0.
-    MagentoStatus,
+    /// The same, or whether they are in stock, as 1 or 0.
+    InStock,
     /// How many of them.
     Units,
 }
@@ -51,15 +63,18 @@ pub enum Sign {
 /// Why a row is not a header that will do.
 #[derive(Default)]
 pub struct Unfit {
-    pub has_sku: bool,
+    /// The column of SKUs, if it has one.
+    pub sku: Option<usize>,
     pub lacks_counts: bool,
+    /// Several columns could be meant for one purpose.
+    pub is_ambiguous: bool,
     pub reasons: Vec<String>,
 }
 
 impl Columns {
-    pub fn choose(headers: &[String], layout: &Layout, reader: &Reader) -> Result<Self, Unfit> {
-        let (options, names) = (reader.options, headers.iter().map(|header| letters(header)).collect());
-        let mut chooser = Chooser { headers, names, taken: vec![false; headers.len()], unfit: Unfit::default() };
+    pub fn choose(headings: &[Heading], layout: &Layout, reader: &Reader) -> Result<Self, Unfit> {
+        let options = reader.options;
+        let mut chooser = Chooser { headings, taken: vec![false; headings.len()], unfit: Unfit::default() };
         // Named columns are taken first, so that no usual name can claim them.
         let mut named = |parameter, name: &Option<String>| {
             name.as_ref().filter(|name| !name.contains(LOCATION_MARK)).map(|name| chooser.named(parameter, name))
@@ -78,38 +93,36 @@ impl Columns {
             let location = location.unwrap_or_else(|| chooser.usual("location_column", layouts::LOCATION));
             let is_net = sku.zip(count.first()).is_some_and(|(sku, count)| chooser.is_net(sku, *count, location));
             // A net count leaves out the unavailable units too.
-            let usual = || chooser.take_first(layouts::UNAVAILABLE, !is_net && !reader.counts_only);
+            let usual = || if is_net { None } else { chooser.take_first(layouts::UNAVAILABLE) };
             (
                 location,
                 Counts::One(Source { label: None, count, unavailable: unavailable.unwrap_or_else(usual) }),
                 is_net,
             )
         };
-        chooser.unfit.has_sku = sku.is_some();
+        chooser.unfit.sku = sku;
         let Some(sku) = sku.filter(|_| chooser.unfit.reasons.is_empty()) else { return Err(chooser.unfit) };
 
         let mut trackers = layouts::TRACKERS.iter();
-        let tracker = trackers.find_map(|it| Some((chooser.take_first(it.header, !reader.counts_only)?, it)));
+        let tracker = trackers.find_map(|it| Some((chooser.take_first(it.header)?, it)));
         let includes_orders = !is_net && !options.is_net() && !chooser.has_all(layouts::OWN_EXPORT);
         let committed = chooser.free_with(layouts::COMMITTED).first().copied().filter(|_| includes_orders);
-        let recount = chooser.names.iter().position(|name| layouts::RECOUNT.contains(&name.as_str()));
-        let unused = chooser.free(|column| !headers[column].is_empty());
+        let recount = headings.iter().position(|heading| heading.is(layouts::RECOUNT));
+        let unused = chooser.free(|column| !headings[column].name.is_empty());
         let signs = chooser.signs(unused.iter().copied().chain(unavailable.flatten()), is_net);
         Ok(Self { sku, location, counts, recount, tracker, committed, signs, is_net, unused })
     }
 }
 
 struct Chooser<'a> {
-    headers: &'a [String],
-    /// Their letters.
-    names: Vec<String>,
+    headings: &'a [Heading],
     taken: Vec<bool>,
     unfit: Unfit,
 }
 
 impl Chooser<'_> {
     fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|found| found == name)
+        self.headings.iter().any(|heading| heading.is(&[name]))
     }
 
     fn has_all(&self, names: &[&str]) -> bool {
@@ -117,28 +130,39 @@ impl Chooser<'_> {
     }
 
     fn free(&self, fits: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.headers.len()).filter(|column| !self.taken[*column] && fits(*column)).collect()
+        (0..self.headings.len()).filter(|column| !self.taken[*column] && fits(*column)).collect()
     }
 
     fn free_with(&self, names: &[&str]) -> Vec<usize> {
-        self.free(|column| names.contains(&self.names[column].as_str()))
+        self.free(|column| self.headings[column].is(names))
     }
 
-    fn take_first(&mut self, names: &[&str], is_wanted: bool) -> Option<usize> {
-        self.free_with(names).first().copied().filter(|_| is_wanted).inspect(|column| self.taken[*column] = true)
+    fn take_first(&mut self, names: &[&str]) -> Option<usize> {
+        self.free_with(names).first().copied().inspect(|column| self.taken[*column] = true)
     }
 
+    /// A hidden column gives way to one that is shown.
     fn take_only(&mut self, parameter: &str, found: &[usize]) -> Option<usize> {
-        if let [a, b, ..] = *found {
-            let (a, b) = (&self.headers[a], &self.headers[b]);
-            let fix = if a == b { "rename one".into() } else { format!("choose one with {}", naming(parameter)) };
-            self.unfit.reasons.push(format!("the columns {} and {} mean the same; {fix}", quoted(a), quoted(b)));
+        let shown = Vec::from_iter(found.iter().copied().filter(|column| !self.headings[*column].is_hidden));
+        let found = if shown.is_empty() { found } else { &shown };
+        if found.len() > 1 {
+            let names = self.names_of(found);
+            let are_alike = names[0] == names[1];
+            let fix = if are_alike { "rename one".into() } else { format!("choose one with {}", naming(parameter)) };
+            let (last, others) = names.split_last().expect("there are several");
+            let (others, last) = (all_quoted(others), quoted(last));
+            self.unfit.reasons.push(format!("the columns {others} and {last} could each be meant; {fix}"));
+            self.unfit.is_ambiguous = true;
         }
         found.first().copied().inspect(|column| self.taken[*column] = true)
     }
 
+    fn names_of(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().take(MOST_RIVALS_LISTED).map(|column| self.headings[*column].name.clone()).collect()
+    }
+
     fn named(&mut self, parameter: &str, name: &str) -> Option<usize> {
-        let mut found = self.free(|column| self.headers[column] == name.trim());
+        let mut found = self.free(|column| self.headings[column].name == name.trim());
         let wanted = letters(name);
         if found.is_empty() && !wanted.is_empty() {
             found = self.free_with(&[&wanted]);
@@ -161,15 +185,28 @@ impl Chooser<'_> {
         sku
     }
 
+    /// The owner does not go by a count that is hidden, so only `count_column` can choose one.
     fn usual_counts(&mut self, layout: &Layout) -> Vec<usize> {
-        let on_hand = [layouts::RECOUNT, layouts::ON_HAND].into_iter();
-        let mut counts = Vec::from_iter(on_hand.filter_map(|names| self.usual("count_column", names)));
+        let mut hidden = Vec::new();
+        let mut take = |names| {
+            let found = self.free(|column| self.headings[column].is_plainly(names));
+            let (unseen, shown): (_, Vec<_>) = found.into_iter().partition(|column| self.headings[*column].is_hidden);
+            hidden.extend(unseen);
+            self.take_only("count_column", &shown)
+        };
+        let mut counts = Vec::from_iter([layouts::RECOUNT, layouts::ON_HAND].into_iter().filter_map(&mut take));
         if counts.is_empty() {
-            counts.extend(self.usual("count_column", layout.quantity));
+            counts.extend(take(layout.quantity));
         }
         if counts.is_empty() {
+            let but = match self.names_of(&hidden).first() {
+                Some(name) => format!(" but {}, which is hidden", quoted(name)),
+                None => String::new(),
+            };
             self.unfit.lacks_counts = true;
-            self.unfit.reasons.push(format!("there is no column of counts; name it with {}", naming("count_column")));
+            self.unfit
+                .reasons
+                .push(format!("there is no column of counts{but}; name it with {}", naming("count_column")));
         }
         counts
     }
@@ -191,7 +228,10 @@ impl Chooser<'_> {
 
     /// The columns whose headers are the pattern with a location in it, and how each spells its location.
     fn take_locations(&mut self, parameter: &str, pattern: &str, reader: &Reader) -> Vec<(usize, String)> {
-        let label = |column: usize| location_in(&self.headers[column], pattern).filter(|it| reader.locations.has(it));
+        let label = |column: usize| {
+            let mut labels = self.headings[column].spellings.iter().filter_map(|header| location_in(header, pattern));
+            labels.find(|label| reader.locations.has(label))
+        };
         let found = Vec::from_iter(self.free(|_| true).into_iter().filter_map(|it| Some((it, label(it)?.into()))));
         found.iter().for_each(|(column, _)| self.taken[*column] = true);
         if found.is_empty() {
@@ -206,18 +246,25 @@ impl Chooser<'_> {
     fn is_net(&self, sku: usize, count: usize, location: Option<usize>) -> bool {
         let fits = |net: &layouts::Net| {
             let is_marked = net.beside.is_empty() || net.beside.iter().any(|name| self.has(name));
-            net.count.contains(&self.names[count].as_str()) && is_marked
+            self.headings[count].is(net.count) && is_marked
         };
-        let is_woocommerce = [&self.headers[sku], &self.headers[count]] == layouts::WOOCOMMERCE && location.is_none();
+        let is_woocommerce =
+            [sku, count].map(|column| &self.headings[column].name) == layouts::WOOCOMMERCE && location.is_none();
         layouts::NET.iter().any(fits) || is_woocommerce
     }
 
     fn signs(&self, columns: impl Iterator<Item = usize>, is_net: bool) -> BTreeMap<usize, Sign> {
         let is_magento = self.has_all(layouts::MAGENTO);
-        let sign = |column: usize| match &self.headers[column] {
-            _ if is_magento && self.names[column] == "status" => Some(Sign::MagentoStatus),
-            header if layouts::is_status(header) => Some(Sign::Status),
-            header => (!is_net && layouts::counts_unsellable(header)).then_some(Sign::Units),
+        let sign = |column: usize| {
+            let heading = &self.headings[column];
+            let any_spelling = |says_so: fn(&str) -> bool| heading.spellings.iter().any(|header| says_so(header));
+            if heading.is(layouts::IN_STOCK) || is_magento && heading.is(&["status"]) {
+                Some(Sign::InStock)
+            } else if any_spelling(layouts::is_status) {
+                Some(Sign::Status)
+            } else {
+                (!is_net && any_spelling(layouts::counts_unsellable)).then_some(Sign::Units)
+            }
         };
         columns.filter_map(|column| Some((column, sign(column)?))).collect()
     }

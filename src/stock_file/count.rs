@@ -2,7 +2,9 @@
 
 use super::{
     options::Decimal::{self, Comma, Point},
+    quoted,
     record::{Cell, Kind},
+    spreadsheet::digits,
 };
 use crate::domain::MAX_UNITS;
 
@@ -13,12 +15,15 @@ pub type Absence = (&'static str, &'static str);
 
 pub const NO_SKU: Absence = ("no_sku", "no SKU");
 pub const NO_COUNT: Absence = ("no_count", "no count");
+pub const HIDDEN: Absence = ("hidden", "it is hidden");
 pub const NOT_TRACKED: Absence = ("not_tracked", "its stock is not tracked");
 
 #[derive(Debug, PartialEq)]
 pub enum NotACount {
     /// It completes "the count … ".
     Because(&'static str),
+    /// The sheet shows something other than what it stores. This too completes "the count … ".
+    NotAsShown(String),
     /// What it is if the decimal mark is a point, and if it is a comma.
     Ambiguous { by_point: f64, by_comma: f64 },
 }
@@ -35,26 +40,41 @@ pub fn absent(cell: &str) -> Option<Absence> {
     words.into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|(_, absence)| absence)
 }
 
+/// Whether it is something that stands below the header of a column of counts, as opposed to being a label.
+pub fn could_be_one(cell: Cell) -> bool {
+    let unsigned = without_minus(cell.text).unwrap_or(cell.text);
+    let is_number = reading(unsigned, Point).or(reading(unsigned, Comma)).is_some();
+    is_number || matches!(cell.kind, Kind::Number | Kind::Uncalculated) || absent(cell.text).is_some()
+}
+
 pub fn is_below_zero(cell: &str) -> bool {
     without_minus(cell).is_some_and(|rest| reading(rest, Point).or(reading(rest, Comma)).is_some())
 }
 
 /// It may be below zero. `decimal` is the file's decimal mark, if that is known.
 pub fn parse(cell: Cell, decimal: Option<Decimal>) -> Result<i64, NotACount> {
-    let decimal = match cell.kind {
-        Kind::Unusable(why) => return Err(NotACount::Because(why)),
-        Kind::Number => Some(Point),
-        Kind::Text | Kind::LooseQuote => decimal,
-    };
-    let (sign, digits) = without_minus(cell.text).map_or((1, cell.text), |rest| (-1, rest));
-    let read = |mark| decimal.is_none_or(|known| known == mark).then(|| reading(digits, mark)).flatten();
+    if let Some(why) = cell.kind.why_unusable() {
+        return Err(NotACount::NotAsShown(why.into()));
+    }
+    let decimal = if cell.kind == Kind::Number { Some(Point) } else { decimal };
+    let (sign, unsigned) = without_minus(cell.text).map_or((1, cell.text), |rest| (-1, rest));
+    let read = |mark| decimal.is_none_or(|known| known == mark).then(|| reading(unsigned, mark)).flatten();
     let value = match (read(Point), read(Comma)) {
         (Some(by_point), Some(by_comma)) if by_point != by_comma => {
             return Err(NotACount::Ambiguous { by_point, by_comma });
         }
         (a, b) => a.or(b).filter(|value| value.fract() == 0.0).ok_or(NotACount::Because("is not a whole number"))?,
     };
-    if value > MAX_UNITS as f64 { Err(NotACount::Because(TOO_LARGE)) } else { Ok(sign * value as i64) }
+    if value > MAX_UNITS as f64 {
+        return Err(NotACount::Because(TOO_LARGE));
+    }
+    match cell.look.format.as_ref().filter(|_| cell.kind == Kind::Number) {
+        Some(format) if !format.shows_same_count(value as u64) => {
+            let how = cell.shown().map_or("in another way".into(), |shown| format!("as {}", quoted(&shown)));
+            Err(NotACount::NotAsShown(format!("is shown {how}; format the column as plain numbers, and check them")))
+        }
+        _ => Ok(sign * value as i64),
+    }
 }
 
 /// WooCommerce puts an apostrophe before a minus sign.
@@ -64,13 +84,15 @@ fn without_minus(cell: &str) -> Option<&str> {
 
 /// What the cell means to someone who writes numbers with this decimal mark.
 fn reading(cell: &str, decimal: Decimal) -> Option<f64> {
+    if digits(cell) {
+        return cell.parse().ok();
+    }
     let (decimal, thousands) = if decimal == Point { ('.', ',') } else { (',', '.') };
     let (mantissa, exponent) = cell.split_once(['e', 'E']).unwrap_or((cell, "0"));
     let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, "0"));
     let groups: Vec<_> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
     let (first, rest) = groups.split_first()?;
     let grouped = first.len() <= 3 && !first.starts_with('0') && rest.iter().all(|group| group.len() == 3);
-    let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let well_formed = groups.iter().all(|group| digits(group)) && digits(fraction);
     if !well_formed || !(rest.is_empty() || grouped && mantissa == cell) {
         return None;

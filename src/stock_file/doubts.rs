@@ -23,6 +23,9 @@ pub enum Doubt {
     RepeatedRows,
     SkuCase,
     RetiredSku,
+    SuspectSku,
+    HiddenRows,
+    PredatesShipment,
     MassZeroing,
     #[serde(skip)]
     #[value(skip)]
@@ -98,6 +101,27 @@ impl Doubt {
                 advice: "Count them under the SKU that replaced it",
                 parameter: None,
                 accepted: Some("put it on sale again"),
+            },
+            Self::SuspectSku => Rule {
+                code: "suspect_sku",
+                says: "a new SKU looks like a list of SKUs, or like the label of a total",
+                advice: "Correct or remove the row",
+                parameter: None,
+                accepted: Some("create it as it is"),
+            },
+            Self::HiddenRows => Rule {
+                code: "hidden_rows",
+                says: "the count is hidden or filtered out",
+                advice: "To import only what the sheet shows, use {}",
+                parameter: Some(("hidden", Some("skip"))),
+                accepted: Some("import them too"),
+            },
+            Self::PredatesShipment => Rule {
+                code: "predates_shipment",
+                says: "the count is just what there was before a recent shipment, whose units would be on sale again",
+                advice: "Give the time at which the file was made in as_of",
+                parameter: None,
+                accepted: Some("take it that they are on the shelf"),
             },
             Self::MassZeroing => Rule {
                 code: "mass_zeroing",
@@ -187,7 +211,8 @@ fn warning(doubt: Doubt, Evidence { rows, examples, columns }: Evidence, options
     let mut message = format!("In {rows} {place}{plural}, {}", says.replace("{}", &all_quoted(&columns)));
     if !examples.is_empty() {
         let listed = Vec::from_iter(examples.iter().take(EXAMPLES_IN_MESSAGE).map(describe)).join("; ");
-        message += &format!(" ({listed}{})", if rows > EXAMPLES_IN_MESSAGE { "; …" } else { "" });
+        let more = (rows > EXAMPLES_IN_MESSAGE).then(|| format!("; and {} more", rows - EXAMPLES_IN_MESSAGE));
+        message += &format!(" ({listed}{})", more.unwrap_or_default());
     }
     message += &match accept.as_ref().zip(accepted) {
         Some((accept, effect)) if blocks => format!(". {advice}. To {effect}, use {accept}."),

@@ -2,85 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use utoipa::ToSchema;
-
-use super::{MAX_ERRORS, Options, options::spelled};
+use super::{Fault, MAX_ERRORS, Options, RowError, RowErrors, options::spelled};
 use crate::domain::Skipped;
-
-const SKIP: &str = "bad_rows=skip";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[schema(as = RowFault)]
-pub enum Fault {
-    /// Rows cannot be told apart, or there are too many.
-    BadFile,
-    BadHeader,
-    ShortRow,
-    /// Its cells may be in the wrong columns.
-    MalformedRow,
-    BadSku,
-    /// It looks like another SKU after a spreadsheet has been at it.
-    DamagedSku,
-    UnknownSku,
-    UnknownLocation,
-    BadCount,
-    NegativeCount,
-    DisagreeingRepeat,
-    StaleCount,
-}
-
-impl Fault {
-    fn can_be_skipped(self, must_name_its_level: bool) -> bool {
-        match self {
-            Self::BadFile | Self::BadHeader => false,
-            Self::ShortRow | Self::MalformedRow | Self::DamagedSku => !must_name_its_level,
-            _ => true,
-        }
-    }
-
-    /// The parameter, and what it does.
-    fn way_past(self, must_name_its_level: bool) -> Option<(&'static str, &'static str)> {
-        match self {
-            Self::ShortRow => Some(("short_rows=pad", "takes the missing cells as blank")),
-            Self::NegativeCount => Some(("negative=zero", "takes it as 0")),
-            Self::DisagreeingRepeat => Some(("repeats=sum", "adds them up, if they are lots or bins")),
-            _ => self.can_be_skipped(must_name_its_level).then_some((SKIP, "leaves it out")),
-        }
-    }
-}
-
-/// Why a row stops the import.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct RowError {
-    pub row: usize,
-    pub kind: Fault,
-    pub message: String,
-    /// The SKU, location or count at fault, if it is one cell. At most 128 characters of it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cell: Option<String>,
-    /// The parameter that gets past it, such as `short_rows=pad`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fix: Option<String>,
-}
-
-impl RowError {
-    pub fn new(row: usize, kind: Fault, message: impl Into<String>) -> Self {
-        Self { row, kind, message: message.into(), cell: None, fix: None }
-    }
-
-    pub(super) fn at(self, cell: &str) -> Self {
-        Self { cell: Some(cell.chars().take(128).collect()), ..self }
-    }
-}
-
-impl From<RowError> for Skipped {
-    fn from(RowError { row, kind, message, .. }: RowError) -> Self {
-        let kind = serde_json::to_value(kind).unwrap_or_default();
-        Self { row, kind: kind.as_str().unwrap_or_default().to_owned().into(), reason: message.into() }
-    }
-}
 
 /// Sorts bad rows into those that are left out and those that stop the import.
 #[derive(Debug)]
@@ -91,6 +14,8 @@ pub struct Faults {
     pub skipped: Vec<Skipped>,
     /// The first few of each kind.
     errors: BTreeMap<Fault, Vec<RowError>>,
+    /// With those that are not kept.
+    error_count: usize,
 }
 
 impl Faults {
@@ -100,36 +25,71 @@ impl Faults {
             (_, true) => Some("repeats=sum cannot skip it, since the level that it means would be short"),
             _ => None,
         };
-        Self { skips: options.skips(), needs_levels, skipped: Vec::new(), errors: BTreeMap::new() }
+        Self { skips: options.skips(), needs_levels, skipped: Vec::new(), errors: BTreeMap::new(), error_count: 0 }
     }
 
     pub fn add(&mut self, mut error: RowError) {
-        if self.skips && error.kind.can_be_skipped(self.needs_levels.is_some()) {
+        let must_name_its_level = self.needs_levels.is_some();
+        if self.skips && can_be_skipped(error.kind, must_name_its_level) {
             return self.skipped.push(error.into());
         }
+        self.error_count += 1;
         let of_its_kind = self.errors.entry(error.kind).or_default();
         if of_its_kind.len() == MAX_ERRORS {
             return;
         }
-        let way_past = error.kind.way_past(self.needs_levels.is_some()).filter(|_| error.fix.is_none());
-        if let Some((parameter, effect)) = way_past {
-            error.fix = Some(parameter.into());
-            error.message += &format!("; {} {effect}", spelled(parameter));
-        } else if let Some(why) = self.needs_levels.filter(|_| self.skips && error.kind.can_be_skipped(false)) {
+        if let Some((parameter, effect)) = way_past(error.kind, must_name_its_level).filter(|_| !error.has_advice) {
+            error = advise(error, parameter, effect);
+        } else if let Some(why) = self.needs_levels.filter(|_| self.skips && can_be_skipped(error.kind, false)) {
             error.message += &format!("; {why}");
         }
         of_its_kind.push(error);
     }
 
     pub fn stop_the_import(&self) -> bool {
-        !self.errors.is_empty()
+        self.error_count > 0
     }
 
-    /// At most [`MAX_ERRORS`], by row. The kinds take turns, so that many of one cannot hide another.
-    pub fn errors(&self) -> Vec<RowError> {
+    /// What [`Self::errors`] would be if these were added.
+    pub fn errors_with(&self, more: Vec<RowError>) -> RowErrors {
+        let mut all = Self { skipped: Vec::new(), errors: self.errors.clone(), ..*self };
+        more.into_iter().for_each(|error| all.add(error));
+        all.errors()
+    }
+
+    /// It lists at most [`MAX_ERRORS`], by row. The kinds take turns, so that many of one cannot hide another.
+    pub fn errors(&self) -> RowErrors {
         let in_turn = (0..MAX_ERRORS).flat_map(|nth| self.errors.values().filter_map(move |errors| errors.get(nth)));
-        let mut errors = Vec::from_iter(in_turn.take(MAX_ERRORS).cloned());
-        errors.sort_by_key(|error| error.row);
-        errors
+        let mut listed = Vec::from_iter(in_turn.take(MAX_ERRORS).cloned());
+        listed.sort_by_key(|error| error.row);
+        RowErrors { unlisted: self.error_count - listed.len(), listed }
+    }
+}
+
+/// The owner cannot see what is wrong in a hidden row, and any other way past it would import what is in it.
+pub(super) fn blame_hiding(error: RowError, is_hidden: bool) -> RowError {
+    if is_hidden { advise(error, "hidden=skip", "leaves out what the sheet hides, as it does here") } else { error }
+}
+
+fn advise(mut error: RowError, parameter: &str, effect: &str) -> RowError {
+    error.message += &format!("; {} {effect}", spelled(parameter));
+    RowError { fix: Some(parameter.into()), ..error.with_own_advice() }
+}
+
+fn can_be_skipped(fault: Fault, must_name_its_level: bool) -> bool {
+    match fault {
+        Fault::BadFile | Fault::BadHeader => false,
+        Fault::ShortRow | Fault::MalformedRow | Fault::DamagedSku => !must_name_its_level,
+        _ => true,
+    }
+}
+
+/// The parameter, and what it does.
+fn way_past(fault: Fault, must_name_its_level: bool) -> Option<(&'static str, &'static str)> {
+    match fault {
+        Fault::ShortRow => Some(("short_rows=pad", "takes the missing cells as blank, if they are the last ones")),
+        Fault::NegativeCount => Some(("negative=zero", "takes it as 0")),
+        Fault::DisagreeingRepeat => Some(("repeats=sum", "adds them up, if they are lots or bins")),
+        _ => can_be_skipped(fault, must_name_its_level).then_some(("bad_rows=skip", "leaves it out")),
     }
 }

@@ -1,24 +1,29 @@
 //! Finds the header, and with it the columns. If no row will do, says what the likeliest one lacks.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::VecDeque};
 
 use super::{
     Fault, Reader, RowError, Unreadable, all_quoted,
     columns::{Columns, Unfit},
-    layouts::LAYOUTS,
+    count,
+    headings::{self, Heading},
+    layouts::{LAYOUTS, Layout},
     options::{LOCATION_MARK, spelled},
-    record::{MAX_COLUMNS, Record},
+    record::Record,
 };
 
 /// How many rows of titles and notes may come first.
 const MAX_PREAMBLE: usize = 20;
+/// How many rows of a header may follow the one that has the label of the SKUs.
+const MAX_LOWER_ROWS: usize = 4;
 const MOST_HEADERS_LISTED: usize = 200;
-const LONGEST_HEADER_LISTED: usize = 256;
 
 pub struct Header {
+    /// The one that has the label of the SKUs.
     pub row: usize,
+    pub last_row: usize,
     /// By column, blank ones included.
-    pub names: Vec<String>,
+    pub headings: Vec<Heading>,
     pub columns: Columns,
 }
 
@@ -33,29 +38,93 @@ pub struct Miss {
 }
 
 impl Header {
-    pub fn find(records: impl Iterator<Item = Record>, reader: &Reader) -> Result<Self, Miss> {
-        let mut nearest = Miss::default();
-        for record in records.take(MAX_PREAMBLE + 1) {
-            let width = record.width.or(record.filled().next_back().map(|(last, _)| last + 1)).unwrap_or(0);
-            let names = Vec::from_iter((0..width.min(MAX_COLUMNS)).map(|column| record.cell(column).text.into()));
+    pub fn find(mut records: impl Iterator<Item = Record>, reader: &Reader) -> Result<Self, Miss> {
+        let (mut nearest, mut above) = (Miss::default(), None);
+        let mut below = VecDeque::from_iter(records.by_ref().take(MAX_LOWER_ROWS));
+        for _ in 0..=MAX_PREAMBLE {
+            below.extend(records.next());
+            let Some(main) = below.pop_front() else { break };
             for layout in &LAYOUTS {
-                let unfit = match (Columns::choose(&names, layout, reader), &record.flaw) {
-                    (Ok(columns), None) => return Ok(Self { row: record.row, names, columns }),
-                    (Err(unfit), None) => unfit,
-                    (chosen, Some(flaw)) => {
-                        Unfit { has_sku: chosen.is_ok(), lacks_counts: false, reasons: vec![flaw.clone()] }
-                    }
-                };
-                let is_unsplit = record.width == Some(1);
-                nearest = nearest.or_likelier(Miss { row: record.row, names: listed(&names), is_unsplit, unfit });
+                match Self::around(above.as_ref(), &main, &below, layout, reader) {
+                    Ok(header) => return Ok(header),
+                    Err(miss) => nearest = nearest.or_likelier(miss),
+                }
             }
+            above = Some(main);
         }
         Err(nearest)
     }
 
-    pub fn listed(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
-        listed(columns.into_iter().map(|column| &self.names[column]))
+    /// The header whose main row this is. It takes in the rows beside it only if they bear on the counts.
+    fn around(
+        above: Option<&Record>,
+        main: &Record,
+        below: &VecDeque<Record>,
+        layout: &Layout,
+        reader: &Reader,
+    ) -> Result<Self, Miss> {
+        let alone = Self::of(&[main], 0, layout, reader);
+        let sku = match &alone {
+            Ok(header) => Some(header.columns.sku),
+            // For the error to list all the headers, the first of several is taken for that of the SKUs.
+            Err(miss) => miss.unfit.sku.or(main.filled().nth(1).and(main.filled().next()).map(|(first, _)| first)),
+        };
+        let Some(sku) = sku.filter(|_| main.flaw.is_none()) else { return alone };
+        let lower = Vec::from_iter(below.iter().take_while(|row| continues_header(row, main, sku)));
+        let is_about_counts = |header: &Self| {
+            lower.iter().any(|row| header.columns.counts.columns().any(|column| row.begins_cell(column)))
+        };
+        if alone.as_ref().is_ok_and(|header| !is_about_counts(header)) {
+            return alone;
+        }
+
+        let rows = [&[main], &lower[..]].concat();
+        let miss = match Self::of(&rows, 0, layout, reader) {
+            Err(miss) if miss.unfit.sku.is_some() => miss,
+            found => return found,
+        };
+        let is_no_title = |above: &&Record| above.filled().any(|(column, _)| column > sku);
+        let upper = above.filter(|above| above.row + 1 == main.row && above.flaw.is_none()).filter(is_no_title);
+        match upper.map(|upper| Self::of(&[&[upper], &rows[..]].concat(), 1, layout, reader)) {
+            Some(Ok(header)) => Ok(header),
+            Some(Err(with_upper)) if with_upper.unfit.is_ambiguous => Err(with_upper),
+            _ => Err(miss),
+        }
     }
+
+    fn of(rows: &[&Record], main: usize, layout: &Layout, reader: &Reader) -> Result<Self, Miss> {
+        let (headings, Record { row, width, flaw, .. }) = (headings::of(rows, main), rows[main]);
+        let unfit = match (Columns::choose(&headings, layout, reader), flaw) {
+            (Ok(columns), None) => {
+                return Ok(Self { row: *row, last_row: rows[rows.len() - 1].row, headings, columns });
+            }
+            (Err(unfit), None) => unfit,
+            (chosen, Some(flaw)) => {
+                Unfit { sku: chosen.ok().map(|columns| columns.sku), reasons: vec![flaw.clone()], ..Unfit::default() }
+            }
+        };
+        Err(Miss { row: *row, names: listed(&headings), is_unsplit: *width == Some(1), unfit })
+    }
+
+    pub fn name(&self, column: usize) -> &str {
+        &self.headings[column].name
+    }
+
+    pub fn listed(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
+        listed(columns.into_iter().map(|column| &self.headings[column]))
+    }
+}
+
+/// It does if the label of the SKUs is merged down into it, or if it shows two of three signs.
+fn continues_header(row: &Record, main: &Record, sku: usize) -> bool {
+    let has_no_sku = row.cell(sku).text.is_empty();
+    let has_no_figures = row.filled().all(|(_, cell)| !count::could_be_one(cell));
+    let divides_a_label = main
+        .filled()
+        .any(|(column, _)| !main.begins_cell(column + 1) && row.begins_cell(column) && row.begins_cell(column + 1));
+    let signs = usize::from(has_no_sku) + usize::from(has_no_figures) + usize::from(divides_a_label);
+    let fits = row.flaw.is_none() && row.width <= main.width;
+    fits && (row.cell(sku).look.is_merged_with_above || signs >= 2)
 }
 
 impl Miss {
@@ -66,7 +135,7 @@ impl Miss {
     /// A title has fewer cells than the header, and a row of data has fewer that begin with a letter.
     fn likeness(&self) -> impl Ord + use<> {
         let words = self.names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count();
-        (self.row > 0, self.unfit.has_sku, self.names.len() > 1, words, Reverse(self.row))
+        (self.row > 0, self.unfit.sku.is_some(), self.names.len() > 1, words, Reverse(self.row))
     }
 
     pub fn explain(self, reader: &Reader) -> Unreadable {
@@ -84,7 +153,7 @@ impl Miss {
         if self.is_unsplit {
             last.message += ", with no comma, semicolon, tab or | between columns";
         }
-        Unreadable { errors, headers: self.names, sheets: Vec::new() }
+        Unreadable { errors: errors.into(), headers: self.names, sheets: Vec::new() }
     }
 }
 
@@ -102,7 +171,7 @@ fn per_location(header: &str, reader: &Reader) -> Option<String> {
     longest.map(|(_, pattern)| format!("count_column={pattern}"))
 }
 
-fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<String> {
-    let names = names.into_iter().filter(|name| !name.is_empty()).take(MOST_HEADERS_LISTED);
-    names.map(|name| name.chars().take(LONGEST_HEADER_LISTED).collect()).collect()
+fn listed<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Vec<String> {
+    let names = headings.into_iter().map(|heading| &heading.name).filter(|name| !name.is_empty());
+    names.take(MOST_HEADERS_LISTED).cloned().collect()
 }

@@ -32,6 +32,10 @@ pub const COMMITTED: Names = &["committed", "committednoteditable"];
 pub const OWN_EXPORT: Names = &["held", "safetystock"];
 /// Beside this, a `status` of 0 is out of stock.
 pub const MAGENTO: Names = &["sourcecode"];
+/// In Magento's products export, 0 here keeps a product off sale whatever its quantity.
+pub const IN_STOCK: Names = &["isinstock"];
+/// As a cell says it.
+pub const NO: Names = &["0", "false", "no", "n"];
 
 /// A count from which open orders are already taken.
 pub struct Net {

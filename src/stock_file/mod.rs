@@ -1,7 +1,7 @@
 //! Files of stock counts, with no I/O. An import takes four steps:
 //!
-//! 1. `text` or `workbook` splits the file into records.
-//! 2. `header` finds the row of headers, and `columns` says what each is for, going by the tables in `layouts`.
+//! 1. `text` or `workbook` splits the file into records, whose cells are as the file's owner sees them.
+//! 2. `header` finds the rows of headers, and `columns` says what each is for, going by the tables in `layouts`.
 //! 3. `rows` reads each record, which makes a [`Sheet`].
 //! 4. [`Sheet::place`] checks it against what exists, and gives each level one count.
 //!
@@ -13,9 +13,12 @@ mod count;
 mod doubts;
 mod export;
 mod faults;
+mod figures;
 mod header;
+mod headings;
 mod layouts;
 mod locations;
+mod number_format;
 mod options;
 mod place;
 mod record;
@@ -23,6 +26,7 @@ mod rows;
 mod sheet;
 mod spreadsheet;
 mod stray_locations;
+mod suspect_skus;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -31,13 +35,13 @@ mod workbook;
 pub use doubts::{Doubt, Doubts};
 use encoding_rs::{Encoding, UTF_8};
 pub use export::{DETAIL_HEADER, EXPORT_HEADER, MOVEMENTS_HEADER, write_detail, write_level, write_movement};
-pub use faults::{Fault, Faults, RowError};
+pub use faults::Faults;
 use locations::Locations;
 pub use options::{Options, as_flag};
 pub use place::{Catalogue, Committed};
 pub use sheet::{Placed, Sheet, Units};
 
-use crate::domain::{Location, LocationId};
+use crate::domain::{Fault, Location, LocationId, RowError, RowErrors};
 
 pub const MAX_BYTES: usize = 32 << 20;
 pub const MAX_ROWS: usize = 200_000;
@@ -58,7 +62,7 @@ pub type MayGoOn<'a> = &'a mut dyn FnMut(Size) -> bool;
 #[derive(Debug, Default)]
 pub struct Unreadable {
     /// At least one.
-    pub errors: Vec<RowError>,
+    pub errors: RowErrors,
     /// Those of its header, or of the row that is most like one.
     pub headers: Vec<String>,
     /// The sheets to choose from, if it is not clear which is meant.
@@ -78,7 +82,7 @@ impl Unreadable {
 
 impl From<RowError> for Unreadable {
     fn from(error: RowError) -> Self {
-        Self { errors: vec![error], ..Self::default() }
+        Self { errors: vec![error].into(), ..Self::default() }
     }
 }
 
@@ -88,19 +92,13 @@ pub struct Reader<'a> {
     locations: Locations<'a>,
     /// For the rows that name none.
     location: &'a str,
-    counts_only: bool,
 }
 
 impl<'a> Reader<'a> {
     /// `home` is where counts go if neither their rows nor the options say.
     pub fn new(options: &'a Options, locations: &'a [Location], home: &'a LocationId) -> Self {
         let location = options.location.as_ref().map_or(home.as_str(), |location| location.as_str());
-        Self { options, locations: Locations::new(locations), location, counts_only: false }
-    }
-
-    /// Passes over the columns that say what is unavailable or not tracked.
-    pub fn counts_only(self) -> Self {
-        Self { counts_only: true, ..self }
+        Self { options, locations: Locations::new(locations), location }
     }
 
     /// Where the rows go that name none, if there is such a location.

@@ -84,6 +84,11 @@ pub struct Options {
     #[arg(long, env = "EARMARK_IMPORT_SHEET", value_name = "NAME")]
     #[serde(skip_serializing_if = "is_default")]
     pub sheet: Option<String>,
+    /// Whether counts that a workbook hides or filters out stop the import, or are left out and reported
+    #[arg(long, env = "EARMARK_IMPORT_HIDDEN", value_enum, default_value_t)]
+    #[serde(skip_serializing_if = "is_default")]
+    #[param(inline)]
+    pub hidden: Hidden,
     /// The codes of the warnings that are not to stop it, between commas
     #[arg(long, env = "EARMARK_IMPORT_ACCEPT", value_enum, value_delimiter = ',', value_name = "CODE")]
     #[serde(skip_serializing_if = "is_default", with = "between_commas")]
@@ -124,6 +129,7 @@ choice!(Mode: Set or Replace);
 choice!(ShortRows: Refuse or Pad);
 choice!(Counted: Gross or Net);
 choice!(Repeats: Refuse or Sum);
+choice!(Hidden: Refuse or Skip);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, ValueEnum)]
 pub enum Decimal {
@@ -147,11 +153,6 @@ impl Options {
     /// Those that make one import differ from another. `accept` changes no count, so a retry may give it or not.
     pub fn defining(&self) -> Self {
         Self { accept: Vec::new(), ..self.clone() }
-    }
-
-    /// Saying a default aloud is no option.
-    pub fn are_defaults(&self) -> bool {
-        self.creates() && is_default(&Self { create: None, ..self.defining() })
     }
 
     /// Makes a store's location that of the rows which name none, unless the options say where those go.

@@ -3,8 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Doubt, Fault, Faults, Options, Placed, RowError, Sheet, Units, count::TOO_LARGE, locations::Locations,
-    options::Negative, quoted, sheet::Row, spreadsheet,
+    Doubt, Fault, Faults, Options, Placed, RowError, Sheet, Units,
+    count::TOO_LARGE,
+    faults::blame_hiding,
+    locations::Locations,
+    options::Negative,
+    quoted,
+    sheet::{Row, Spelling},
+    spreadsheet,
+    suspect_skus::SuspectSkus,
 };
 use crate::domain::{Location, LocationId, MAX_UNITS, Sku};
 
@@ -51,10 +58,10 @@ impl Sheet {
     /// One count for each level, in the file's order. It adds to the sheet's faults and doubts.
     pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
-        let mut counts = Vec::new();
+        let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         for level in self.levels(&rows, catalogue, &locations) {
             if let Some(placed) = level.count(catalogue, &self.options, &mut self.faults) {
-                self.doubt_level(&level, &placed, catalogue);
+                self.doubt_level(&level, &placed, catalogue, &suspects);
                 counts.push(placed);
             }
         }
@@ -81,7 +88,7 @@ impl Sheet {
                     place if place < levels.len() => levels[place].rows.push(row),
                     _ => levels.push(Level { location, rows: vec![row], spoiled_by: None }),
                 },
-                Err(error) => self.faults.add(error),
+                Err(error) => self.faults.add(blame_hiding(error.of(&row.sku), row.is_hidden)),
             }
         }
         for bad in self.uncounted.iter().filter(|row| row.is_bad) {
@@ -90,14 +97,16 @@ impl Sheet {
                 (Ok(location), true) => {
                     places.get(&(&bad.sku, location)).inspect(|place| levels[**place].spoiled_by = Some(bad.row));
                 }
-                (Err(why), false) => self.faults.add(RowError::new(bad.row, Fault::UnknownLocation, why).at(label)),
+                (Err(why), false) => {
+                    self.faults.add(RowError::new(bad.row, Fault::UnknownLocation, why).of(&bad.sku).at(label));
+                }
                 _ => {}
             }
         }
         levels
     }
 
-    fn doubt_level(&mut self, level: &Level, placed: &Placed, catalogue: &Catalogue) {
+    fn doubt_level(&mut self, level: &Level, placed: &Placed, catalogue: &Catalogue, suspects: &SuspectSkus) {
         let Placed { sku, location, units, .. } = placed;
         let mut raise = |doubt, row: usize, header: Option<&str>, found: Option<&str>| {
             let evidence = self.doubts.about(doubt);
@@ -105,6 +114,12 @@ impl Sheet {
             header.inspect(|header| evidence.is_under(header));
         };
         for row in &level.rows {
+            if row.is_hidden {
+                raise(Doubt::HiddenRows, row.row, None, Some(&row.units.count.to_string()));
+            }
+            if suspects.has(row) && catalogue.new.contains(sku) {
+                raise(Doubt::SuspectSku, row.row, None, None);
+            }
             if let Some(sign) = &row.not_for_sale {
                 raise(Doubt::OutOfStockStatus, row.row, Some(&sign.header), Some(&sign.cell));
             }
@@ -159,7 +174,8 @@ impl Level<'_> {
                     other if options.sums() => format!("{} cannot be added up without row {other}", level()),
                     other => format!("{} has different counts in row {} and row {other}", level(), first.row),
                 };
-                faults.add(RowError::new(row.row, Fault::DisagreeingRepeat, message).at(first.sku.as_str()));
+                let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
+                faults.add(blame_hiding(error, first.is_hidden || row.is_hidden));
             }
             return None;
         }
@@ -182,7 +198,9 @@ impl Level<'_> {
             _ => return Some(placed),
         };
         let message = format!("the count of {} comes to {}, which {why}", level(), placed.units.count);
-        self.rows.iter().for_each(|row| faults.add(RowError::new(row.row, kind, &message)));
+        for row in &self.rows {
+            faults.add(blame_hiding(RowError::new(row.row, kind, &message).of(&row.sku), row.is_hidden));
+        }
         None
     }
 }
@@ -202,11 +220,16 @@ fn check_sku(row: &Row, catalogue: &Catalogue, padded: Option<&Sku>, creates: bo
         return error(Fault::BadSku, format!("{} is a kit, whose stock is that of its components", quoted(text)));
     } else if !catalogue.new.contains(&row.sku) {
         return Ok(());
+    } else if let Spelling::Formatted(stored) = &row.spelling {
+        let (shown, fix) = (quoted(text), "format the column as text, and enter the SKU as it is meant");
+        let message = format!("the SKU {shown} is unknown, and its cell holds the number {stored}; {fix}");
+        return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
     }
+    let is_verbatim = row.spelling == Spelling::Verbatim;
     let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
-        (Some(spreadsheet::TOTAL), _) if !row.verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
-        (Some(artefact), _) if !row.verbatim => (Fault::DamagedSku, artefact.into()),
-        (None, Some(padded)) if !row.verbatim => {
+        (Some(spreadsheet::TOTAL), _) if !is_verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
+        (Some(artefact), _) if !is_verbatim => (Fault::DamagedSku, artefact.into()),
+        (None, Some(padded)) if !is_verbatim => {
             (Fault::DamagedSku, format!("{} after a spreadsheet has dropped its zeros", quoted(padded.as_str())))
         }
         _ if creates => return Ok(()),

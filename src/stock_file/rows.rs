@@ -3,15 +3,17 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    Doubts, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Units, Unreadable,
-    columns::{Columns, Counts, Sign, Source},
-    count::{self, Absence, NotACount},
+    DETAIL_HEADER, Doubts, EXPORT_HEADER, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Unreadable,
+    columns::{Columns, Counts, Source},
+    count::{self, Absence},
+    faults::blame_hiding,
+    figures::Figures,
     header::Header,
     layouts,
-    options::{Negative, Options, ShortRows, spelled},
+    options::{Hidden, Options, ShortRows},
     quoted,
     record::{Cell, Kind, Record},
-    sheet::{NotForSale, Row, Uncounted},
+    sheet::{NotForSale, Row, Spelling, Uncounted},
     spreadsheet,
     stray_locations::StrayLocations,
 };
@@ -34,7 +36,7 @@ pub fn read(
         shared: HashSet::new(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
-    for record in records.filter(|record| record.row > header.row || record.flaw.is_some()) {
+    for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
         let sources = match &columns.counts {
             Counts::One(source) => vec![source],
             Counts::PerLocation(sources) => record.filled().filter_map(|(column, _)| sources.get(&column)).collect(),
@@ -51,7 +53,7 @@ pub fn read(
         }
         let before = rows.sheet.rows.len();
         if let Err(error) = rows.check_shape(&record).and_then(|()| rows.add(&record, &sources)) {
-            rows.sheet.faults.add(error);
+            rows.sheet.faults.add(blame_hiding(error, record.is_hidden && record.flaw.is_none()));
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
@@ -63,21 +65,23 @@ pub fn read(
 
 fn empty_sheet(header: &Header, options: &Options) -> Sheet {
     let columns = &header.columns;
-    let first_count = match &columns.counts {
-        Counts::One(source) => source.count.first(),
-        Counts::PerLocation(sources) => sources.keys().next(),
-    };
+    let names = Vec::from_iter(header.headings.iter().map(|heading| heading.name.as_str()));
+    let is_export = |export: &&str| export.trim_end().split(',').eq(names.iter().copied());
     Sheet {
         options: options.clone(),
         header_row: header.row,
-        headers: header.listed(0..header.names.len()),
+        headers: header.listed(0..names.len()),
         unused_columns: header.listed(columns.unused.iter().copied()),
         faults: Faults::new(options),
         doubts: Doubts::default(),
         rows: Vec::new(),
+        left_out: Vec::new(),
         uncounted: Vec::new(),
-        net_column: header.listed(first_count.copied().filter(|_| columns.is_net && !options.is_net())).pop(),
+        net_column: header
+            .listed(columns.counts.columns().next().filter(|_| columns.is_net && !options.is_net()))
+            .pop(),
         committed_column: header.listed(columns.committed).pop(),
+        is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
 }
 
@@ -95,7 +99,7 @@ struct Rows<'a> {
 impl Rows<'_> {
     /// A cell too many or too few moves the others into the wrong columns.
     fn check_shape(&self, record: &Record) -> Result<(), RowError> {
-        let width = self.header.names.len();
+        let width = self.header.headings.len();
         let is_loose = |cell: Cell| cell.kind == Kind::LooseQuote;
         let fix = match record.filled().any(|(_, cell)| is_loose(cell)) {
             true => "remove the space before each opening quote",
@@ -117,40 +121,61 @@ impl Rows<'_> {
 
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
-        let (text, verbatim) = spreadsheet::unmark(cell.text);
-        let bad_sku = |kind, why: &str| RowError::new(row, kind, format!("the SKU {} {why}", quoted(text))).at(text);
-        let sku = match cell.kind {
-            Kind::Unusable(why) => Err(bad_sku(Fault::DamagedSku, why)),
-            _ => Sku::parse(text).map_err(|why| bad_sku(Fault::BadSku, &why.0)),
-        };
-        if let (Ok(sku), Counts::PerLocation(_)) = (&sku, &self.columns.counts) {
-            self.sheet.uncounted.push(Uncounted { row, sku: sku.clone(), label: None, is_bad: false });
-        }
-        if text.is_empty() || sources.is_empty() {
-            self.skip(row, if text.is_empty() { count::NO_SKU } else { count::NO_COUNT });
+        // A title or the label of a total may be merged across the column of SKUs.
+        if cell.text.is_empty() || cell.is_merged_with_left {
+            self.skip(row, count::NO_SKU);
             return Ok(());
         }
-        for source in sources {
-            let label = self.label(record, source);
-            let column = source.count.iter().copied().find(|column| !record.cell(*column).text.is_empty());
-            let column = column.unwrap_or(source.count[0]);
-            if let Some(absence) = count::absent(record.cell(column).text).or_else(|| self.untracked(record)) {
-                self.skip(row, absence);
-                let uncounted = sku.clone().map(|sku| Uncounted { row, sku, label: Some(label), is_bad: false });
-                self.sheet.uncounted.extend(uncounted);
-                continue;
+        let sku = read_sku(row, cell);
+        if let (Ok((sku, _)), Counts::PerLocation(_)) = (&sku, &self.columns.counts) {
+            self.sheet.uncounted.push(Uncounted { row, sku: sku.clone(), label: None, is_bad: false });
+        }
+        if sources.is_empty() {
+            self.skip(row, count::NO_COUNT);
+        }
+        sources.iter().try_for_each(|source| self.add_count(record, source, &sku))
+    }
+
+    /// The error is the SKU's, which matters only in a row that has a count.
+    fn add_count(
+        &mut self,
+        record: &Record,
+        source: &Source,
+        sku: &Result<(Sku, Spelling), RowError>,
+    ) -> Result<(), RowError> {
+        let (row, label) = (record.row, self.label(record, source));
+        let column = source.count.iter().copied().find(|column| !record.cell(*column).text.is_empty());
+        let column = column.unwrap_or(source.count[0]);
+        // A hidden column that is named is meant, but a pattern does not name it.
+        let is_hidden = record.is_hidden || source.label.is_some() && record.cell(column).look.is_in_hidden_column;
+        let is_left_out = is_hidden && self.options.hidden == Hidden::Skip;
+        let figures = Figures { record, header: self.header, options: self.options };
+        let absence = self.absence(record, column);
+        let units = absence.is_none().then(|| figures.units(column, source.unavailable));
+
+        let is_placed = self.columns.location.is_none_or(|column| record.cell(column).kind != Kind::Uncalculated);
+        let uncounted =
+            |sku: &Sku, is_bad| Uncounted { row, sku: sku.clone(), label: is_placed.then(|| label.clone()), is_bad };
+        if let Some(absence) = absence.or(is_left_out.then_some(count::HIDDEN)) {
+            self.skip(row, absence);
+            self.sheet.uncounted.extend(sku.iter().map(|(sku, _)| uncounted(sku, false)));
+        }
+        match (units, sku) {
+            (Some(Ok(units)), Ok((sku, spelling))) => {
+                let not_for_sale = figures.says_not_for_sale(units).map(|(column, cell)| {
+                    let header = self.share(self.header.name(column));
+                    Box::new(NotForSale { header, cell: cell.text.chars().take(60).collect() })
+                });
+                let (sku, spelling) = (sku.clone(), spelling.clone());
+                let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
+                rows.push(Row { row, sku, spelling, is_hidden, label, units, not_for_sale });
             }
-            let sku = sku.clone()?;
-            match self.units(record, column, source.unavailable) {
-                Ok(units) => {
-                    let not_for_sale = self.not_for_sale(record, units);
-                    self.sheet.rows.push(Row { row, sku, verbatim, label, units, not_for_sale });
-                }
-                Err(error) => {
-                    self.sheet.faults.add(error);
-                    self.sheet.uncounted.push(Uncounted { row, sku, label: Some(label), is_bad: true });
-                }
+            (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
+            (Some(Err(error)), Ok((sku, _))) if !is_left_out => {
+                self.sheet.faults.add(blame_hiding(error.of(sku), is_hidden));
+                self.sheet.uncounted.push(uncounted(sku, true));
             }
+            _ => {}
         }
         Ok(())
     }
@@ -159,84 +184,26 @@ impl Rows<'_> {
         self.sheet.faults.skipped.push(Skipped { row, kind: kind.into(), reason: reason.into() });
     }
 
-    fn untracked(&self, record: &Record) -> Option<Absence> {
-        let (column, tracker) = self.columns.tracker?;
-        tracker.off.contains(&layouts::letters(record.cell(column).text).as_str()).then_some(count::NOT_TRACKED)
-    }
-
-    fn units(&self, record: &Record, column: usize, unavailable: Option<usize>) -> Result<Units, RowError> {
-        // The rule about negatives waits until all that belongs to the count is added.
-        let count = self.figure(record, column, self.options.is_net() || self.options.sums())?;
-        let unavailable = match unavailable.map(|column| (column, self.columns.signs.get(&column))) {
-            None => None,
-            Some((column, Some(sign))) if *sign != Sign::Units => {
-                Some(self.unsellable(*sign, record.cell(column), count))
-            }
-            Some((column, _)) if count::absent(record.cell(column).text).is_some() => None,
-            Some((column, _)) => Some(self.figure(record, column, false)?),
-        };
-        // The file's other figures are from before a recount.
-        let most = if self.columns.recount == Some(column) { count.max(0) } else { i64::MAX };
-        let committed = self.columns.committed.map_or(0, |column| self.at_most(record.cell(column)));
-        Ok(Units { count, unavailable: unavailable.map(|units| units.min(most)), committed })
-    }
-
-    fn figure(&self, record: &Record, column: usize, may_be_negative: bool) -> Result<i64, RowError> {
+    /// Why the row has no count in this column, if it has none.
+    fn absence(&self, record: &Record, column: usize) -> Option<Absence> {
         let cell = record.cell(column);
-        let error = |kind, why: &str| {
-            let is_plain = matches!(&self.columns.counts, Counts::One(source) if source.count.contains(&column));
-            let under = if is_plain { String::new() } else { format!(" under {}", quoted(&self.header.names[column])) };
-            RowError::new(record.row, kind, format!("the count {}{under} {why}", quoted(cell.text))).at(cell.text)
-        };
-        if !may_be_negative && count::is_below_zero(cell.text) {
-            return (self.options.negative == Negative::Zero)
-                .then_some(0)
-                .ok_or_else(|| error(Fault::NegativeCount, "is below zero"));
-        }
-        count::parse(cell, self.options.decimal).map_err(|not_a_count| match not_a_count {
-            NotACount::Because(why) => error(Fault::BadCount, why),
-            NotACount::Ambiguous { by_point, by_comma } => {
-                let (point, comma) = (spelled("decimal=."), spelled("decimal=,"));
-                let why = format!("is ambiguous: it is {by_point} with {point}, and {by_comma} with {comma}");
-                let fix = if by_point.fract() == 0.0 { "decimal=." } else { "decimal=," };
-                RowError { fix: Some(fix.into()), ..error(Fault::BadCount, &why) }
-            }
-        })
-    }
-
-    /// A figure that only raises a doubt. Of two readings it is the larger, and with none it is 0.
-    fn at_most(&self, cell: Cell) -> i64 {
-        match count::parse(cell, self.options.decimal) {
-            Ok(units) => units.max(0),
-            Err(NotACount::Ambiguous { by_point, by_comma }) => by_point.max(by_comma) as i64,
-            Err(NotACount::Because(_)) => 0,
-        }
-    }
-
-    /// How many of a row's units the cell says cannot be sold.
-    fn unsellable(&self, sign: Sign, cell: Cell, count: i64) -> i64 {
-        let is_all = match sign {
-            Sign::Units => return self.at_most(cell).min(count),
-            Sign::MagentoStatus if count::parse(cell, None) == Ok(0) => true,
-            Sign::MagentoStatus | Sign::Status => layouts::says_not_for_sale(cell.text),
-        };
-        if is_all { count.max(0) } else { 0 }
-    }
-
-    fn not_for_sale(&mut self, record: &Record, units: Units) -> Option<Box<NotForSale>> {
-        let says_more = |(column, cell): &(usize, Cell)| {
-            let unsellable =
-                self.columns.signs.get(column).map_or(0, |sign| self.unsellable(*sign, *cell, units.count));
-            unsellable > units.unavailable.unwrap_or(0)
-        };
-        let (column, cell) = record.filled().find(says_more)?;
-        let header = self.header.listed([column]).concat();
-        Some(Box::new(NotForSale { header: self.share(&header), cell: cell.text.chars().take(60).collect() }))
+        let names_a_level =
+            || self.columns.location.into_iter().chain([self.columns.sku]).any(|it| record.begins_cell(it));
+        let continues_row_above = cell.look.is_merged_with_above && !names_a_level();
+        let is_title = cell.is_merged_with_left && !count::could_be_one(cell);
+        let is_untracked = self.columns.tracker.is_some_and(|(column, tracker)| {
+            tracker.off.contains(&layouts::letters(record.cell(column).text).as_str())
+        });
+        count::absent(cell.text)
+            .or((continues_row_above || is_title).then_some(count::NO_COUNT))
+            .or(is_untracked.then_some(count::NOT_TRACKED))
     }
 
     fn label(&mut self, record: &Record, source: &Source) -> Arc<str> {
-        let in_row = self.columns.location.map_or("", |column| spreadsheet::unmark(record.cell(column).text).0);
-        let label = source.label.as_deref().unwrap_or(in_row);
+        let cell = self.columns.location.map(|column| record.cell(column));
+        let shown = cell.map(|cell| cell.shown().unwrap_or(cell.text.into())).unwrap_or_default();
+        let label = source.label.as_deref().unwrap_or(spreadsheet::unmark(&shown).0);
+        self.sheet.is_laid_out_as_export &= !label.is_empty();
         self.share(if label.is_empty() { self.location } else { label })
     }
 
@@ -247,4 +214,17 @@ impl Rows<'_> {
             text
         })
     }
+}
+
+fn read_sku(row: usize, cell: Cell) -> Result<(Sku, Spelling), RowError> {
+    let error = |kind, text, why: &str| RowError::new(row, kind, format!("the SKU {} {why}", quoted(text))).at(text);
+    let shown = cell.shown().map_err(|why| error(Fault::DamagedSku, cell.text, why).with_own_advice())?;
+    let (text, is_marked) = if cell.kind == Kind::Protected { (&*shown, true) } else { spreadsheet::unmark(&shown) };
+    let is_amount = cell.kind == Kind::Number && cell.look.format.as_ref().is_some_and(|it| it.is_for_amounts());
+    let spelling = match is_marked {
+        true => Spelling::Verbatim,
+        false if is_amount && text != cell.text => Spelling::Formatted(cell.text.into()),
+        false => Spelling::Plain,
+    };
+    Ok((Sku::parse(text).map_err(|why| error(Fault::BadSku, text, &why.0))?, spelling))
 }

@@ -1,14 +1,8 @@
 //! A file's rows, read but not yet checked against what exists.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashSet, sync::Arc};
 
-use super::{
-    Doubts, Faults, Options,
-    locations::{Locations, fold},
-};
+use super::{Doubts, Faults, Options, locations::Locations};
 use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
 #[derive(Debug)]
@@ -20,12 +14,16 @@ pub struct Sheet {
     pub faults: Faults,
     pub doubts: Doubts,
     pub(super) rows: Vec<Row>,
+    /// The counts that `hidden=skip` leaves out. A total may include them.
+    pub(super) left_out: Vec<Row>,
     /// The rows that name a level and give it no count.
     pub(super) uncounted: Vec<Uncounted>,
     /// The header of the counts, if the layout says that they are net of orders and the caller has not.
     pub(super) net_column: Option<String>,
     /// The header of the column that says how many of the counted units are sold.
     pub(super) committed_column: Option<String>,
+    /// It has the header of Earmark's export, and like that has a location in each row.
+    pub(super) is_laid_out_as_export: bool,
 }
 
 /// One count in a row.
@@ -33,12 +31,22 @@ pub struct Sheet {
 pub(super) struct Row {
     pub row: usize,
     pub sku: Sku,
-    /// The SKU was marked as text, so it is meant as it stands, however it looks.
-    pub verbatim: bool,
+    pub spelling: Spelling,
+    pub is_hidden: bool,
     /// A location's ID or name.
     pub label: Arc<str>,
     pub units: Units,
     pub not_for_sale: Option<Box<NotForSale>>,
+}
+
+/// How a row came by its SKU's text.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Spelling {
+    Plain,
+    /// It was marked as text, so it is meant as it stands, however it looks.
+    Verbatim,
+    /// A format for amounts shows it for a number that is stored like this.
+    Formatted(Box<str>),
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -106,7 +114,10 @@ impl Named<'_> {
 impl Sheet {
     /// Those that it counts, in order.
     pub fn skus(&self) -> Vec<&Sku> {
-        Vec::from_iter(BTreeSet::from_iter(self.rows.iter().map(|row| &row.sku)))
+        let mut skus = Vec::from_iter(self.rows.iter().map(|row| &row.sku));
+        skus.sort();
+        skus.dedup();
+        skus
     }
 
     pub fn row_count(&self) -> usize {
@@ -127,22 +138,5 @@ impl Sheet {
         let counted = self.rows.iter().map(|row| (&row.sku, Some(&row.label)));
         let all = counted.chain(self.uncounted.iter().map(|row| (&row.sku, row.label.as_ref())));
         Named { levels: all.map(|(sku, label)| (sku, label.and_then(|label| locations.find(label).ok()))).collect() }
-    }
-
-    /// The location that each of the file's labels names. None if one of them names none.
-    pub fn labels(&self, locations: &[Location]) -> Option<BTreeMap<String, LocationId>> {
-        let locations = Locations::new(locations);
-        let labels: HashSet<&str> = self.rows.iter().map(|row| &*row.label).collect();
-        labels.into_iter().map(|label| Some((label.into(), locations.find(label).ok()?.clone()))).collect()
-    }
-
-    /// Places the rows of a sheet with no options where these labels say, and checks nothing. None if one is missing.
-    pub fn place_by(&self, labels: &BTreeMap<String, LocationId>) -> Option<Vec<Placed>> {
-        let in_any_case: HashMap<_, _> = labels.iter().map(|(label, location)| (fold(label), location)).collect();
-        let location = |row: &Row| labels.get(&*row.label).or_else(|| in_any_case.get(&fold(&row.label)).copied());
-        let mut seen = HashSet::new();
-        let is_first =
-            |row: &&Row| seen.insert((row.sku.clone(), location(row), row.units.count, row.units.unavailable));
-        self.rows.iter().filter(is_first).map(|row| Some(row.at(location(row)?))).collect()
     }
 }

@@ -30,6 +30,12 @@ pub fn unmark(cell: &str) -> (&str, bool) {
     }
 }
 
+/// The text in a formula such as `="00123"`, which other programs write for a spreadsheet to keep the zeros.
+pub fn protected_text(cell: &str) -> Option<String> {
+    let text = cell.strip_prefix("=\"")?.strip_suffix('"')?;
+    text.split("\"\"").all(|piece| !piece.contains('"')).then(|| text.replace("\"\"", "\""))
+}
+
 /// What the text looks like, if that is something a spreadsheet leaves where a SKU should be.
 pub fn artefact(text: &str) -> Option<&'static str> {
     let text = text.to_ascii_lowercase();

@@ -24,7 +24,7 @@ impl<'a> StrayLocations<'a> {
     pub fn watch(header: &'a Header, reader: &'a Reader) -> Self {
         let options = reader.options;
         let suspect = |column: &usize| {
-            let name = &header.names[*column];
+            let name = header.name(*column);
             let by_header = match options.count_pattern() {
                 Some(_) if options.location_columns => is_about_a_location(name, true),
                 Some(pattern) => location_in(name, pattern).is_some() || is_about_a_location(name, false),

@@ -1,7 +1,7 @@
 //! Reads text whose cells are separated by commas or the like.
 //!
-//! The csv crate passes over empty lines and lets a quote that is never closed swallow the rest of the file, both in
-//! silence. The first would put row numbers out and the second would lose rows, so both are watched for here.
+//! The csv crate passes over empty lines, and lets a stray quote swallow the rows after it, both in silence. The first
+//! would put row numbers out and the second would lose rows, so both are watched for here.
 
 use std::io::Read;
 
@@ -9,13 +9,38 @@ use csv::{ReaderBuilder, StringRecord};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{
-    Fault, MayGoOn, Reader, RowError, Sheet, Size, Unreadable,
+    Fault, MAX_ROWS, MayGoOn, Reader, RowError, Sheet, Size, Unreadable,
     header::{Header, Miss},
-    record::{Kind, MAX_ROW_BYTES, Record},
-    rows,
+    record::{Kind, Look, MAX_ROW_BYTES, Record},
+    rows, spreadsheet,
 };
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
+
+#[derive(Clone, Copy)]
+struct Dialect {
+    separator: u8,
+    /// If not, a quote is a character like any other.
+    has_quoting: bool,
+}
+
+impl Dialect {
+    fn usual(separator: u8) -> Self {
+        Self { separator, has_quoting: true }
+    }
+
+    /// Some tab-separated files, such as Amazon's reports, quote nothing, so an inch mark is only that. One is taken
+    /// to be so if more of its rows then have the header's number of cells.
+    fn of(text: &str, separator: u8, header: &Header) -> Self {
+        let (quoted, unquoted) = (Self::usual(separator), Self { separator, has_quoting: false });
+        let whole_rows = |dialect| {
+            let is_whole = |record: &Record| record.flaw.is_none() && record.width == Some(header.headings.len());
+            split(text, dialect).take(2 * MAX_ROWS).filter(is_whole).count()
+        };
+        let may_quote_nothing = separator == b'\t' && text.contains('"');
+        if may_quote_nothing && whole_rows(unquoted) > whole_rows(quoted) { unquoted } else { quoted }
+    }
+}
 
 pub fn read(
     bytes: &[u8],
@@ -35,14 +60,14 @@ pub fn read(
         return Err(undecodable(&text, found.map_or(b',', |(_, separator)| separator), encoding).into());
     }
     let (header, separator) = found.map_err(|miss| miss.explain(reader))?;
-    rows::read(split(&text, separator), &header, reader, may_go_on)
+    rows::read(split(&text, Dialect::of(&text, separator, &header)), &header, reader, may_go_on)
 }
 
 /// The separator is the first with which there is a header.
 fn find_header(text: &str, reader: &Reader) -> Result<(Header, u8), Miss> {
     let mut nearest = Miss::default();
     for separator in SEPARATORS {
-        match Header::find(split(text, separator), reader) {
+        match Header::find(split(text, Dialect::usual(separator)), reader) {
             Ok(header) => return Ok((header, separator)),
             Err(miss) => nearest = nearest.or_likelier(miss),
         }
@@ -57,14 +82,20 @@ fn undecodable(text: &str, separator: u8, encoding: &'static Encoding) -> RowErr
          (--encoding windows-1252, or Content-Type: text/csv; charset=windows-1252)",
         encoding.name()
     );
-    RowError::new(split(text, separator).find(damaged).map_or(1, |record| record.row), Fault::BadFile, message)
+    let row = split(text, Dialect::usual(separator)).find(damaged).map_or(1, |record| record.row);
+    RowError::new(row, Fault::BadFile, message)
 }
 
 /// Every record that has something in it.
-fn split(text: &str, separator: u8) -> impl Iterator<Item = Record> {
+fn split(text: &str, Dialect { separator, has_quoting }: Dialect) -> impl Iterator<Item = Record> {
     // Only an open quote reads on through both of these line ends.
     let input = text.as_bytes().chain(&b"\n\n"[..]).take(0);
-    let mut reader = ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(input);
+    let mut reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .quoting(has_quoting)
+        .from_reader(input);
     let (mut cells, mut row, mut is_cut_off) = (StringRecord::new(), 0, false);
     std::iter::from_fn(move || {
         while !is_cut_off {
@@ -83,21 +114,35 @@ fn split(text: &str, separator: u8) -> impl Iterator<Item = Record> {
                 break;
             }
             if !cells.as_slice().trim().is_empty() {
-                let is_unclosed = reader.position().byte() as usize == text.len() + 2;
-                return Some(record(row, &cells, is_unclosed));
+                let (mut record, end) = (record(row, &cells, has_quoting), reader.position().byte() as usize);
+                record.flaw = match end == text.len() + 2 {
+                    true => Some("a quote opens here and is never closed".into()),
+                    false => stray_quote(&text[start..end.min(text.len())], &cells),
+                };
+                return Some(record);
             }
         }
         None
     })
 }
 
-fn record(row: usize, cells: &StringRecord, is_unclosed: bool) -> Record {
+/// A cell over several lines whose quotes are not as CSV has them was opened by accident, and has other rows in it.
+fn stray_quote(written: &str, cells: &StringRecord) -> Option<String> {
+    let is_stray = |cell: &str| !written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+    let has_lines = |text: &&str| text.contains(['\n', '\r']);
+    let is_flawed = cells.iter().find(has_lines).is_some_and(is_stray);
+    is_flawed.then(|| "a quote opens here and takes in the rows after it; remove it, or put the cell in quotes".into())
+}
+
+fn record(row: usize, cells: &StringRecord, has_quoting: bool) -> Record {
     let mut record = Record::new(row);
     record.width = Some(cells.len());
-    record.flaw = is_unclosed.then(|| "a quote opens here and is never closed".into());
     for (column, cell) in cells.iter().enumerate() {
-        let is_loose = cell.starts_with(' ') && cell.trim_start().starts_with('"');
-        record.set(column, cell, if is_loose { Kind::LooseQuote } else { Kind::Text });
+        let is_loose = has_quoting && cell.starts_with(' ') && cell.trim_start().starts_with('"');
+        match spreadsheet::protected_text(cell.trim()) {
+            Some(text) => record.set(column, &text, Kind::Protected, Look::default()),
+            None => record.set(column, cell, if is_loose { Kind::LooseQuote } else { Kind::Text }, Look::default()),
+        }
     }
     record
 }

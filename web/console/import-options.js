@@ -29,6 +29,7 @@ const SWITCHES = [
   { name: "bad_rows", value: "skip", label: "Skip bad rows, and import the rest" },
   { name: "negative", value: "zero", label: "Take a negative count as 0" },
   { name: "short_rows", value: "pad", label: "Take cells missing at a row’s end as blank" },
+  { name: "hidden", value: "skip", label: "Leave out what a workbook hides or filters out" },
   { name: "create", value: false, label: "Do not create new SKUs" },
   { name: "mode", value: "replace", label: "Set to 0 whatever the file leaves out at its locations" },
 ];

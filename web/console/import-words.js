@@ -27,6 +27,7 @@ export const FAULTS = {
   not_stocked: "it is not stocked there",
   not_tracked: "its stock is not tracked",
   unlimited: "its stock is unlimited",
+  hidden: "it is hidden",
   on_parent: "its parent product has its stock",
 };
 
@@ -34,13 +35,17 @@ export const FAULTS = {
 export const DOUBTS = {
   below_promised: "The count is below what is held and sold",
   committed_units: "The file says that more is sold than Earmark has orders for, so those units would go on sale again",
+  hidden_rows: "The sheet hides these counts, or filters them out",
   mass_zeroing: "Much of your stock is not in the file, and would be set to 0",
   net_of_orders: "This kind of file leaves out what is sold and not yet shipped, which is still on the shelf",
   nothing_counted: "Every row is skipped",
   out_of_stock_status: "The file says that these units are not for sale, and they would go on sale",
+  predates_shipment:
+    "These counts are just what there was before a recent shipment, whose units would go on sale again. If the file is older than that, say when it was counted",
   repeated_rows: "A SKU has the same count twice at one location",
   retired_sku: "A retired SKU would come back",
   sku_case: "A new SKU differs from another only in upper or lower case",
+  suspect_sku: "A new SKU looks like a list of SKUs, or like the label of a total",
   unused_location_column: "A column that is not used seems to name locations",
 };
 
@@ -51,6 +56,7 @@ const CHOICES = {
   count_column: "Take the counts from “#”",
   counts: "Add the sold units to the counts",
   decimal: "“#” is the decimal mark",
+  hidden: "Leave out what is hidden",
   location_column: "Take the locations from “#”",
   location_columns: "Each location has a column of its own",
   mode: "Leave what is not in the file as it is",
@@ -77,16 +83,17 @@ function choices(fixes, choose) {
 
 /** @param {import("./request.js").Problem} problem @param {Choose} choose */
 export function refusalNotice(problem, choose) {
-  const { errors, headers, sheets } = problem.body;
+  const { errors, more_errors, headers, sheets } = problem.body;
   const ofSheets = (sheets ?? []).map((name) => ["sheet", name]);
   if (ofSheets.length) return notice("warn", "Which sheet has the counts?", choices(ofSheets, choose));
-  const fixes = (errors ?? []).flatMap(({ fix }) =>
-    fix?.startsWith("decimal") ? ["decimal=.", "decimal=,"] : (fix ?? []),
+  const fixes = (errors ?? []).flatMap(({ fix, message }) =>
+    message.includes("is ambiguous") ? ["decimal=.", "decimal=,"] : (fix ?? []),
   );
   return notice(
     "bad",
     explain(problem),
     errors && rowList(errors),
+    !!more_errors && h("p", {}, `There are ${counted(more_errors, "more error")}.`),
     !!headers?.length && h("p", {}, `Its headers are ${quoted(headers)}.`),
     choices(
       [...new Set(fixes)].map((fix) => fix.split("=")),
@@ -110,8 +117,13 @@ export function doubtNotice({ code, rows, blocks, examples, columns, fixes }, ch
   );
 }
 
-/** @param {{row: number, kind: string, cell?: string | null}[]} rows */
-export const rowList = (rows) =>
-  bullets(
-    rows.slice(0, ROWS_SHOWN).map(({ row, kind, cell }) => `Row ${row}: ${FAULTS[kind]}${cell ? ` (“${cell}”)` : ""}.`),
-  );
+/** @param {{row: number, kind: string, sku?: string | null, cell?: string | null, message?: string, fix?: string | null}} row */
+function rowText({ row, kind, sku, cell, message, fix }) {
+  // With no choice to offer for a cell, only the service's own words say how to mend it.
+  const mustBeMended = message && !fix && ["bad_count", "damaged_sku"].includes(kind);
+  const why = mustBeMended ? message : FAULTS[kind] + (cell ? ` (“${cell}”)` : "");
+  return `Row ${row}: ${why}.${sku && sku !== cell ? ` Its SKU is “${sku}”.` : ""}`;
+}
+
+/** @param {Parameters<typeof rowText>[0][]} rows */
+export const rowList = (rows) => bullets(rows.slice(0, ROWS_SHOWN).map(rowText));

@@ -1502,6 +1502,7 @@ export interface components {
             field?: string | null;
             headers?: string[] | null;
             lines?: components["schemas"]["Shortage"][] | null;
+            more_errors?: number | null;
             scopes?: components["schemas"]["Scope"][] | null;
             sheets?: string[] | null;
             skus?: components["schemas"]["Sku"][] | null;
@@ -1620,6 +1621,7 @@ export interface components {
             kind: components["schemas"]["RowFault"];
             message: string;
             row: number;
+            sku?: components["schemas"]["Sku"] | null;
         };
         RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
         Scope: "read" | "reserve" | "sell" | "orders" | "stock" | "admin";
@@ -2292,6 +2294,7 @@ export interface operations {
                 repeats?: "refuse" | "sum";
                 decimal?: "." | ",";
                 sheet?: string;
+                hidden?: "refuse" | "skip";
                 accept?: string;
             };
             header?: {

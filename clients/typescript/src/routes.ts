@@ -188,6 +188,7 @@ export class Routes extends Transport {
           "repeats",
           "decimal",
           "sheet",
+          "hidden",
           "accept",
         ],
       },

@@ -913,6 +913,8 @@ export interface components {
             headers?: string[] | null;
             /** @description With `insufficient_stock`, `exceeds_order`, `exceeds_inbound` and `not_reversible`: the lines that are short. */
             lines?: components["schemas"]["Shortage"][] | null;
+            /** @description From an import: how many errors there are besides those, if any. */
+            more_errors?: number | null;
             /** @description With `forbidden`: the scopes of which the key needs one. */
             scopes?: components["schemas"]["Scope"][] | null;
             /** @description From the import of a workbook: the sheets to choose from. */
@@ -1095,11 +1097,12 @@ export interface components {
         RowError: {
             /** @description The SKU, location or count at fault, if it is one cell. At most 128 characters of it. */
             cell?: string | null;
-            /** @description The parameter that gets past it, such as `short_rows=pad`. */
+            /** @description The parameter that gets past it, such as `short_rows=pad`. Absent if none is sure to import what was meant. */
             fix?: string | null;
             kind: components["schemas"]["RowFault"];
             message: string;
             row: number;
+            sku?: components["schemas"]["Sku"] | null;
         };
         /** @enum {string} */
         RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
@@ -1125,8 +1128,8 @@ export interface components {
         /** @description A row that sets no count. */
         Skipped: {
             /**
-             * @description `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, or the `kind` of a bad row. Empty in
-             *     the replay of an import that did not keep it.
+             * @description `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+             *     Empty in the replay of an import that did not keep it.
              */
             kind: string;
             reason: string;
@@ -1240,8 +1243,8 @@ export interface components {
             blocks: boolean;
             /**
              * @description Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-             *     `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku` and `mass_zeroing`. `below_promised` and
-             *     `nothing_counted` never do.
+             *     `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
+             *     `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
              */
             code: string;
             /** @description The headers that it is about. */
@@ -1532,6 +1535,11 @@ export interface components {
             decimal?: "." | ",";
             /** @description Which sheet of a workbook, if several have a table */
             sheet?: string;
+            /**
+             * @description Whether counts that a workbook hides or filters out stop the import, or are left out and reported
+             * @enum {string}
+             */
+            hidden?: "refuse" | "skip";
             /** @description The codes of the warnings that are not to stop it, between commas */
             accept?: string;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */

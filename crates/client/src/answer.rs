@@ -114,6 +114,9 @@ pub struct Problem {
     /// For an import.
     #[serde(default)]
     pub errors: Vec<RowError>,
+    /// For an import: how many errors there are besides those.
+    #[serde(default)]
+    pub more_errors: u64,
     /// For `unknown_sku`.
     #[serde(default)]
     pub skus: Vec<String>,
@@ -149,6 +152,8 @@ pub struct RowError {
     pub message: String,
     #[serde(default)]
     pub kind: String,
+    /// The row's, if that can be read.
+    pub sku: Option<String>,
     /// The parameter that gets past it.
     pub fix: Option<String>,
 }

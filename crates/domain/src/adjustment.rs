@@ -38,7 +38,7 @@ pub(crate) fn standard_location() -> LocationId {
 }
 
 /// One line per level, sorted.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<AdjustmentLine>")]
 #[schema(
     min_items = 1,
@@ -59,12 +59,7 @@ impl AdjustmentLines {
 impl AdjustmentRequest {
     /// The same request in parts of this many SKUs, in their order.
     pub fn parts(&self, skus_each: usize) -> impl Iterator<Item = Self> {
-        let mut by_sku = self.lines.chunk_by(|a, b| a.sku == b.sku).peekable();
-        std::iter::from_fn(move || {
-            by_sku.peek()?;
-            let lines = AdjustmentLines(by_sku.by_ref().take(skus_each).flatten().cloned().collect());
-            Some(self.with(lines))
-        })
+        runs_of_skus(&self.lines, skus_each, |line| &line.sku).map(|lines| self.with(AdjustmentLines(lines.into())))
     }
 
     /// The same request with only the lines that are wanted.
@@ -75,6 +70,14 @@ impl AdjustmentRequest {
     fn with(&self, lines: AdjustmentLines) -> Self {
         Self { lines, reason: self.reason.clone(), ..*self }
     }
+}
+
+/// Splits lines that are in order of SKU into runs of this many SKUs.
+pub(crate) fn runs_of_skus<T>(mut lines: &[T], skus_each: usize, sku: fn(&T) -> &Sku) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let size = lines.chunk_by(|a, b| sku(a) == sku(b)).take(skus_each).map(<[T]>::len).sum();
+        lines.split_off(..size).filter(|run| !run.is_empty())
+    })
 }
 
 fn merge(twins: &[AdjustmentLine]) -> Result<AdjustmentLine, Invalid> {
@@ -132,7 +135,7 @@ pub struct AdjustmentRequest {
     /// True refuses a delta that takes units which are held or committed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub free_only: bool,
-    /// Stands for the request's own fingerprint, in an import whose lines depend on what the ledger has.
+    /// An import is known by its file and options, and not by its lines.
     #[serde(skip)]
     pub of_file: Option<Fingerprint>,
 }

@@ -11,7 +11,6 @@ use crate::{LocationId, Sku};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct ImportNotes {
-    /// Empty for an import with no option, whose file alone says which rows it skips.
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<Warning>,
     /// How many of its lines are for levels that no row named.
@@ -26,8 +25,8 @@ pub struct ImportNotes {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Skipped {
     pub row: usize,
-    /// `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, or the `kind` of a bad row. Empty in
-    /// the replay of an import that did not keep it.
+    /// `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+    /// Empty in the replay of an import that did not keep it.
     #[serde(default)]
     #[schema(value_type = String, required)]
     pub kind: Cow<'static, str>,
@@ -39,8 +38,8 @@ pub struct Skipped {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Warning {
     /// Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-    /// `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku` and `mass_zeroing`. `below_promised` and
-    /// `nothing_counted` never do.
+    /// `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
+    /// `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
     pub code: String,
     pub message: String,
     /// How many rows it is about. For `mass_zeroing`, how many levels.

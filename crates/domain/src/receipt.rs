@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Adjustment, Effect, Fingerprint, LocationId, Refusal, RequestId, Step, Timestamp};
+use super::{Adjustment, Effect, Fingerprint, LocationId, Refusal, RequestId, RowErrors, Step, Timestamp};
 
 /// A named write's path below `/v1/`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +59,8 @@ pub struct Receipt {
     pub refusal: Option<Refusal>,
     /// The locations of the store's key that was refused. Empty for a success, or a company's key.
     pub refused_for: Vec<LocationId>,
+    /// The rows of the file for which an import was refused.
+    pub row_errors: RowErrors,
     pub adjustment: Option<Arc<Adjustment>>,
     pub effect: Option<Arc<Effect>>,
     pub reversed_at: Option<Timestamp>,
@@ -66,7 +68,15 @@ pub struct Receipt {
 
 impl Receipt {
     pub(crate) fn new(fingerprint: Fingerprint) -> Self {
-        Self { fingerprint, refusal: None, refused_for: Vec::new(), adjustment: None, effect: None, reversed_at: None }
+        Self {
+            fingerprint,
+            refusal: None,
+            refused_for: Vec::new(),
+            row_errors: RowErrors::default(),
+            adjustment: None,
+            effect: None,
+            reversed_at: None,
+        }
     }
 
     pub fn shown_adjustment(&self) -> Option<Arc<Adjustment>> {

@@ -68,6 +68,37 @@ impl Ledger {
         Ok(levels)
     }
 
+    /// Which of these counts are above their level's `on_hand`, and just what it had before a shipment of the last 24 hours.
+    /// Gives their places, in order.
+    pub async fn raised_to_before_a_shipment(&self, counts: &[(&Sku, &LocationId, i64)]) -> Result<Vec<usize>> {
+        let sql = r#"with recent as not materialized (
+                select sku, movements from journal
+                where moves_goods and at > now() - interval '24 hours' and movements like '%"ship"%'
+            ), counted as materialized (
+                select sku collate "C", location collate "C", units, place
+                from unnest($1::text[], $2::text[], $3::bigint[]) with ordinality wanted(sku, location, units, place),
+                     lateral (select from recent where recent.sku = wanted.sku limit 1) shipped
+            ), raised as materialized (
+                select counted.* from (select distinct sku as its from counted) skus,
+                     lateral (select sku, location, on_hand from levels where sku = its offset 0) level
+                     join counted using (sku, location)
+                where units > on_hand
+            ), before as (
+                select its as sku, (m->>3) collate "C" as location, (m->>8)::bigint - (m->>5)::bigint as units
+                from (select distinct sku as its from raised) skus,
+                     lateral (select movements from recent where sku = its offset 0) j, json_array_elements(movements::json) m
+                where m->>1 = 'ship' and (m->>5)::bigint < 0)
+            select distinct place from raised join before using (sku, location, units) order by place"#;
+        let mut places = Vec::new();
+        for (nth, chunk) in counts.chunks(PAST_SKUS_PER_READ).enumerate() {
+            let read =
+                query(sql).with(each(chunk, |it| it.0)).with(each(chunk, |it| it.1)).with(each(chunk, |it| it.2));
+            let found: Vec<i64> = read.all(self).await?;
+            places.extend(found.into_iter().map(|place| nth * PAST_SKUS_PER_READ + place as usize - 1));
+        }
+        Ok(places)
+    }
+
     /// Goes through every SKU that is not retired, in order.
     pub async fn for_each_sku(&self, mut visit: impl FnMut(&Sku)) -> Result<()> {
         let sql = "select sku from stock where sku > $1 and not retired order by sku limit $2";

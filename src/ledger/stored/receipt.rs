@@ -14,6 +14,7 @@ pub struct ReceiptRow {
     effect: Option<String>,
     reversed_at: Option<Sql<Timestamp>>,
     refused_for: Option<Vec<Sql<LocationId>>>,
+    row_errors: Option<String>,
 }
 
 impl ReceiptRow {
@@ -26,6 +27,7 @@ impl ReceiptRow {
             effect: receipt.effect.as_ref().map(to_json),
             reversed_at: receipt.reversed_at.map(Sql),
             refused_for: (!receipt.refused_for.is_empty()).then(|| receipt.refused_for.sql()),
+            row_errors: (!receipt.row_errors.listed.is_empty()).then(|| to_json(&receipt.row_errors)),
         }
     }
 }
@@ -38,6 +40,7 @@ impl TryFrom<ReceiptRow> for Receipt {
             fingerprint: Fingerprint(row.fingerprint),
             refusal: parse_or_default(row.refusal.as_deref())?,
             refused_for: row.refused_for.into_iter().flatten().map(|location| location.0).collect(),
+            row_errors: parse_or_default(row.row_errors.as_deref())?,
             adjustment: parse_or_default(row.adjustment.as_deref())?,
             effect: parse_or_default(row.effect.as_deref())?,
             reversed_at: row.reversed_at.map(|time| time.0),

@@ -1,65 +1,33 @@
 //! Work that is too large for a batch takes the same steps a part at a time, in one transaction of its own. So its memory
-//! does not grow with its SKUs' levels.
+//! does not grow with its SKUs' levels, and a race with another writer costs one part and not the whole.
 
 use std::time::Duration;
 
 use super::{
     IMPORT, Task,
+    bulk_job::{BulkJob, BulkOutcome},
     lock::{Loaded, Plan},
-    session::Session,
+    part_size::skus_per_part,
+    session::{MAX_RACES, Session},
 };
 use crate::{
-    domain::{Book, Request, Stock},
+    domain::{Book, EventLevels, Request, Snapshot, Stock, Tally},
     ledger::{Ledger, LedgerError, Result, bounded, error::Fault},
-    memory::{self, PER_LEVEL_WRITTEN},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-const MOST_SKUS_PER_PART: usize = 4000;
-/// If each of a part's SKUs were at every location.
-const MOST_LEVELS_PER_PART: usize = 20_000;
-/// Its row, its movement and its event, apart from its levels.
-const MEMORY_PER_SKU: usize = 2 << 10;
-
-pub(super) fn skus_per_part(book: &Book) -> usize {
-    part_size(book.locations.len())
-}
-
-/// What bulk work on this many SKUs takes at a time, besides what it keeps of each row.
-pub fn memory_for_one_part(skus: usize, locations: usize) -> usize {
-    skus.min(part_size(locations)) * memory_per_sku(locations)
-}
-
-/// Under a small budget a part is smaller, so that most of the share is left for rows however many locations there are.
-fn part_size(locations: usize) -> usize {
-    let within_budget = memory::largest_share() / 4 / memory_per_sku(locations);
-    MOST_SKUS_PER_PART.min(MOST_LEVELS_PER_PART / locations.max(1)).min(within_budget).max(1)
-}
-
-fn memory_per_sku(locations: usize) -> usize {
-    MEMORY_PER_SKU + locations * PER_LEVEL_WRITTEN
-}
-
-pub(super) trait Bulk {
-    type Done;
-    fn session(&mut self) -> &mut Session;
-    /// From the beginning of its transaction to the end.
-    async fn transact(&mut self) -> sqlx::Result<Self::Done>;
-}
 
 impl Ledger {
-    pub(super) async fn bulk_session(&self) -> Result<Session> {
-        bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed)).await
-    }
-
-    /// A second go finds the receipt of a duplicate that got there first, or the locations as they now are.
-    pub(super) async fn run_bulk<B: Bulk>(&self, work: &mut B) -> Result<B::Done> {
-        let server = work.session().server();
+    /// Keeps a core busy, so call it on a thread of its own.
+    pub async fn run_bulk(&self, job: BulkJob<'_>) -> Result<BulkOutcome> {
+        let session = bounded(Session::open(&self.pool, &self.health, &IMPORT, self.listed)).await?;
+        let (server, mut run) = (session.server(), Run { session, job, listed: self.listed });
+        // A second go finds the receipt of a duplicate that got there first, or the locations as they now are.
         let at_most_twice = async {
-            match work.transact().await {
+            match run.transact().await {
                 Err(error) if Fault::of(&error).is_race() => {
-                    work.session().roll_back().await?;
-                    work.transact().await
+                    run.session.roll_back().await?;
+                    run.transact().await
                 }
                 done => done,
             }
@@ -72,20 +40,102 @@ impl Ledger {
             }
             Err(_) => LedgerError::timed_out(),
         };
-        Err(if work.session().in_doubt { failure.after_sending() } else { failure })
+        Err(if run.session.in_doubt { failure.after_sending() } else { failure })
     }
 }
 
-impl Session {
-    /// Locks and reads one part. Unless this is a dry run, it first brings the part's queues up to date.
-    pub(super) async fn lock_part(&mut self, part: Request, dry: bool) -> sqlx::Result<Loaded> {
-        let task = Task::from(part);
-        let mut plan = Plan::new(std::iter::once(&task), false);
+struct Run<'a> {
+    session: Session,
+    job: BulkJob<'a>,
+    listed: EventLevels,
+}
+
+impl Run<'_> {
+    async fn transact(&mut self) -> sqlx::Result<BulkOutcome> {
+        let (whole, file) = (self.job.request.clone(), self.job.file);
+        self.job.progress.start(whole.command.skus().len());
+        self.session.begin().await?;
+        let mut receipts = self.session.lock(&Plan::of_receipts(&whole.command)).await?;
+        receipts.book.begin(&whole.caller, None, None);
+        if let Some((outcome, row_errors)) = receipts.book.earlier_outcome_with_rows(&whole.command) {
+            self.session.roll_back().await?;
+            self.session.wait_for_standby().await?;
+            return Ok(BulkOutcome { outcome, row_errors, snapshots: Vec::new() });
+        }
+
+        self.session.run("SAVEPOINT whole").await?;
+        let (mut tally, mut snapshots) = self.all_parts(&whole, &receipts.book).await?;
+        let row_errors = file.map(|file| file.row_errors(&tally.findings)).unwrap_or_default();
+        let notes = file.filter(|_| tally.refusal.is_none()).map(|file| file.notes(&tally.findings)).transpose();
+        let notes = notes.unwrap_or_else(|refusal| {
+            tally.refusal = Some(refusal);
+            None
+        });
+        let result = receipts.book.conclude(&whole.command, tally, notes);
+        if !self.job.is_dry {
+            if result.is_err() {
+                snapshots.clear();
+                self.session.run("ROLLBACK TO whole").await?;
+            }
+            receipts.book.keep_outcome(&whole.command, &result, row_errors.clone());
+            self.session.write(&mut receipts).await?;
+            self.session.commit_transaction(false).await?;
+        }
+        Ok(BulkOutcome { outcome: result.into(), row_errors, snapshots })
+    }
+
+    async fn all_parts(&mut self, whole: &Request, receipts: &Book) -> sqlx::Result<(Tally, Vec<Snapshot>)> {
+        let (mut tally, mut snapshots) = (Tally::default(), Vec::new());
+        let parts = receipts.split(&whole.command, skus_per_part(receipts.locations.len()));
+        for part in parts.map_err(|refusal| tally.refusal = Some(refusal)).into_iter().flatten() {
+            let part = Task::from(Request::new(part, whole.caller.clone()));
+            let (its_tally, book) = self.part(&part).await?;
+            self.job.progress.advance(part.request.command.skus().len());
+            snapshots.extend(book.touched.keys().filter(|_| !self.job.is_dry).map(|sku| book.snapshot(sku)));
+            tally.add(its_tally);
+            if !tally.needs_other_parts() {
+                break;
+            }
+        }
+        Ok((tally, snapshots))
+    }
+
+    /// Its SKUs are locked, but another writer can still create one that was missing.
+    async fn part(&mut self, part: &Task) -> sqlx::Result<(Tally, Book)> {
+        self.session.run("SAVEPOINT part").await?;
+        let mut races = 0;
+        loop {
+            match self.try_part(part).await {
+                Err(error) if Fault::of(&error).is_race() && races < MAX_RACES => races += 1,
+                Err(error) => return Err(error),
+                Ok(done) => {
+                    // A dry run has no more need of the locks.
+                    let end = if self.job.is_dry { "ROLLBACK TO part; RELEASE part" } else { "RELEASE part" };
+                    return self.session.run(end).await.map(|()| done);
+                }
+            }
+            self.session.run("ROLLBACK TO part").await?;
+        }
+    }
+
+    async fn try_part(&mut self, part: &Task) -> sqlx::Result<(Tally, Book)> {
+        let mut loaded = self.lock_part(part).await?;
+        let tally = loaded.book.decide_part(&part.request, self.job.file.is_some_and(|file| file.skips_stale()));
+        if tally.refusal.is_none() && !self.job.is_dry {
+            loaded.book.close(self.listed);
+            self.session.write(&mut loaded).await?;
+        }
+        Ok((tally, loaded.book))
+    }
+
+    /// Unless this is a dry run, it first brings the part's queues up to date.
+    async fn lock_part(&mut self, part: &Task) -> sqlx::Result<Loaded> {
+        let mut plan = Plan::new(std::iter::once(part), false);
         plan.receipts.clear();
-        let mut loaded = self.lock(&plan).await?;
-        while !dry && loaded.book.stock.values().any(Stock::has_stale_queue) {
-            self.write(&mut loaded).await?;
-            loaded = self.lock(&plan).await?;
+        let mut loaded = self.session.lock(&plan).await?;
+        while !self.job.is_dry && loaded.book.stock.values().any(Stock::has_stale_queue) {
+            self.session.write(&mut loaded).await?;
+            loaded = self.session.lock(&plan).await?;
         }
         Ok(loaded)
     }

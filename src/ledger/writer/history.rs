@@ -15,7 +15,7 @@ pub(super) async fn read(connection: &mut PgConnection, plan: &Plan<'_>, book: &
     dated.retain(|(command, _)| command.receipt().is_none_or(|path| book.receipts.get(&path).is_none()));
     let (mut counts_since, mut goods_since) = (Vec::new(), BTreeMap::<Sku, (Timestamp, bool)>::new());
     for (command, time) in dated {
-        // The whole of an import that is being undone is read only for its receipt.
+        // A part of an import that is being undone has its own lines.
         let skus = match command.original() {
             Some(Original::Import { .. }) => command.skus().into_iter().cloned().collect(),
             _ => super::decide::concerned(book, command),

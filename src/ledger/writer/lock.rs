@@ -49,14 +49,16 @@ impl<'a> Plan<'a> {
         });
         Self {
             skus: named.chain(tasks.clone().flat_map(|task| &task.also_lock)).collect(),
-            receipts: commands
-                .iter()
-                .flat_map(|it| it.receipt().into_iter().chain(it.original().map(Original::path)))
-                .collect(),
+            receipts: commands.iter().copied().flat_map(receipts_of).collect(),
             release: tasks.flat_map(|task| &task.release).chain(served).collect(),
             commands,
             skips_busy,
         }
+    }
+
+    /// It locks none of the command's SKUs.
+    pub fn of_receipts(command: &Command) -> Self {
+        Self { receipts: receipts_of(command).collect(), ..Self::new(std::iter::empty(), false) }
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &'a Command> + Clone + use<'a, '_> {
@@ -68,6 +70,11 @@ impl<'a> Plan<'a> {
             |it: &&Command| matches!(it, Command::Adjust { .. } | Command::Inbound { .. }) || it.item().is_some();
         self.commands().filter(may_create).flat_map(Command::skus).collect()
     }
+}
+
+/// Its own, and that of what it undoes.
+fn receipts_of(command: &Command) -> impl Iterator<Item = ReceiptPath> {
+    command.receipt().into_iter().chain(command.original().map(Original::path))
 }
 
 /// A book, and what the ledger needs to know about its rows.

@@ -5,29 +5,29 @@
 //! 3. `write` what has changed, in one round trip, and commit.
 //!
 //! The `queue` makes the batches, and a `session` takes them through the steps. `draws`, `limits`, `drops`,
-//! `catalogue`, `history` and `claims` read and write the rows that only some batches need.
+//! `catalogue`, `history` and `claims` read and write the rows that only some batches need. `bulk` takes work that
+//! is too large for a batch through the same steps.
 
 mod bulk;
+mod bulk_job;
 mod catalogue;
 mod claims;
 mod decide;
 mod draws;
 mod drops;
 mod history;
-mod import;
-mod import_job;
-mod import_reversal;
 mod limits;
 mod lock;
 mod outbox;
+mod part_size;
 mod queue;
 mod session;
 mod share;
 mod write;
 
-pub use bulk::memory_for_one_part;
-pub use import_job::{Findings, ImportJob, ImportProgress};
+pub use bulk_job::{BulkJob, CountsFile, ImportProgress};
 pub(super) use outbox::{EVENTS_PER_ROW, announce};
+pub use part_size::memory_for_one_part;
 pub(super) use queue::Writers;
 pub use share::skus_that_always_fit;
 

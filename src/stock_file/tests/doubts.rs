@@ -10,7 +10,7 @@ fn warnings(file: &str, query: &str) -> Vec<Warning> {
 
 #[test]
 fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
-    let (stray, status) = ("unused_location_column", "out_of_stock_status");
+    let (stray, status, suspect) = ("unused_location_column", "out_of_stock_status", "suspect_sku");
     for (file, query, code, rows) in [
         ("SKU,Location Name,Quantity\njug,north,1\ncup,north,2", "", stray, &[2, 3][..]),
         ("Artikel;Lagerort;Bestand\njug;north;1", "sku_column=Artikel&count_column=Bestand", stray, &[2]),
@@ -35,6 +35,12 @@ fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
         ("seller-sku\tquantity\nsold\t1", "", "net_of_orders", &[2]),
         ("SKU,Available (not editable)\nsold,1", "count_column=Available (not editable)", "net_of_orders", &[2]),
         ("Handle,Option1 Value,SKU,North Depot\nh,Red,sold,1", "location_columns=true", "net_of_orders", &[2]),
+        ("sku,qty,is_in_stock\nk1,5,0\nk2,5,1\nk3,0,0\nk4,5,FALSE", "", status, &[2, 5]),
+        ("name,qty,sku\nScarf,12,\"SCARF-R,SCARF-B\"\nHat,1,\"1001, 1002\"\nCap,1,\"1,2,3\"", "", suspect, &[2, 3, 4]),
+        ("sku,qty\nk1,1\nk2,2\nk3,0\nGesamt,3\nPrinted on Monday,", "", suspect, &[5]),
+        ("sku,north,a\nk1,1,5\nk2,2,5\nk3,3,5\n合計,6,15", "location_columns=true", suspect, &[5, 5]),
+        ("sku,location,on_hand\nk1,a,1\nk2,north,2\nk3,a,3\nsumma,,6", "", suspect, &[5]),
+        ("sku,location,on_hand\nk1,a,1\nk2,a,2\nk3,a,3\nGesamt,a,6", "", suspect, &[5]),
         ("sku,qty\nrope,3\nrope,3", "", "repeated_rows", &[3]),
     ] {
         let [warning] = &warnings(file, query)[..] else { panic!("{file}: {:?}", warnings(file, query)) };
@@ -72,6 +78,10 @@ fn an_ordinary_file_is_not() {
         ("sku,stock\nsold,1", ""),
         ("SKU,Location,Stock\nsold,north,1", ""),
         ("sku,qty\nrope,0\nrope,0", ""),
+        ("sku;qty\nOIL-1,5L;1\nend,;1", ""),
+        ("sku,qty\nk1,1\nk2,2\nk3,3", ""),
+        ("sku,qty\nk1,0\nk2,0\nk3,0\nk4,0", ""),
+        ("sku,location,on_hand\n\"a,b\",a,1\nk2,a,2\nk3,a,3\nk4,a,6", ""),
     ] {
         assert_eq!(warnings(file, query), [], "{file}");
     }
@@ -81,4 +91,10 @@ fn an_ordinary_file_is_not() {
 fn the_columns_that_are_not_used_are_listed() {
     let (_, sheet) = import("sku,name,qty,,safety_stock,unavailable\njug,Jug,1,,2,0", "", &[]).unwrap();
     assert_eq!(sheet.unused_columns, ["name", "safety_stock"]);
+}
+
+#[test]
+fn a_sku_that_exists_is_never_suspect() {
+    let (_, sheet) = import("sku;qty\na,b;1\nk2;2\nk3;3\nGesamt;6", "", &["a,b", "Gesamt"]).unwrap();
+    assert_eq!(sheet.doubts.warnings(&sheet.options), []);
 }

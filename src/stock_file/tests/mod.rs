@@ -1,10 +1,13 @@
+mod as_shown;
 mod doubts;
 mod fuzz;
+mod headers;
 mod options;
+mod quotes;
 mod workbooks;
 
 use super::*;
-use crate::domain::{Location, LocationId, Sku, Text};
+use crate::domain::{Location, LocationId, Sku, Text, Warning};
 
 const SAMPLES: [&str; 4] = [
     include_str!("../../../tests/samples/earmark.csv"),
@@ -31,13 +34,13 @@ fn locations() -> Vec<Location> {
 fn import(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> Result<(Vec<Placed>, Sheet), Vec<RowError>> {
     let (options, locations) = (serde_urlencoded::from_str(query).unwrap(), locations());
     let read = Reader::new(&options, &locations, LocationId::standard()).read(file.as_ref(), None, &mut |_| true);
-    let mut sheet = read.map_err(|unreadable| unreadable.errors)?;
+    let mut sheet = read.map_err(|unreadable| unreadable.errors.listed)?;
     let new = sheet.rows.iter().map(|row| row.sku.clone()).filter(|sku| !known.contains(&sku.as_str())).collect();
     let padded = known.iter().filter(|sku| sku.starts_with('0')).map(|sku| Sku::parse(sku).unwrap()).collect();
     let sold = |at: &Location| ((Sku::parse("sold").unwrap(), at.location.clone()), Committed { then: 4, now: 4 });
     let committed = locations.iter().filter(|_| sheet.depends_on_orders()).map(sold).collect();
     let counts = sheet.place(&Catalogue { locations, new, padded, committed, ..Catalogue::default() });
-    if sheet.faults.stop_the_import() { Err(sheet.faults.errors()) } else { Ok((counts, sheet)) }
+    if sheet.faults.stop_the_import() { Err(sheet.faults.errors().listed) } else { Ok((counts, sheet)) }
 }
 
 /// `SKU@LOCATION=COUNT`, and `-UNAVAILABLE` if it sets that.
@@ -61,6 +64,16 @@ fn outcome_with(file: impl AsRef<[u8]>, known: &[&str]) -> String {
 
 fn outcome(file: impl AsRef<[u8]>) -> String {
     outcome_with(file, &[])
+}
+
+/// Each as `CODE:ROW,ROW`.
+fn doubts_of(file: impl AsRef<[u8]>, query: &str) -> String {
+    let (_, sheet) = import(file, query, &[]).unwrap();
+    let describe = |warning: Warning| {
+        let rows = Vec::from_iter(warning.examples.iter().flat_map(|example| example.row).map(|row| row.to_string()));
+        format!("{}:{}", warning.code, rows.join(","))
+    };
+    Vec::from_iter(sheet.doubts.warnings(&sheet.options).into_iter().map(describe)).join(" ")
 }
 
 #[track_caller]
@@ -179,6 +192,7 @@ fn a_spreadsheets_artefact_does_not_become_a_sku() {
 fn rows_and_errors_are_bounded() {
     let errors = |row: &str, n| import(format!("sku,on_hand\n{}", row.repeat(n)), "", &[]).unwrap_err();
     assert_eq!(errors("jug,x\n", 500).len(), MAX_ERRORS);
+    assert!(errors("jug,x\n", 1)[0].to_string().starts_with("row 2: for \"jug\", the count \"x\""));
     assert_eq!(errors("jug,\n", MAX_ROWS + 9).iter().map(|error| error.row).collect::<Vec<_>>(), [MAX_ROWS + 2]);
 }
 

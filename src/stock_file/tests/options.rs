@@ -104,12 +104,16 @@ fn skipping_leaves_out_every_row_of_a_disagreement() {
 
 #[test]
 fn an_ambiguous_count_has_the_mark_that_makes_it_whole_as_its_fix() {
-    for (cell, fix, count) in [("19.000", ".", 19), ("1,200", ".", 1200), ("1.200", ",", 1200)] {
+    for (cell, fix, count) in [("1,200", ".", 1200), ("1.200", ",", 1200)] {
         let file = format!("sku;qty\nk1;{cell}");
         let error = import(&file, "", &[]).unwrap_err().remove(0);
         assert_eq!((error.fix, error.cell), (Some(format!("decimal={fix}")), Some(cell.into())));
         assert_eq!(outcome_of(&file, &format!("decimal={fix}"), &[]), format!("k1@default={count}"));
     }
+    // Either mark makes this one whole, and only its owner knows which.
+    let error = import("sku;qty\nk1;19.000", "", &[]).unwrap_err().remove(0);
+    assert!(error.fix.is_none() && error.message.contains("19000 with decimal=,"), "{error:?}");
+    assert_eq!(outcome_of("sku;qty\nk1;19.000", "decimal=.", &[]), "k1@default=19");
 }
 
 #[test]

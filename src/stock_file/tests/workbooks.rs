@@ -1,14 +1,14 @@
 use std::io::{Cursor, Write};
 
-use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use super::*;
 
-type Written<'a> = Result<&'a mut Worksheet, XlsxError>;
+pub type Written<'a> = Result<&'a mut Worksheet, XlsxError>;
 
 /// A cell that reads back as the same number is one.
-fn sheet_of(csv: &str) -> Worksheet {
+pub fn sheet_of(csv: &str) -> Worksheet {
     let mut sheet = Worksheet::new();
     let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(csv.as_bytes());
     for (record, row) in reader.records().zip(0..) {
@@ -22,14 +22,14 @@ fn sheet_of(csv: &str) -> Worksheet {
     sheet
 }
 
-fn workbook(sheets: impl IntoIterator<Item = Worksheet>) -> Vec<u8> {
+pub fn workbook(sheets: impl IntoIterator<Item = Worksheet>) -> Vec<u8> {
     let mut workbook = Workbook::new();
     sheets.into_iter().for_each(|sheet| workbook.push_worksheet(sheet));
     workbook.save_to_buffer().unwrap()
 }
 
 /// Of the row `jug,1`, after a change.
-fn outcome_after(change: impl FnOnce(&mut Worksheet) -> Written) -> String {
+pub fn outcome_after(change: impl FnOnce(&mut Worksheet) -> Written) -> String {
     let mut sheet = sheet_of("sku,qty\njug,1");
     change(&mut sheet).unwrap();
     outcome(workbook([sheet]))
@@ -92,7 +92,6 @@ fn a_cell_keeps_its_type() {
     assert_eq!(outcome_after(|it| it.write(1, 0, 4_006_381_333_931.0)), "4006381333931@default=1");
     assert_eq!(outcome_after(|it| it.write(1, 0, "340063813339310000")), "340063813339310000@default=1");
     assert_eq!(outcome_after(|it| it.write_with_format(1, 0, 42, &format("00000"))), "00042@default=1");
-    assert_eq!(outcome_after(|it| it.write(1, 1, Formula::new("=3*4").set_result("12"))), "jug@default=12");
     assert_eq!(outcome_after(|it| it.write(1, 16_383, "a note")), "jug@default=1");
 
     let date = ExcelDateTime::from_ymd(2026, 3, 1).unwrap();
@@ -101,27 +100,21 @@ fn a_cell_keeps_its_type() {
     assert_refused(outcome_after(|it| it.write(1, 0, 340_063_813_339_310_000.0)), 2, "rounded");
     assert_refused(outcome_after(|it| it.write(1, 1, 1.234)), 2, "not a whole number");
     assert_refused(outcome_after(|it| it.write(1, 1, "1.200")), 2, "ambiguous");
-    assert_refused(outcome_after(|it| it.write(1, 1, Formula::new("=1/0").set_result("#DIV/0!"))), 2, "error");
     assert_eq!(outcome_of(workbook([sheet_of("sku,qty\njug,1200")]), "decimal=,", &[]), "jug@default=1200");
     assert_refused(outcome_of(workbook([sheet_of("sku,qty\njug,1.234")]), "decimal=,", &[]), 2, "not a whole");
 }
 
-const JUG: &str = r#"<row><c t="str"><v>sku</v></c><c t="str"><v>qty</v></c></row><row><c t="str"><v>jug</v></c>"#;
+pub const JUG: &str = r#"<row><c t="str"><v>sku</v></c><c t="str"><v>qty</v></c></row><row><c t="str"><v>jug</v></c>"#;
 
 #[test]
-fn a_formula_with_no_stored_value_is_an_error_and_not_a_blank() {
+fn a_formula_gives_its_stored_value_and_with_none_is_an_error() {
     let with_count = |cell: &str| outcome(with_rows(format!("{JUG}{cell}</row>").as_bytes()));
-    assert_refused(with_count("<c><f>3*4</f><v></v></c>"), 2, "no stored value");
-    assert_refused(with_count("<c><f>3*4</f></c>"), 2, "no stored value");
+    assert_refused(with_count("<c><f>3*4</f><v></v></c>"), 2, "not been calculated");
+    assert_refused(with_count("<c><f>3*4</f></c>"), 2, "not been calculated");
+    assert_eq!(with_count("<c><f>3*4</f><v>12</v></c>"), "jug@default=12");
+    assert_eq!(with_count("<c><f>3*0</f><v>0</v></c>"), "jug@default=0");
+    assert_refused(with_count(r#"<c t="e"><f>1/0</f><v>#DIV/0!</v></c>"#), 2, "error");
     assert_eq!(with_count(r#"<c t="str"><f>""</f><v></v></c>"#), "");
-}
-
-#[test]
-fn a_merged_location_or_sku_is_in_each_of_its_rows() {
-    let mut sheet = sheet_of("location,sku,qty\n,jug,1\n,,2\na,,3\n,rope,4");
-    sheet.merge_range(1, 0, 2, 0, "north", &Format::new()).unwrap();
-    sheet.merge_range(2, 1, 3, 1, "cup", &Format::new()).unwrap();
-    assert_eq!(outcome(workbook([sheet])), "jug@north=1 | cup@north=2 | cup@a=3 | rope@default=4");
 }
 
 #[test]

@@ -1,11 +1,17 @@
 //! Reads an `.xlsx` workbook: checks its size, chooses a sheet, and gives its rows as records.
 
+mod appearance;
+mod areas;
+mod package;
 mod records;
 mod survey;
+mod values;
 
 use std::io::Cursor;
 
+use appearance::Appearance;
 use calamine::{Reader as _, SheetType, SheetVisible, Xlsx};
+use package::Package;
 use records::Records;
 
 use super::{
@@ -34,48 +40,50 @@ pub fn read(bytes: &[u8], reader: &Reader, may_go_on: MayGoOn) -> Result<Sheet, 
         let why = "the file is an .xls workbook, or has a password; save it as .xlsx with no password, or as CSV";
         return Err(Unreadable::because(why));
     }
-    let reader_memory = survey::memory_to_read(bytes, |reader_memory| may_go_on(Size { rows: 0, reader_memory }))?;
-    let mut may_go_on = |rows| may_go_on(Size { rows, reader_memory });
-    let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(not_xlsx)?;
-    let (name, header) = choose_sheet(&mut workbook, reader, || may_go_on(0))?;
-    let names = Vec::from_iter([Some(header.columns.sku), header.columns.location].into_iter().flatten());
-    let records = Records::as_shown(&mut workbook, &name, &names).map_err(not_xlsx)?;
-    rows::read(records, &header, reader, may_go_on)
-}
+    let for_parts = survey::memory_to_read(bytes, |reader_memory| may_go_on(Size { rows: 0, reader_memory }))?;
+    let (mut workbook, mut package) = (Workbook::new(Cursor::new(bytes)).map_err(not_xlsx)?, Package::open(bytes)?);
 
-/// The one that is named, or else the only one that is not hidden and has a table.
-fn choose_sheet(
-    workbook: &mut Workbook,
-    reader: &Reader,
-    mut may_go_on: impl FnMut() -> bool,
-) -> Result<(String, Header), Unreadable> {
-    let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let all = Vec::from_iter(sheets.clone().map(|sheet| sheet.name.clone()));
-    let is_wanted = |sheet: &&calamine::Sheet| match &reader.options.sheet {
-        Some(name) => fold(name) == fold(&sheet.name),
-        None => sheet.visible == SheetVisible::Visible,
-    };
-    let wanted = Vec::from_iter(sheets.filter(is_wanted).map(|sheet| sheet.name.clone()));
-    match (&reader.options.sheet, wanted.len()) {
-        (Some(name), 0) => return Err(which_sheet(&format!("there is no sheet {}", quoted(name)), all)),
-        (_, ..=MAX_SHEETS_SEARCHED) => {}
-        _ => return Err(which_sheet(&format!("there are over {MAX_SHEETS_SEARCHED} sheets"), all)),
-    }
-
-    let (mut tables, mut nearest) = (Vec::new(), Miss::default());
-    for name in wanted {
-        if !may_go_on() {
+    let (mut tables, mut chosen, mut nearest) = (Vec::new(), None::<(Header, Appearance)>, Miss::default());
+    for (sheet, name) in sheets_to_search(&workbook, reader)? {
+        let taken = for_parts + chosen.as_ref().map_or(0, |(_, appearance)| appearance.memory());
+        let mut may_take = |more| may_go_on(Size { rows: 0, reader_memory: taken + more });
+        if !may_take(0) {
             return Err(Unreadable::stopped());
         }
-        match Header::find(Records::as_stored(workbook, &name).map_err(not_xlsx)?, reader) {
-            Ok(header) => tables.push((name, header)),
+        let appearance = Appearance::read(&mut package, sheet, may_take)?;
+        let records = Records::new(&mut workbook, &name, &appearance, package.is_calculated).map_err(not_xlsx)?;
+        match Header::find(records, reader) {
+            Ok(header) => {
+                tables.push(name);
+                chosen = Some((header, appearance));
+            }
             Err(miss) => nearest = nearest.or_likelier(miss),
         }
     }
     if tables.len() > 1 {
-        return Err(which_sheet("several sheets have a table", tables.into_iter().map(|(name, _)| name).collect()));
+        return Err(which_sheet("several sheets have a table", tables));
     }
-    tables.pop().ok_or_else(|| nearest.explain(reader))
+
+    let (header, appearance) = chosen.ok_or_else(|| nearest.explain(reader))?;
+    let reader_memory = for_parts + appearance.memory();
+    let records = Records::new(&mut workbook, &tables[0], &appearance, package.is_calculated).map_err(not_xlsx)?;
+    rows::read(records, &header, reader, |rows| may_go_on(Size { rows, reader_memory }))
+}
+
+/// The one that is named, or else those that are not hidden. Each has its place among all the workbook's sheets.
+fn sheets_to_search(workbook: &Workbook, reader: &Reader) -> Result<Vec<(usize, String)>, Unreadable> {
+    let sheets = workbook.sheets_metadata().iter().enumerate().filter(|(_, sheet)| sheet.typ == SheetType::WorkSheet);
+    let all = Vec::from_iter(sheets.clone().map(|(_, sheet)| sheet.name.clone()));
+    let wanted = sheets.filter(|(_, sheet)| match &reader.options.sheet {
+        Some(name) => fold(name) == fold(&sheet.name),
+        None => sheet.visible == SheetVisible::Visible,
+    });
+    let wanted = Vec::from_iter(wanted.map(|(place, sheet)| (place, sheet.name.clone())));
+    match (&reader.options.sheet, wanted.len()) {
+        (Some(name), 0) => Err(which_sheet(&format!("there is no sheet {}", quoted(name)), all)),
+        (_, ..=MAX_SHEETS_SEARCHED) => Ok(wanted),
+        _ => Err(which_sheet(&format!("there are over {MAX_SHEETS_SEARCHED} sheets"), all)),
+    }
 }
 
 fn which_sheet(why: &str, mut sheets: Vec<String>) -> Unreadable {

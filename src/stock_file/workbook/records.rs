@@ -1,24 +1,30 @@
-//! Streams a sheet's cells into records. Each keeps its type, and has the text that it would have in a CSV.
+//! Streams a sheet's cells into records, as its owner sees them.
 
-use std::{borrow::Cow, collections::BTreeMap, io::Cursor};
+use std::{collections::HashMap, io::Cursor, rc::Rc};
 
-use calamine::{DataRef, Style, XlsxCellFormulaMetadataRecord as Stored, XlsxCellReader, XlsxError};
+use calamine::{Cell, DataRef, XlsxCellReader, XlsxError};
 
-use super::{MAX_UNPACKED, Workbook, damaged};
-use crate::stock_file::record::{Kind, MAX_ROW_BYTES, Record};
+use super::{
+    MAX_UNPACKED, Workbook,
+    appearance::{Appearance, Mark},
+    areas::{Areas, Place},
+    damaged,
+    values::{ALTERED_TEXT, UNCALCULATED, text_of},
+};
+use crate::stock_file::{
+    number_format::NumberFormat,
+    record::{Kind, Look, MAX_ROW_BYTES, Record},
+};
 
-/// A spreadsheet keeps 15 digits of what is typed, and makes the rest zeros.
-const SIXTEEN_DIGITS: f64 = 1e15;
-/// Past this, a float cannot hold every whole number.
-const INEXACT: f64 = (1_u64 << 53) as f64;
-
-/// A SKU's and a location's, in each row that Excel has.
-pub const MOST_FORMATS_NOTED: usize = 2 << 20;
 /// In characters, as in Excel.
 const LONGEST_CELL: usize = 32_767;
+/// Excel has about 50 of its own, and allows up to 250 more.
+const MAX_NUMBER_FORMATS: usize = 300;
+/// What a row counts for against the sheet's limit, for each area that it crosses. It is the least that a cell takes.
+const BYTES_PER_AREA_CROSSED: usize = 16;
 
-/// Column and row, from 0.
-type Place = (usize, usize);
+/// With the number of its style.
+type Stored<'a> = (Cell<DataRef<'a>>, usize);
 
 pub struct Records<'a, 'file> {
     cells: XlsxCellReader<'a, Cursor<&'file [u8]>>,
@@ -26,68 +32,108 @@ pub struct Records<'a, 'file> {
     ahead: Option<Stored<'a>>,
     is_over: bool,
     /// Of all cells so far. One stored string can stand in any number of them.
-    bytes: u64,
-    /// How many digits a format such as `00000` shows.
-    digits: BTreeMap<Place, usize>,
-    /// The last row of each cell that is merged with those below it.
-    merged_until: BTreeMap<Place, usize>,
-    /// By column: the last row, the text and the kind of the merged cell that was met last.
-    merged: BTreeMap<usize, (usize, String, Kind)>,
+    bytes: usize,
+    appearance: &'a Appearance,
+    is_calculated: bool,
+    marked: Areas<Mark>,
+    /// Each with what it shows, once its first cell has been read.
+    merged: Areas<Option<Box<(String, Kind, Look)>>>,
+    /// By code.
+    formats: HashMap<String, Rc<NumberFormat>>,
 }
 
 impl<'a, 'file> Records<'a, 'file> {
-    pub fn as_stored(workbook: &'a mut Workbook<'file>, sheet: &str) -> Result<Self, XlsxError> {
-        let cells = workbook.worksheet_cells_reader(sheet)?;
-        let (digits, merged_until, merged) = Default::default();
-        Ok(Self { cells, ahead: None, is_over: false, bytes: 0, digits, merged_until, merged })
+    pub fn new(
+        workbook: &'a mut Workbook<'file>,
+        sheet: &str,
+        appearance: &'a Appearance,
+        is_calculated: bool,
+    ) -> Result<Self, XlsxError> {
+        Ok(Self {
+            cells: workbook.worksheet_cells_reader(sheet)?,
+            ahead: None,
+            is_over: false,
+            bytes: 0,
+            appearance,
+            is_calculated,
+            marked: Areas::new(appearance.marked.clone()),
+            merged: Areas::new(appearance.merged.iter().map(|area| (*area, None)).collect()),
+            formats: HashMap::new(),
+        })
     }
 
-    /// In the columns of `names`, a number has the leading zeros of its format, and a merged cell is in all its rows.
-    pub fn as_shown(workbook: &'a mut Workbook<'file>, sheet: &str, names: &[usize]) -> Result<Self, XlsxError> {
-        let ranges = workbook.merge_cells_by_sheet_name(sheet)?.into_iter();
-        let merged = ranges.map(|range| (place(range.start), range.end.0 as usize));
-        let merged_until = merged.filter(|((column, _), _)| names.contains(column)).collect();
-
-        let (mut styled, mut digits) = (workbook.worksheet_cells_reader(sheet)?, BTreeMap::new());
-        let by_style = Vec::from_iter(styled.styles().iter().map(digits_shown));
-        if by_style.iter().any(Option::is_some) {
-            while digits.len() < MOST_FORMATS_NOTED
-                && let Some((row, column, style)) = styled.next_style_id()?
-            {
-                let shown = by_style[style].filter(|_| names.contains(&(column as usize)));
-                digits.extend(shown.map(|shown| (place((row, column)), shown)));
-            }
-        }
-        drop(styled);
-        Ok(Self { digits, merged_until, ..Self::as_stored(workbook, sheet)? })
-    }
-
-    /// Fills the record with the next row that has something in it. It stays empty at the sheet's end.
+    /// Fills the record with the next row that has something of its own in it. It stays empty at the sheet's end.
     fn fill(&mut self, record: &mut Record) -> Result<(), String> {
-        while let Some(cell) = self.next_cell().map_err(damaged)? {
-            let place @ (column, row) = place(cell.pos);
-            if record.bytes() > 0 && row + 1 != record.row {
-                self.ahead = Some(cell);
-                break;
+        let mut current_row = None;
+        while let Some(stored) = self.next_cell().map_err(damaged)? {
+            let (row, column) = stored.0.get_position();
+            if current_row != Some(row) {
+                if record.bytes() > 0 {
+                    self.ahead = Some(stored);
+                    break;
+                }
+                current_row = Some(row);
+                self.begin_row(record, row)?;
             }
-            let (text, kind) = shown(&cell, self.digits.get(&place).copied());
-            record.row = row + 1;
-            put(record, column, &text, kind, &mut self.bytes)?;
-            if let Some(last) = self.merged_until.get(&place) {
-                self.merged.insert(column, (last + 1, text.into(), kind));
-            }
+            self.add_cell(record, Place { row, column }, &stored)?;
         }
-        for (column, (last, text, kind)) in &self.merged {
-            if record.bytes() > 0 && record.row <= *last {
-                put(record, *column, text, *kind, &mut self.bytes)?;
+        for (area, shown) in self.merged.crossed() {
+            if let Some((text, kind, look)) = shown.as_deref()
+                && record.bytes() > 0
+                && Some(area.first.row) < current_row
+            {
+                let look = Look { is_merged_with_above: true, ..look.clone() };
+                record.set(area.first.column as usize, text, *kind, look);
+                self.bytes += text.len();
+                check_size(record, self.bytes)?;
             }
         }
         Ok(())
     }
 
+    fn begin_row(&mut self, record: &mut Record, row: u32) -> Result<(), String> {
+        (record.row, record.is_hidden) = (row as usize + 1, self.appearance.hidden_rows.contains(&row));
+        self.marked.move_down_to(row);
+        self.merged.move_down_to(row);
+        self.bytes += (self.marked.crossed().len() + self.merged.crossed().len()) * BYTES_PER_AREA_CROSSED;
+        check_size(record, self.bytes)
+    }
+
+    fn add_cell(&mut self, record: &mut Record, place: Place, (cell, style): &Stored) -> Result<(), String> {
+        let style = self.cells.styles().get(*style);
+        let is_crossed_out = style.and_then(|style| style.font.as_ref()).is_some_and(|font| font.strikethrough);
+        let (text, kind) = match (self.marked.at(place.column).map(|(_, mark)| *mark), cell.get_value()) {
+            (Some(Mark::Formula), value) if !self.is_calculated || *value == DataRef::Empty => UNCALCULATED,
+            (mark, value) if is_crossed_out || mark == Some(Mark::AlteredText) => (text_of(value).0, ALTERED_TEXT),
+            (_, value) => text_of(value),
+        };
+        if text.is_empty() {
+            return Ok(());
+        } else if text.len() > LONGEST_CELL && text.chars().nth(LONGEST_CELL).is_some() {
+            return Err(format!("a cell has over {LONGEST_CELL} characters, which is more than Excel allows"));
+        }
+
+        let code = style.and_then(|style| style.number_format.as_ref()).map(|format| format.format_code.as_str());
+        let format = code.filter(|code| !matches!(*code, "General" | "@")).map(|code| parsed(&mut self.formats, code));
+        let is_in_hidden_column = self.appearance.hides_column(place.column);
+        let mut look = Look { format: format.transpose()?, is_in_hidden_column, ..Look::default() };
+        match self.merged.at(place.column) {
+            // LibreOffice keeps what was in the cells that a merged one covers.
+            Some((area, _)) if area.first != place => return Ok(()),
+            Some((area, shown)) => {
+                look.more_columns = (area.last.column - area.first.column) as usize;
+                *shown = Some(Box::new((text.to_string(), kind, look.clone())));
+            }
+            None => {}
+        }
+        record.set(place.column as usize, &text, kind, look);
+        self.bytes += text.len();
+        check_size(record, self.bytes)
+    }
+
     fn next_cell(&mut self) -> Result<Option<Stored<'a>>, XlsxError> {
         if self.ahead.is_none() && !self.is_over {
-            self.ahead = self.cells.next_cell_with_formula_metadata()?;
+            self.ahead = self.cells.next_cell_with_style_id()?;
             self.is_over = self.ahead.is_none();
         }
         Ok(self.ahead.take())
@@ -109,59 +155,18 @@ impl Iterator for Records<'_, '_> {
     }
 }
 
-/// `sheet_bytes` counts the text of all cells so far.
-fn put(record: &mut Record, column: usize, text: &str, kind: Kind, sheet_bytes: &mut u64) -> Result<(), String> {
-    if text.len() > LONGEST_CELL && text.chars().nth(LONGEST_CELL).is_some() {
-        return Err(format!("a cell has over {LONGEST_CELL} characters, which is more than Excel allows"));
+fn parsed(formats: &mut HashMap<String, Rc<NumberFormat>>, code: &str) -> Result<Rc<NumberFormat>, String> {
+    if let Some(format) = formats.get(code) {
+        return Ok(format.clone());
+    } else if formats.len() == MAX_NUMBER_FORMATS {
+        return Err(format!("the sheet has over {MAX_NUMBER_FORMATS} number formats, which is more than Excel allows"));
     }
-    record.set(column, text, kind);
-    *sheet_bytes += text.len() as u64;
-    if record.bytes() > MAX_ROW_BYTES || *sheet_bytes > MAX_UNPACKED {
+    Ok(formats.entry(code.into()).or_insert(Rc::new(NumberFormat::parse(code))).clone())
+}
+
+fn check_size(record: &Record, sheet_bytes: usize) -> Result<(), String> {
+    if record.bytes() > MAX_ROW_BYTES || sheet_bytes as u64 > MAX_UNPACKED {
         return Err(format!("the row is over {} MiB, or the sheet over {}", MAX_ROW_BYTES >> 20, MAX_UNPACKED >> 20));
     }
     Ok(())
-}
-
-fn place((row, column): (u32, u32)) -> Place {
-    (column as usize, row as usize)
-}
-
-fn digits_shown(style: &Style) -> Option<usize> {
-    let code = &style.number_format.as_ref()?.format_code;
-    ((2..=30).contains(&code.len()) && code.bytes().all(|byte| byte == b'0')).then_some(code.len())
-}
-
-fn shown<'a>(cell: &'a Stored, digits: Option<usize>) -> (Cow<'a, str>, Kind) {
-    let date = Kind::Unusable("is a date or a time; format the column as text, and enter it again");
-    let number = |value| (format!("{:0>1$}", number(value), digits.unwrap_or(0)).into(), Kind::Number);
-    match &cell.value {
-        DataRef::String(text) => (text.into(), Kind::Text),
-        DataRef::SharedString(text) => ((*text).into(), Kind::Text),
-        DataRef::Bool(value) => (if *value { "TRUE" } else { "FALSE" }.into(), Kind::Text),
-        DataRef::Float(value) => number(*value),
-        DataRef::Int(value) => number(*value as f64),
-        DataRef::DateTime(value) => {
-            let (year, month, day, ..) = value.to_ymd_hms_milli();
-            (format!("{year}-{month:02}-{day:02}").into(), date)
-        }
-        DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => (text.into(), date),
-        DataRef::Error(error) => (error.to_string().into(), Kind::Unusable("is a spreadsheet's error")),
-        DataRef::Empty if cell.formula.is_some() => (
-            "=…".into(),
-            Kind::Unusable("is a formula with no stored value; open the file in a spreadsheet and save it"),
-        ),
-        DataRef::Empty => ("".into(), Kind::Text),
-    }
-}
-
-/// One that may have lost digits is written as a spreadsheet writes it, `1.2E+17`, and so is never taken for a SKU.
-fn number(value: f64) -> String {
-    if value.abs() >= INEXACT || value.abs() >= SIXTEEN_DIGITS && value % 10.0 == 0.0 {
-        format!("{value:E}").replace('E', "E+")
-    } else if value.fract() == 0.0 {
-        (value as i64).to_string()
-    } else {
-        // At 15 digits, a formula's 11.999999999999998 is the 12 that it shows.
-        format!("{value:.14e}").parse().unwrap_or(value).to_string()
-    }
 }

@@ -9,7 +9,7 @@ use std::io::{self, BufReader, Cursor, Read};
 use quick_xml::events::Event;
 use zip::ZipArchive;
 
-use super::{MAX_UNPACKED, not_xlsx, records::MOST_FORMATS_NOTED};
+use super::{MAX_UNPACKED, not_xlsx};
 use crate::stock_file::Unreadable;
 
 const MAX_PARTS: usize = 10_000;
@@ -18,8 +18,6 @@ const PART_SIGNATURE: &[u8] = b"PK\x01\x02";
 const MEMORY_PER_PART: usize = 1 << 10;
 /// A part that is streamed is counted by its size if it is no larger than this, or has a cell that is.
 const SMALL_PART: u64 = 2 << 20;
-/// What is noted of a merged range, or of a cell's format.
-const MEMORY_PER_NOTE: usize = 48;
 
 /// The parts that calamine keeps, by how their names end.
 struct Kept {
@@ -119,26 +117,22 @@ fn check_declared_sizes(archive: &mut ZipArchive<Cursor<&[u8]>>) -> Result<(Vec<
 
 /// Any other part may be a sheet. That takes little more than its longest cell, which in a strange one is all of it.
 fn memory_to_stream(part: impl Read, size: u64) -> usize {
-    let notes = if size > SMALL_PART { count_notes(part) } else { None };
-    notes.map_or(3 * size as usize, |notes| 3 * SMALL_PART as usize + notes * MEMORY_PER_NOTE)
+    3 * if size > SMALL_PART && has_only_small_cells(part) { SMALL_PART } else { size } as usize
 }
 
-/// At most how many merged ranges and formats `Records` notes of a sheet. None if it is no XML, or has a long cell.
-fn count_notes(part: impl Read) -> Option<usize> {
+/// False too if it is no XML.
+fn has_only_small_cells(part: impl Read) -> bool {
     let (mut xml, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(part).take(SMALL_PART)), Vec::new());
-    let (mut merged, mut cells, mut is_in_cell) = (0, 0, false);
+    let mut is_in_cell = false;
     loop {
         buffer.clear();
-        match xml.read_event_into(&mut buffer).ok()? {
-            Event::Start(element) | Event::Empty(element) if element.local_name().as_ref() == "mergeCell" => {
-                merged += 1
-            }
-            Event::Start(element) if element.local_name().as_ref() == "c" => (cells, is_in_cell) = (cells + 1, true),
-            Event::Empty(element) if element.local_name().as_ref() == "c" => cells += 1,
-            Event::End(element) if element.local_name().as_ref() == "c" => is_in_cell = false,
-            _ if xml.get_ref().limit() == 0 => return None,
-            Event::Eof => return Some(merged + MOST_FORMATS_NOTED.min(cells)),
-            _ => {}
+        match xml.read_event_into(&mut buffer) {
+            Ok(Event::Start(element)) if element.local_name().as_ref() == "c" => is_in_cell = true,
+            Ok(Event::End(element)) if element.local_name().as_ref() == "c" => is_in_cell = false,
+            Err(_) => return false,
+            _ if xml.get_ref().limit() == 0 => return false,
+            Ok(Event::Eof) => return true,
+            Ok(_) => {}
         }
         if !is_in_cell {
             xml.get_mut().set_limit(SMALL_PART);

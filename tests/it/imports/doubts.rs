@@ -175,3 +175,50 @@ async fn a_detailed_export_carries_its_unavailable_units_and_raises_no_doubt() {
     assert_eq!(send(&empty, "copy", &exported).ok().await["warnings"], json!([]));
     assert_eq!(on_hand_and_available(&empty, "k1").await, [9, 7]);
 }
+
+#[tokio::test]
+async fn a_file_with_no_time_does_not_put_a_recent_shipment_on_sale_again() {
+    let stack = stack().await;
+    let night = "sku,location,qty\ncap,,9\nmug,north,50\nmug,,50";
+    send(&stack, "first", night).ok().await;
+    let made_at = now(&stack).await;
+    let line = json!({"sku": "mug", "location": "default", "quantity": 7});
+    for id in ["a", "b"] {
+        put(&stack, &format!("orders/{id}"), json!({"lines": [line]})).await;
+        put(&stack, &format!("orders/{id}/shipments/1"), json!({"all": true})).await;
+    }
+
+    let examples = json!([{"row": 4, "sku": "mug", "location": "default", "found": "50"}]);
+    let warning = stopped(send(&stack, "night", night)).await;
+    assert_includes(&warning, &json!({"code": "predates_shipment", "rows": 1, "examples": examples}));
+    assert_eq!(stopped(send(&stack, "noon", "sku,qty\nmug,43")).await["code"], "predates_shipment");
+    for other in ["sku,qty\nmug,51", "sku,qty\nmug,36", "sku,location,qty\nmug,north,43"] {
+        assert_eq!(send(&stack, "other?dry_run=true", other).ok().await["warnings"], json!([]), "{other}");
+    }
+    assert_eq!(send(&stack, &format!("night?as_of={made_at}"), night).ok().await["warnings"], json!([]));
+    assert_eq!(on_hand_and_available(&stack, "mug").await, [86, 86]);
+
+    send(&stack, "found?accept=predates_shipment", night).ok().await;
+    // It raises nothing now, and lowers the level next.
+    for file in [night, "sku,qty\nmug,43"] {
+        assert_eq!(send(&stack, "other?dry_run=true", file).ok().await["warnings"], json!([]));
+    }
+    stack.count(&[("mug", 1)]).await;
+    assert_eq!(send(&stack, "later", night).outcome().await, STOPPED);
+    stack.stores.sql("update journal set at = at - interval '24 hours'").await;
+    send(&stack, "later", night).ok().await;
+}
+
+#[tokio::test]
+async fn hidden_rows_that_are_skipped_are_neither_counted_nor_zeroed() {
+    let (stack, mut workbook) = (stack().await, Workbook::new());
+    stack.count(&[("mug", 1), ("cap", 2), ("pan", 3)]).await;
+    let sheet =
+        workbook.add_worksheet().write_row_matrix(0, 0, [["sku", "qty"], ["mug", "5"], ["cap", "999"]]).unwrap();
+    sheet.set_row_hidden(2).unwrap();
+    let file = workbook.save_to_buffer().unwrap();
+    let send = || stack.raw(Method::PUT, "/v1/imports/count?mode=replace").bytes("text/csv", file.clone());
+    assert_eq!(stopped(send()).await["fixes"][0], json!({"parameter": "hidden", "value": "skip"}));
+    assert_eq!(send().query("hidden", "skip").ok().await["skipped"][0]["kind"], "hidden");
+    assert_eq!(levels(&stack).await, "cap,default,2\nmug,default,5\npan,default,0\n");
+}

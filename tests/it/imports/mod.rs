@@ -57,7 +57,7 @@ async fn importing_twice_sets_the_count_and_an_id_has_one_effect() {
     assert_eq!(levels(&stack).await, "mug,default,30\n");
 
     stack.count(&[("mug", 7)]).await;
-    let replay = import(&stack, "monday", "mug,default,30.0").await;
+    let replay = import(&stack, "monday", "mug,,30").await;
     assert_eq!((replay.status, replay.replayed()), (201, true));
     assert_eq!(import(&stack, "monday", "mug,,31").await.code(), "request_id_conflict");
     assert_eq!(levels(&stack).await, "mug,default,7\n");
@@ -104,6 +104,20 @@ async fn one_bad_row_is_named_and_nothing_changes() {
     assert_eq!(unknown.problem().unwrap().field.unwrap(), "Content-Type");
     assert_eq!(levels(&stack).await, before);
     assert_eq!(import(&stack, "count", "").await.value().unwrap().rows, 0);
+}
+
+#[tokio::test]
+async fn a_refusal_names_its_skus_and_says_how_many_errors_it_does_not_list() {
+    let (stack, file) = (stack().await, tempfile::NamedTempFile::new().unwrap());
+    let rows = String::from_iter((0..130).map(|n| format!("sku-{n},,many\n")));
+    let problem = import(&stack, "count", &rows).await.json();
+    assert_eq!((&problem["errors"][99]["sku"], &problem["more_errors"]), (&json!("sku-99"), &json!(30)));
+    let detail = problem["detail"].as_str().unwrap();
+    assert!(detail.contains("row 2: for \"sku-0\"") && detail.contains("130 errors in all"), "{detail}");
+
+    std::fs::write(&file, format!("{HEADER}{rows}")).unwrap();
+    let (code, _, said) = earmark(stack.url(), &["import", file.path().to_str().unwrap()]).await;
+    assert!(code == 1 && said.contains("row 101: for \"sku-99\"") && said.contains("30 more errors"), "{said}");
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! An import is sent again after the locations that its file names have been renamed, or after an upgrade.
+//! An import is sent again. It is known by its bytes and options, whatever has become of the locations that it names.
 
 use earmark::client::{Adjust, AdjustLine, Call, Import};
 use serde_json::json;
@@ -53,14 +53,18 @@ async fn the_same_file_replays_after_names_are_changed_swapped_or_reused() {
 }
 
 #[tokio::test]
-async fn a_file_with_other_labels_is_a_conflict_even_after_a_rename() {
+async fn other_bytes_or_options_are_a_conflict_even_if_they_give_the_same_counts() {
     let stack = shop().await;
-    import(&stack, "count", "mug,Leeds,1").ok().await;
-    name(&stack, &[("a", "Bath")]).await;
-    for other in ["mug,Nowhere,1", "mug,York,1"] {
-        assert_eq!(import(&stack, "count", other).outcome().await, CONFLICT, "{other}");
+    let first = import(&stack, "count", "mug,Leeds,1\ncap,Leeds,").finally().await.json();
+    let same = || import(&stack, "count", "mug,Leeds,1\ncap,Leeds,");
+    let latin = same().bytes("text/csv; charset=latin1", "sku,location,on_hand\nmug,Leeds,1\ncap,Leeds,");
+    for other in [import(&stack, "count", "mug,a,1\ncap,a,"), same().query("negative", "zero"), latin] {
+        assert_eq!(other.outcome().await, CONFLICT);
     }
-    assert_eq!(import(&stack, "count", "mug,a,1").outcome().await, "201 replayed");
+    for retry in [same(), same().query("create", true).query("hidden", "refuse"), same().query("accept", "sku_case")] {
+        let again = retry.finally().await;
+        assert_eq!((outcome(&again), again.json()), ("201 replayed".into(), first.clone()));
+    }
 }
 
 #[tokio::test]
@@ -85,26 +89,5 @@ async fn a_late_count_and_a_refusal_replay_too() {
         let again = late(id, rows).await;
         assert_eq!((outcome(&again), again.json()), (format!("{expected} replayed"), first));
         assert_eq!(outcome(&late(id, OTHER_COUNT).await), CONFLICT);
-    }
-}
-
-#[tokio::test]
-async fn a_file_of_which_an_earlier_release_read_only_the_counts_replays() {
-    let stack = shop().await;
-    // These are the counts that it took from each of the files below, and so its receipt.
-    import(&stack, "night", "mug,,7\ncap,,0").ok().await;
-    for (file, expected) in [
-        ("SKU,On hand,Unavailable,Committed\nmug,7,3,4\ncap,0,0,0", "201 replayed"),
-        ("SKU,On hand,Unavailable\nmug,7,some\ncap,0,", "201 replayed"),
-        ("Variant SKU,Variant Inventory Tracker,Variant Inventory Qty\nmug,shopify,7\ncap,,0", "201 replayed"),
-        ("sku,qty,status\nmug,7,damaged\nmug,7,ok\ncap,0,", "201 replayed"),
-        ("SKU,On hand,Unavailable\nmug,8,3\ncap,0,0", CONFLICT),
-    ] {
-        assert_eq!(stack.import("night", file).outcome().await, expected, "{file}");
-    }
-
-    let with_unavailable = |units| stack.import("day", format!("sku,on_hand,unavailable\nmug,7,{units}"));
-    for (units, expected) in [(3, "201"), (3, "201 replayed"), (2, CONFLICT)] {
-        assert_eq!(with_unavailable(units).outcome().await, expected);
     }
 }

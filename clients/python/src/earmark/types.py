@@ -212,8 +212,8 @@ class Skipped(TypedDict):
 
     kind: str
     """
-    `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, or the `kind` of a bad row. Empty in
-    the replay of an import that did not keep it.
+    `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+    Empty in the replay of an import that did not keep it.
     """
     reason: str
     row: int
@@ -447,6 +447,8 @@ class ImportStockFields(TypedDict):
     """The file's decimal mark, which settles a count such as 19.000 or 1,200"""
     sheet: NotRequired[str]
     """Which sheet of a workbook, if several have a table"""
+    hidden: NotRequired[Literal["refuse", "skip"]]
+    """Whether counts that a workbook hides or filters out stop the import, or are left out and reported"""
     accept: NotRequired[str]
     """The codes of the warnings that are not to stop it, between commas"""
     actor: NotRequired[Text]
@@ -1209,10 +1211,11 @@ class RowError(TypedDict):
     cell: NotRequired[str | None]
     """The SKU, location or count at fault, if it is one cell. At most 128 characters of it."""
     fix: NotRequired[str | None]
-    """The parameter that gets past it, such as `short_rows=pad`."""
+    """The parameter that gets past it, such as `short_rows=pad`. Absent if none is sure to import what was meant."""
     kind: RowFault
     message: str
     row: int
+    sku: NotRequired[Sku | None]
 
 
 class ShortLine(TypedDict):
@@ -1287,8 +1290,8 @@ class Warning(TypedDict):
     code: str
     """
     Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-    `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku` and `mass_zeroing`. `below_promised` and
-    `nothing_counted` never do.
+    `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
+    `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
     """
     columns: list[str]
     """The headers that it is about."""
@@ -1781,6 +1784,8 @@ class Problem(TypedDict):
     """From an import: the headers that it found."""
     lines: NotRequired[list[Shortage] | None]
     """With `insufficient_stock`, `exceeds_order`, `exceeds_inbound` and `not_reversible`: the lines that are short."""
+    more_errors: NotRequired[int | None]
+    """From an import: how many errors there are besides those, if any."""
     scopes: NotRequired[list[Scope] | None]
     """With `forbidden`: the scopes of which the key needs one."""
     sheets: NotRequired[list[str] | None]

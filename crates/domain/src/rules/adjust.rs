@@ -43,18 +43,18 @@ impl Book {
             ));
         }
         self.effect = Some(effect);
+        Ok(Resource::Adjustment(Arc::new(self.adjustment(id, request, lines))))
+    }
+
+    pub(super) fn adjustment(
+        &self,
+        id: &RequestId,
+        request: &AdjustmentRequest,
+        lines: Vec<AdjustedLevel>,
+    ) -> Adjustment {
         let (id, reason) = (id.clone(), request.reason.clone());
         let Caller { key, actor, .. } = self.caller.clone();
-        Ok(Resource::Adjustment(Arc::new(Adjustment {
-            id,
-            reason,
-            created_at: self.now,
-            key,
-            actor,
-            lines,
-            reversed_at: None,
-            notes: None,
-        })))
+        Adjustment { id, reason, created_at: self.now, key, actor, lines, reversed_at: None, notes: None }
     }
 
     /// Refuses deltas that take more than their levels have free, or units that the gate has promised.
@@ -74,7 +74,7 @@ impl Book {
     }
 
     /// Every count that would have the request refused for its `as_of`.
-    pub fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
+    pub(super) fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
         let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
         let stale = counts.filter_map(|line| match self.adjusted(line, request.as_of) {
             Err(Refusal::StaleCount { sku, location, .. }) => Some((sku, location, Staleness::CountedSince)),
@@ -85,18 +85,10 @@ impl Book {
     }
 
     /// The levels of a request that have less on hand than is held and committed.
-    pub fn below_promised(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId)> {
+    pub(super) fn below_promised(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId)> {
         let lacks = |level: &Level| level.deficit() > 0;
         let lacking = request.lines.iter().filter(|line| self.level(&line.sku, &line.location).is_some_and(lacks));
         lacking.map(|line| (line.sku.clone(), line.location.clone())).collect()
-    }
-
-    /// Some of an import's lines. The caller keeps the outcome of the whole.
-    pub fn import_part(&mut self, id: &RequestId, part: &AdjustmentRequest, caller: &Caller) -> Decision {
-        self.begin(caller, None, None);
-        let outcome = first_outcome(self.adjust(id, part, &Allowance::Any));
-        self.review_queues();
-        outcome.expect("it has every ticket, and the book was told of no overdue hold").result
     }
 
     /// Gives what it moved, unless it is a count.

@@ -19,6 +19,7 @@ mod hold;
 mod inbounds;
 mod kits;
 mod limits;
+mod parts;
 mod picks;
 mod receipts;
 mod retire;
@@ -32,6 +33,7 @@ mod wants;
 
 pub(crate) use claims::Before;
 pub(crate) use draws::GivenBack;
+pub use parts::{Findings, Tally};
 pub(crate) use shift::{Place, Shift};
 
 use super::*;

@@ -8,7 +8,7 @@ impl Book {
             return Ok(outcome);
         }
         let outcome = first_outcome(rule(self))?;
-        self.keep_outcome(command, &outcome.result);
+        self.keep_outcome(command, &outcome.result, RowErrors::default());
         Ok(outcome)
     }
 
@@ -28,7 +28,14 @@ impl Book {
         }))
     }
 
-    pub fn keep_outcome(&mut self, command: &Command, result: &Decision) {
+    /// With the rows for which an import was refused.
+    pub fn earlier_outcome_with_rows(&self, command: &Command) -> Option<(Outcome, RowErrors)> {
+        let outcome = self.earlier_outcome(command)?;
+        let receipt = self.receipts.get(&command.receipt()?).filter(|_| outcome.replayed);
+        Some((outcome, receipt.map(|receipt| receipt.row_errors.clone()).unwrap_or_default()))
+    }
+
+    pub fn keep_outcome(&mut self, command: &Command, result: &Decision, row_errors: RowErrors) {
         let (refusal, adjustment) = match result {
             Err(refusal) if !refusal.is_final() || self.is_about_a_stores_early_cancel(command) => return,
             Err(refusal) => (Some(refusal.clone()), None),
@@ -43,7 +50,8 @@ impl Book {
         };
         let refused_for = self.caller.rights.locations().filter(|_| refusal.is_some()).unwrap_or_default().to_vec();
         let effect = effect.map(Into::into);
-        let receipt = Receipt { refusal, refused_for, adjustment, effect, ..Receipt::new(self.fingerprint(command)) };
+        let receipt =
+            Receipt { refusal, refused_for, row_errors, adjustment, effect, ..Receipt::new(self.fingerprint(command)) };
         self.receipts.put(&path, receipt);
     }
 

@@ -202,6 +202,7 @@ class AsyncRoutes(AsyncTransport):
                         "repeats",
                         "decimal",
                         "sheet",
+                        "hidden",
                         "accept",
                     ],
                 ),

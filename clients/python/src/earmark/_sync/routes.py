@@ -191,6 +191,7 @@ class Routes(Transport):
                         "repeats",
                         "decimal",
                         "sheet",
+                        "hidden",
                         "accept",
                     ],
                 ),

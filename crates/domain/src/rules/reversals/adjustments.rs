@@ -2,25 +2,11 @@
 
 use super::{Undo, reversal};
 use crate::{
-    AdjustedLevel, Book, Caller, Cause, Counted, Effect, Figures, KeptLevel, Refusal, RequestId, Text, Timestamp,
-    rules::Shift,
+    AdjustedLevel, Book, Cause, Counted, Effect, Figures, KeptLevel, Refusal, RequestId, Timestamp, rules::Shift,
 };
 
 impl Book {
-    /// Some of an import's lines. The caller keeps the outcome of the whole.
-    pub fn reverse_import_part(
-        &mut self,
-        (id, at, lines): (&RequestId, Timestamp, &[AdjustedLevel]),
-        reason: Option<Text>,
-        caller: &Caller,
-    ) -> Result<Vec<KeptLevel>, Refusal> {
-        self.begin(caller, None, reason);
-        let kept = self.reverse_lines(id, lines, &Effect { at, ..Effect::default() });
-        self.review_queues();
-        kept
-    }
-
-    pub(super) fn reverse_lines(
+    pub(in crate::rules) fn reverse_lines(
         &mut self,
         id: &RequestId,
         lines: &[AdjustedLevel],

@@ -49,7 +49,7 @@ impl Book {
     }
 
     /// Marks the original, and gives the answer.
-    pub fn note_reversal(&mut self, original: &Original, kept: Vec<KeptLevel>) -> Result<Resource, Refusal> {
+    pub(super) fn note_reversal(&mut self, original: &Original, kept: Vec<KeptLevel>) -> Result<Resource, Refusal> {
         self.receipts.edit(&original.path()).reversed_at = Some(self.now);
         self.effect = Some(Effect { at: self.now, kept, ..Effect::default() });
         self.shown_reversal(original, self.effect.as_ref())

@@ -1,0 +1,76 @@
+//! What a workbook's number format makes of a cell: `000-000` shows 12345 as `012-345`, and `#,##0,` shows 12000 as `12`.
+
+use std::borrow::Cow;
+
+use ssfmt::{FormatOptions, ast::FormatPart};
+
+/// In characters, as in Excel.
+const LONGEST_CODE: usize = 255;
+
+const UNKNOWN: &str = "has a number format that cannot be read; format the column as text, and enter it again";
+
+/// None if its code cannot be read.
+pub struct NumberFormat(Option<ssfmt::NumberFormat>);
+
+impl NumberFormat {
+    pub fn parse(code: &str) -> Self {
+        // With no section for positive numbers, it hides them. ssfmt would show them.
+        let is_readable = code.chars().count() <= LONGEST_CODE && !code.starts_with(';');
+        Self(is_readable.then(|| ssfmt::NumberFormat::parse(code).ok()).flatten())
+    }
+
+    /// `stored` is the number as its cell's text has it. The error completes "the SKU … ".
+    pub fn show_number<'a>(&self, stored: &'a str) -> Result<Cow<'a, str>, &'static str> {
+        let format = self.0.as_ref().ok_or(UNKNOWN)?;
+        let only_lays_out = |part: &FormatPart| {
+            use FormatPart::*;
+            matches!(part, GeneralNumber | TextPlaceholder | Locale(_) | Skip(_) | Fill(_))
+        };
+        // One that has lost digits must go on looking like it.
+        if stored.contains('E') || self.parts().all(only_lays_out) {
+            return Ok(stored.into());
+        }
+        let number = stored.parse().map_err(|_| UNKNOWN)?;
+        let shown = format.try_format(number, &FormatOptions::default()).map_err(|_| UNKNOWN)?;
+        Ok(shown.trim().to_owned().into())
+    }
+
+    /// A format such as `"SKU-"@` adds to text.
+    pub fn show_text<'a>(&self, stored: &'a str) -> Cow<'a, str> {
+        let last = self.0.as_ref().and_then(|format| format.sections().last());
+        let Some(section) = last.filter(|section| section.has_text_placeholder()) else { return stored.into() };
+        let pieces = section.parts.iter().map(|part| match part {
+            FormatPart::TextPlaceholder => stored,
+            FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text,
+            _ => "",
+        });
+        String::from_iter(pieces).trim().to_owned().into()
+    }
+
+    /// Whether it is made for amounts, as `0.00` and `#,##0` are, and not for codes. What it shows then depends on the
+    /// reader's locale, and is seldom what was typed.
+    pub fn is_for_amounts(&self) -> bool {
+        use FormatPart::*;
+        self.parts().any(|part| matches!(part, DecimalPoint | ThousandsSeparator | Percent | Fraction { .. }))
+    }
+
+    /// Whether it shows a whole number as that many units: 1200 as `1,200.00` or `1200 pcs`, but not as `1.2K` or `120000%`.
+    pub fn shows_same_count(&self, count: u64) -> bool {
+        let stored = count.to_string();
+        let Ok(shown) = self.show_number(&stored) else { return false };
+        let from_figure = shown.trim_start_matches(|c: char| !c.is_ascii_digit());
+        let (figure, unit) = from_figure.split_at(from_figure.find(char::is_alphabetic).unwrap_or(from_figure.len()));
+        let whole_part = figure.split_once('.').map_or(figure, |(whole, _)| whole);
+        let has_its_digits = |figure: &str| {
+            let digits = String::from_iter(figure.chars().filter(char::is_ascii_digit));
+            digits.trim_start_matches('0') == stored.trim_start_matches('0')
+        };
+        let is_scaled = shown.contains('%') || unit.eq_ignore_ascii_case("k");
+        !is_scaled && (has_its_digits(whole_part) || has_its_digits(figure))
+    }
+
+    /// Of the section for positive numbers.
+    fn parts(&self) -> impl Iterator<Item = &FormatPart> {
+        self.0.iter().flat_map(|format| format.sections().first()).flat_map(|section| &section.parts)
+    }
+}
