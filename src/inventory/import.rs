@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::{Inventory, Result, RunningImport, paging::on_own_thread};
 use crate::{
     domain::{
-        Adjustment, AdjustmentLines, AdjustmentRequest, Caller, Command, Fingerprint, LocationId, Outcome, Refusal,
-        Request, RequestId, Resource, RowErrors, Timestamp, Warning,
+        Adjustment, AdjustmentLines, AdjustmentRequest, Caller, Command, Fingerprint, Location, LocationId, Outcome,
+        Refusal, Request, RequestId, Resource, RowErrors, Timestamp, Warning,
     },
     ledger::BulkJob,
     memory::Counted,
@@ -50,10 +50,20 @@ impl ImportFile {
         }
     }
 
+    /// A store's key counts at its first location.
+    fn reader<'a>(&'a self, locations: &'a [Location], caller: &'a Caller) -> Reader<'a> {
+        Reader::new(&self.options, locations, caller.rights.first_location().unwrap_or(LocationId::standard()))
+    }
+
     /// Stops as soon as the file outgrows the budget, or its caller leaves.
-    fn read(self, reader: &Reader, import: &mut RunningImport) -> Result<Result<Sheet, Unreadable>> {
+    fn read(
+        self,
+        locations: &[Location],
+        caller: &Caller,
+        import: &mut RunningImport,
+    ) -> Result<Result<Sheet, Unreadable>> {
         let mut room = Ok(());
-        let read = reader.read(&self.bytes, self.charset, &mut |size| {
+        let read = self.reader(locations, caller).read(&self.bytes, self.charset, &mut |size| {
             room = room.clone().and_then(|()| import.make_room_to_read(size));
             room.is_ok()
         });
@@ -108,12 +118,16 @@ impl Inventory {
     ) -> Result<Counted<Imported>> {
         let (inventory, _stop_if_dropped) = (self.clone(), import.caller_left.clone().drop_guard());
         on_own_thread(async move {
+            let locations = inventory.ledger.locations().await?;
+            if let Err(refusal) = caller.rights.require_own_locations(file.reader(&locations, &caller).location()) {
+                return Ok(Counted { value: refusal.into(), share: import.share });
+            }
             let request = file.request(&caller);
             if let Some(Counted { value, share }) = inventory.earlier_outcome(&request(Default::default())).await? {
                 return Ok(Counted { value: value.into(), share });
             }
             let (caller_left, is_dry_run) = (import.caller_left.clone(), file.dry_run);
-            let work = inventory.read_and_import(&mut import, file, &caller, request);
+            let work = inventory.read_and_import(&mut import, file, locations, &caller, request);
             let value = match is_dry_run {
                 true => caller_left.run_until_cancelled(work).await.ok_or(super::Error::CallerLeft)??,
                 false => work.await?,
@@ -127,24 +141,19 @@ impl Inventory {
         &self,
         import: &mut RunningImport,
         file: ImportFile,
+        locations: Vec<Location>,
         caller: &Caller,
         request: impl Fn(AdjustmentLines) -> Request,
     ) -> Result<Imported> {
-        let (options, as_of, dry_run) = (file.options.clone(), file.as_of, file.dry_run);
-        let (locations, rights) = (self.ledger.locations().await?, &caller.rights);
-        // A store's key counts at its first location.
-        let reader = Reader::new(&options, &locations, rights.first_location().unwrap_or(LocationId::standard()));
-        if let Err(refusal) = rights.require_own_locations(reader.location()) {
-            return Ok(refusal.into());
-        }
-        let sheet = match file.read(&reader, import)? {
+        let (as_of, dry_run) = (file.as_of, file.dry_run);
+        let sheet = match file.read(&locations, caller, import)? {
             Ok(sheet) => sheet,
             Err(unreadable) => return Ok(ImportRefusal::BadFile(unreadable).into()),
         };
         let location_count = locations.len();
         import.make_room_to_write(sheet.row_count(), sheet.sku_bytes(), location_count)?;
 
-        let plan = self.plan_import(sheet, locations, as_of, rights).await?;
+        let plan = self.plan_import(sheet, locations, as_of, &caller.rights).await?;
         let lines = match plan.lines() {
             Ok(lines) => lines,
             Err(refusal) => return Ok(refusal.into()),
