@@ -21,6 +21,13 @@ alter table receipts add refused_for text[];
 drop table import_labels;
 alter table receipts add row_errors text;
 
+-- The default, pglz, takes several times as long over an import's receipt, and over its lists of SKUs.
+do $$ begin
+    alter table receipts alter adjustment set compression lz4;
+    alter table outbox alter snapshots set compression lz4, alter items set compression lz4;
+exception when feature_not_supported then null;
+end $$;
+
 -- A hold that draws have emptied stays with the stores that its units were at.
 update reservations source
 set terms = (source.terms::jsonb || jsonb_build_object('belongs_to', drawn.locations))::text

@@ -82,7 +82,6 @@ create type batch_plan as (
 create type batch_rows as (
     now timestamptz,
     locations_version bigint,
-    stock stock_row[],
     split split_row[],
     reservations reservation_row[],
     oversized sized_row[],
@@ -98,9 +97,13 @@ create type batch_rows as (
 );
 
 -- Locks a batch's SKUs in their order, and then reads the rest, which a statement that has waited would not see.
-create function lock_batch(plan batch_plan) returns batch_rows language plpgsql as $$
+--
+-- Each SKU is a row of the result, and one more row has the rest. Postgres takes 1 KiB for every field that it sends, and
+-- frees that only at the row's end, so an array of an import's SKUs would take longer to send than to lock.
+create function lock_batch(plan batch_plan) returns table (one_sku stock_row, the_rest batch_rows) language plpgsql as $$
 declare
     result batch_rows;
+    locked_stock stock_row[];
     wanted text[];
     ids text[] := plan.existing_ids;
     latest timestamptz;
@@ -136,7 +139,7 @@ begin
     end if;
     select array_agg(row(locked.*)::stock_row), max(changed_at),
            array_agg(sku) filter (where levels is null and row(sku, changed_at)::sku_at <> all(plan.cached))
-    into result.stock, latest, split
+    into locked_stock, latest, split
     from (select sku, changed_at, version::bigint, on_hand::bigint, held::bigint, committed::bigint, low_stock_threshold,
                  limited, sellable, retired, is_short, needs_review, components::text, drop_id, drop_closes_at, levels
           from stock where sku = any(wanted) order by sku for no key update) locked;
@@ -178,7 +181,7 @@ begin
     if cardinality(plan.receipts) > 0 then
         result.receipts := array(select r from receipt_row r where r.path = any(plan.receipts));
     end if;
-    return result;
+    return query select null, result union all select locked, null from unnest(locked_stock) locked;
 end $$;
 
 create type batch_changes as (

@@ -32,12 +32,14 @@ impl Inventory {
     /// The outbox publishes its changes too, should this fail to.
     pub(super) async fn run_bulk(&self, job: BulkJob<'_>) -> Result<(Outcome, RowErrors)> {
         let done = self.ledger.run_bulk(job).await?;
-        // A chunk at a time, so that reserves get their turn at the gate in between.
-        for chunk in done.snapshots.chunks(SNAPSHOTS_PER_CALL) {
-            self.gate.publish(chunk.into()).await.ok();
-        }
         if !done.snapshots.is_empty() {
-            self.forget_changed_items(None, &done.outcome).await;
+            let publish = async {
+                // A chunk at a time, so that reserves get their turn at the gate in between.
+                for chunk in done.snapshots.chunks(SNAPSHOTS_PER_CALL) {
+                    self.gate.publish(chunk.into()).await.ok();
+                }
+            };
+            tokio::join!(publish, self.forget_changed_items(None, &done.outcome));
         }
         Ok((done.outcome, done.row_errors))
     }

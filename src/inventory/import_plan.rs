@@ -38,14 +38,15 @@ impl Inventory {
         sender: &Rights,
     ) -> Result<Plan> {
         let skus = sheet.skus();
-        let Unlisted { unknown: new, retired, kits } = self.ledger.unlisted_among(&skus).await?;
+        let undated: &[_] = if as_of.is_none() { &skus } else { &[] };
+        let (Unlisted { unknown: new, retired, kits }, shipped) =
+            tokio::try_join!(self.ledger.unlisted_among(&skus), self.ledger.recently_shipped_among(undated))?;
         let (padded, twins) = self.lookalikes(&new).await?;
         let committed = self.committed(if sheet.depends_on_orders() { &skus } else { &[] }, as_of).await?;
         let mut catalogue = Catalogue { locations, new, retired, padded, twins, kits, committed };
         let mut counts = sheet.place(&catalogue);
-        if as_of.is_none() {
-            self.doubt_undated(&counts, &catalogue, &mut sheet.doubts).await?;
-        }
+        self.doubt_undated(counts.iter().filter(|count| shipped.contains(&count.sku)).collect(), &mut sheet.doubts)
+            .await?;
         if sheet.options.replaces() && !sheet.faults.stop_the_import() {
             let mut zeroes = self.zeroes(&mut sheet, &catalogue.locations, &counts).await?;
             if sheet.options.is_net() {
@@ -60,11 +61,10 @@ impl Inventory {
     }
 
     /// A count that would undo a recent shipment to the unit was probably made before it.
-    async fn doubt_undated(&self, counts: &[Placed], catalogue: &Catalogue, doubts: &mut Doubts) -> Result<()> {
-        let known = Vec::from_iter(counts.iter().filter(|count| !catalogue.new.contains(&count.sku)));
-        let levels = Vec::from_iter(known.iter().map(|count| (&count.sku, &count.location, count.units.count)));
+    async fn doubt_undated(&self, counts: Vec<&Placed>, doubts: &mut Doubts) -> Result<()> {
+        let levels = Vec::from_iter(counts.iter().map(|count| (&count.sku, &count.location, count.units.count)));
         for place in self.ledger.raised_to_before_a_shipment(&levels).await? {
-            let Placed { row, sku, location, units } = known[place];
+            let Placed { row, sku, location, units } = counts[place];
             doubts.about(Doubt::PredatesShipment).add(Some(*row), sku, location, || Some(units.count.to_string()));
         }
         Ok(())

@@ -68,7 +68,7 @@ impl Accounts {
     fn set(&mut self, purpose: Use, bytes: usize) {
         self.by_use[purpose as usize] = bytes;
         // The allocator keeps freed memory for a while, which is quicker. Under large work that can be twice what is in use.
-        let may_keep_freed_memory = self.used() <= self.total / 4 && self.total >= LEAST_TO_KEEP_FREED_MEMORY;
+        let may_keep_freed_memory = self.used() <= self.total / 3 && self.total >= LEAST_TO_KEEP_FREED_MEMORY;
         let delay = if may_keep_freed_memory { self.usual_purge_delay } else { 0 };
         mimalloc::option_set(mi_option_purge_delay, delay);
     }

@@ -9,6 +9,8 @@ use crate::ledger::{bounded, sql::*};
 
 const ROWS_PER_STEP: i64 = 500;
 const SKUS_PER_STEP: usize = 2000;
+/// Of lists of SKUs, as they are stored. Each of an import's rows lists hundreds, so a step needs only a few.
+const BYTES_PER_STEP: i64 = 16 << 10;
 
 type Skus = Json<Vec<Sku>>;
 
@@ -86,10 +88,14 @@ impl Ledger {
 
     /// The SKUs that the next commits after `position` ask a consumer to refresh, and the cursor after those commits.
     pub async fn stale_after(&self, consumer: Consumer, position: i64) -> Result<Option<(Vec<Sku>, Cursor)>> {
-        let sql = "select position, at, case when $3 then items else snapshots end
-            from outbox where position > $1 order by position limit $2";
+        let sql = "select position, at, stale from (
+                select *, sum(pg_column_size(stale)) over earlier as bytes_before
+                from (select position, at, case when $3 then items else snapshots end as stale
+                      from outbox where position > $1 order by position limit $2) commits
+                window earlier as (order by position rows between unbounded preceding and 1 preceding)) sized
+            where coalesce(bytes_before, 0) < $4 order by position";
         let query = query(sql).with(position).with(ROWS_PER_STEP).with(consumer == Consumer::Cache);
-        let rows: Vec<(i64, Timestamp, Option<Skus>)> = query.all(self).await?;
+        let rows: Vec<(i64, Timestamp, Option<Skus>)> = query.with(BYTES_PER_STEP).all(self).await?;
         let (mut skus, mut end) = (Vec::new(), None);
         for (position, at, stale) in rows {
             skus.extend(stale.into_iter().flat_map(|stale| stale.0));

@@ -10,6 +10,15 @@ const SKUS_PER_READ: usize = 20_000;
 /// Each may have many movements to go through.
 const PAST_SKUS_PER_READ: usize = 1000;
 
+/// The rows of the journal that may have a shipment of the last 24 hours.
+macro_rules! with_recent_shipments {
+    () => {
+        r#"with recent as not materialized (
+            select sku, movements from journal
+            where moves_goods and at > now() - interval '24 hours' and movements like '%"ship"%') "#
+    };
+}
+
 /// SKUs that have no stock to count.
 #[derive(Default)]
 pub struct Unlisted {
@@ -68,16 +77,27 @@ impl Ledger {
         Ok(levels)
     }
 
+    /// Those of these SKUs that have had a shipment in the last 24 hours.
+    pub async fn recently_shipped_among(&self, skus: &[&Sku]) -> Result<HashSet<Sku>> {
+        let sql = concat!(
+            with_recent_shipments!(),
+            "select wanted from unnest($1::text[]) wanted, lateral (select from recent where sku = wanted limit 1) shipped"
+        );
+        let mut shipped = HashSet::new();
+        for chunk in skus.chunks(PAST_SKUS_PER_READ) {
+            shipped.extend(query(sql).with(chunk).all::<Sku, _>(self).await?);
+        }
+        Ok(shipped)
+    }
+
     /// Which of these counts are above their level's `on_hand`, and just what it had before a shipment of the last 24 hours.
     /// Gives their places, in order.
     pub async fn raised_to_before_a_shipment(&self, counts: &[(&Sku, &LocationId, i64)]) -> Result<Vec<usize>> {
-        let sql = r#"with recent as not materialized (
-                select sku, movements from journal
-                where moves_goods and at > now() - interval '24 hours' and movements like '%"ship"%'
-            ), counted as materialized (
+        let sql = concat!(
+            with_recent_shipments!(),
+            r#", counted as materialized (
                 select sku collate "C", location collate "C", units, place
-                from unnest($1::text[], $2::text[], $3::bigint[]) with ordinality wanted(sku, location, units, place),
-                     lateral (select from recent where recent.sku = wanted.sku limit 1) shipped
+                from unnest($1::text[], $2::text[], $3::bigint[]) with ordinality wanted(sku, location, units, place)
             ), raised as materialized (
                 select counted.* from (select distinct sku as its from counted) skus,
                      lateral (select sku, location, on_hand from levels where sku = its offset 0) level
@@ -88,7 +108,8 @@ impl Ledger {
                 from (select distinct sku as its from raised) skus,
                      lateral (select movements from recent where sku = its offset 0) j, json_array_elements(movements::json) m
                 where m->>1 = 'ship' and (m->>5)::bigint < 0)
-            select distinct place from raised join before using (sku, location, units) order by place"#;
+            select distinct place from raised join before using (sku, location, units) order by place"#
+        );
         let mut places = Vec::new();
         for (nth, chunk) in counts.chunks(PAST_SKUS_PER_READ).enumerate() {
             let read =

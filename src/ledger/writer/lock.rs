@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 
 use super::{
@@ -191,11 +192,11 @@ struct EnteredRow {
     is_waiting: bool,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "batch_rows")]
 struct BatchRows {
     now: Sql<Timestamp>,
     locations_version: i64,
-    stock: Option<Vec<StockRow>>,
     split: Option<Vec<SplitRow>>,
     reservations: Option<Vec<ReservationRow>>,
     oversized: Option<Vec<SizedRow>>,
@@ -240,31 +241,40 @@ pub(super) async fn rows(
         idle_limit: role.idle_limit.into(),
         replan,
     };
-    let rows: BatchRows =
-        sqlx::query_as("select * from lock_batch($1)").bind(wanted).fetch_one(&mut *connection).await?;
+    let (stock, rows) = lock_batch(connection, wanted).await?;
     if rows.locations_version != cache.locations.0 {
         // Should they have changed again, the next batch finds another version.
         let locations: Vec<_> = query("select * from locations order by priority, location").all(connection).await?;
         cache.locations = (rows.locations_version, locations.into());
     }
-    let share = if role.takes_share { rows.take_share(plan, cache).map_err(undecoded)? } else { None };
-    Ok(Loaded { _share: share, ..load(rows, plan, cache)? })
+    let share = if role.takes_share { rows.take_share(&stock, plan, cache).map_err(undecoded)? } else { None };
+    Ok(Loaded { _share: share, ..load(stock, rows, plan, cache)? })
+}
+
+async fn lock_batch(connection: &mut PgConnection, plan: BatchPlan) -> sqlx::Result<(Vec<StockRow>, BatchRows)> {
+    let (mut stock, mut rest) = (Vec::with_capacity(plan.skus.len()), None);
+    let mut rows = sqlx::query_as("select * from lock_batch($1)").bind(plan).fetch(connection);
+    while let Some((one_sku, the_rest)) = rows.try_next().await? {
+        stock.extend::<Option<StockRow>>(one_sku);
+        rest = rest.or(the_rest);
+    }
+    Ok((stock, rest.ok_or(sqlx::Error::RowNotFound)?))
 }
 
 impl BatchRows {
     /// Levels count the same whether or not they are cached.
-    fn take_share(&self, plan: &Plan, cache: &Cache) -> Result<Option<Share>, NoRoom> {
+    fn take_share(&self, stock: &[StockRow], plan: &Plan, cache: &Cache) -> Result<Option<Share>, NoRoom> {
         let split: HashMap<_, _> = self.split.iter().flatten().map(|row| (&row.sku.0, &row.levels)).collect();
         let levels = |row: &StockRow| match row.levels.as_ref().or_else(|| split.get(&row.sku.0).copied()) {
             Some(json) => json.matches(r#""location""#).count(),
             None => cache.split_levels.get(&row.sku.0).map_or(0, |(_, levels)| levels.len()),
         };
-        let all_levels = self.stock.iter().flatten().map(levels).sum();
-        take_share(plan, all_levels, |command| self.is_new_work(command, |row| levels(row) > 0))
+        let all_levels = stock.iter().map(levels).sum();
+        take_share(plan, all_levels, |command| self.is_new_work(command, stock.iter().filter(|row| levels(row) > 0)))
     }
 
     /// Whether a command asks for more than has been promised or answered already.
-    fn is_new_work(&self, command: &Command, has_levels: impl Fn(&StockRow) -> bool) -> bool {
+    fn is_new_work<'a>(&self, command: &Command, mut with_levels: impl Iterator<Item = &'a StockRow>) -> bool {
         // A hold that was too large to read goes on to the writer of large requests, which asks this again.
         let is_unread = self.oversized.iter().flatten().any(|row| command.reservation() == Some(&row.id.0));
         let is_promised = matches!(command, Command::Reserve { promised: true, .. });
@@ -274,7 +284,7 @@ impl BatchRows {
         let of_holds = self.reservations.iter().flatten().flat_map(|row| &row.skus);
         let of_orders = self.orders.iter().flatten().flat_map(|row| &row.skus);
         let own: HashSet<_> = of_holds.chain(of_orders).map(|sku| &sku.0).collect();
-        self.stock.iter().flatten().any(|row| !own.contains(&row.sku.0) && has_levels(row))
+        with_levels.any(|row| !own.contains(&row.sku.0))
     }
 
     /// If so, the command is a retry or a conflict, and moves nothing.
@@ -289,7 +299,7 @@ impl BatchRows {
     }
 }
 
-fn load(rows: BatchRows, plan: &Plan, cache: &mut Cache) -> sqlx::Result<Loaded> {
+fn load(stock: Vec<StockRow>, rows: BatchRows, plan: &Plan, cache: &mut Cache) -> sqlx::Result<Loaded> {
     let mut loaded = Loaded {
         book: Book::new(rows.now.0, cache.locations.1.clone()),
         locations_version: rows.locations_version,
@@ -307,8 +317,8 @@ fn load(rows: BatchRows, plan: &Plan, cache: &mut Cache) -> sqlx::Result<Loaded>
     };
     let book = &mut loaded.book;
     let split: HashMap<Sku, String> = rows.split.into_iter().flatten().map(|row| (row.sku.0, row.levels)).collect();
-    book.stock.reserve(rows.stock.as_ref().map_or(0, Vec::len));
-    for row in rows.stock.into_iter().flatten() {
+    book.stock.reserve(stock.len());
+    for row in stock {
         let sku = row.sku.0.clone();
         let stock = if row.levels.is_some() {
             Stock::try_from(row)?
