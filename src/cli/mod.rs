@@ -41,7 +41,7 @@ enum Command {
     Reconcile(reconcile::Args),
     /// Create, list and revoke API keys
     Keys(keys::Args),
-    /// Set stock counts from a CSV file: all rows or none
+    /// Set stock counts from a CSV file or an .xlsx workbook: all rows or none
     Import(import::Args),
     /// Write every stock count to standard output as CSV
     Export(export::Args),

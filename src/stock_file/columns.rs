@@ -23,6 +23,10 @@ pub struct Columns {
     pub signs: BTreeMap<usize, Sign>,
     /// Open orders are already taken from the counts.
     pub is_net: bool,
+    /// A column names lots or bins, so a level may well have several rows.
+    pub has_lots: bool,
+    /// It is WooCommerce's export, which is known to leave out the blank cells at a row's end.
+    pub ends_rows_early: bool,
     pub unused: Vec<usize>,
 }
 
@@ -90,7 +94,7 @@ impl Columns {
             (None, Counts::PerLocation(chooser.per_location(pattern, reader)), is_shopify)
         } else {
             let count = count.map_or_else(|| chooser.usual_counts(layout), Vec::from_iter);
-            let location = location.unwrap_or_else(|| chooser.usual("location_column", layouts::LOCATION));
+            let location = location.unwrap_or_else(|| chooser.usual_location(options.location.is_some()));
             let is_net = sku.zip(count.first()).is_some_and(|(sku, count)| chooser.is_net(sku, *count, location));
             // A net count leaves out the unavailable units too.
             let usual = || if is_net { None } else { chooser.take_first(layouts::UNAVAILABLE) };
@@ -100,6 +104,7 @@ impl Columns {
                 is_net,
             )
         };
+        chooser.require_single_units(&counts);
         chooser.unfit.sku = sku;
         let Some(sku) = sku.filter(|_| chooser.unfit.reasons.is_empty()) else { return Err(chooser.unfit) };
 
@@ -110,7 +115,21 @@ impl Columns {
         let recount = headings.iter().position(|heading| heading.is(layouts::RECOUNT));
         let unused = chooser.free(|column| !headings[column].name.is_empty());
         let signs = chooser.signs(unused.iter().copied().chain(unavailable.flatten()), is_net);
-        Ok(Self { sku, location, counts, recount, tracker, committed, signs, is_net, unused })
+        let has_lots = headings.iter().any(|heading| layouts::is_about_lots(&heading.name));
+        let ends_rows_early = layouts::WOOCOMMERCE_PRODUCTS.iter().any(|name| chooser.has(name));
+        Ok(Self {
+            sku,
+            location,
+            counts,
+            recount,
+            tracker,
+            committed,
+            signs,
+            is_net,
+            has_lots,
+            ends_rows_early,
+            unused,
+        })
     }
 }
 
@@ -173,12 +192,29 @@ impl Chooser<'_> {
         self.take_only(parameter, &found)
     }
 
-    fn usual(&mut self, parameter: &str, names: &[&str]) -> Option<usize> {
-        self.take_only(parameter, &self.free_with(names))
+    /// A hidden one is not taken if the owner may be going by something else.
+    fn usual(&mut self, parameter: &str, names: &[&str], has_rival: bool) -> Option<usize> {
+        let column = self.take_only(parameter, &self.free_with(names))?;
+        if self.headings[column].is_hidden && has_rival {
+            let (name, naming) = (quoted(&self.headings[column].name), naming(parameter));
+            self.unfit
+                .reasons
+                .push(format!("the column {name} is hidden; show or delete it, or choose one with {naming}"));
+        }
+        Some(column)
+    }
+
+    fn shows_any(&self, fits: impl Fn(&str) -> bool) -> bool {
+        self.headings.iter().any(|heading| !heading.is_hidden && fits(&heading.name))
+    }
+
+    fn usual_location(&mut self, is_also_given: bool) -> Option<usize> {
+        let has_rival = is_also_given || self.shows_any(|header| layouts::is_about_a_location(header, false));
+        self.usual("location_column", layouts::LOCATION, has_rival)
     }
 
     fn usual_sku(&mut self, layout: &Layout) -> Option<usize> {
-        let sku = self.usual("sku_column", layout.sku);
+        let sku = self.usual("sku_column", layout.sku, self.shows_any(|header| letters(header).contains("sku")));
         if sku.is_none() {
             self.unfit.reasons.push(format!("there is no column named sku; name it with {}", naming("sku_column")));
         }
@@ -211,6 +247,15 @@ impl Chooser<'_> {
         counts
     }
 
+    fn require_single_units(&mut self, counts: &Counts) {
+        let mut headers = counts.columns().filter_map(|column| self.headings[column].spellings.first());
+        if let Some(header) = headers.find(|header| layouts::is_in_multiples(header)) {
+            let why =
+                format!("the counts under {} are not single units; multiply them out, and rename it", quoted(header));
+            self.unfit.reasons.push(why);
+        }
+    }
+
     fn per_location(&mut self, pattern: &str, reader: &Reader) -> BTreeMap<usize, Source> {
         let mut unavailable = BTreeMap::new();
         if let Some(pattern) = &reader.options.unavailable_column {
@@ -232,8 +277,18 @@ impl Chooser<'_> {
             let mut labels = self.headings[column].spellings.iter().filter_map(|header| location_in(header, pattern));
             labels.find(|label| reader.locations.has(label))
         };
-        let found = Vec::from_iter(self.free(|_| true).into_iter().filter_map(|it| Some((it, label(it)?.into()))));
-        found.iter().for_each(|(column, _)| self.taken[*column] = true);
+        let labelled = |column| Some((column, label(column)?.to_owned()));
+        let found = Vec::from_iter(self.free(|_| true).into_iter().filter_map(labelled));
+        let mut by_location = BTreeMap::<_, Vec<usize>>::new();
+        for (column, label) in &found {
+            self.taken[*column] = true;
+            by_location.entry(reader.locations.find(label).ok()).or_default().push(*column);
+        }
+        if let Some((Some(location), rivals)) = by_location.into_iter().rfind(|(_, columns)| columns.len() > 1) {
+            let (names, fix) = (all_quoted(&self.names_of(&rivals)), format!("a {parameter} that fits only one"));
+            self.unfit.reasons.push(format!("the columns {names} could each be meant for {location}; give {fix}"));
+            self.unfit.is_ambiguous = true;
+        }
         if found.is_empty() {
             let what =
                 if pattern == LOCATION_MARK { "is".into() } else { format!("is {parameter} {} with", quoted(pattern)) };

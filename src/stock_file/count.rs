@@ -68,18 +68,20 @@ pub fn parse(cell: Cell, decimal: Option<Decimal>) -> Result<i64, NotACount> {
     if value > MAX_UNITS as f64 {
         return Err(NotACount::Because(TOO_LARGE));
     }
-    match cell.look.format.as_ref().filter(|_| cell.kind == Kind::Number) {
+    match cell.look.format.as_ref().filter(|format| cell.kind == Kind::Number || !format.is_readable()) {
         Some(format) if !format.shows_same_count(value as u64) => {
-            let how = cell.shown().map_or("in another way".into(), |shown| format!("as {}", quoted(&shown)));
+            let how =
+                format.show_number(cell.text).map_or("in another way".into(), |shown| format!("as {}", quoted(&shown)));
             Err(NotACount::NotAsShown(format!("is shown {how}; format the column as plain numbers, and check them")))
         }
         _ => Ok(sign * value as i64),
     }
 }
 
-/// WooCommerce puts an apostrophe before a minus sign.
+/// WooCommerce puts an apostrophe before a minus sign, and accountants write `(3)` or `3-`.
 fn without_minus(cell: &str) -> Option<&str> {
-    cell.trim_start_matches('\'').strip_prefix(['-', '−'])
+    let in_brackets = || cell.strip_prefix('(')?.strip_suffix(')').filter(|figure| !figure.starts_with('0'));
+    cell.trim_start_matches('\'').strip_prefix(['-', '−']).or_else(|| cell.strip_suffix('-')).or_else(in_brackets)
 }
 
 /// What the cell means to someone who writes numbers with this decimal mark.

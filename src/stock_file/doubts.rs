@@ -207,7 +207,8 @@ fn warning(doubt: Doubt, Evidence { rows, examples, columns }: Evidence, options
     let accept = accepted.map(|_| fix("accept", code));
     let blocks = accept.is_some() && !options.accept.contains(&doubt);
 
-    let (place, plural) = (if doubt == Doubt::MassZeroing { "level" } else { "row" }, if rows == 1 { "" } else { "s" });
+    let is_by_level = doubt == Doubt::MassZeroing || options.count_pattern().is_some();
+    let (place, plural) = (if is_by_level { "level" } else { "row" }, if rows == 1 { "" } else { "s" });
     let mut message = format!("In {rows} {place}{plural}, {}", says.replace("{}", &all_quoted(&columns)));
     if !examples.is_empty() {
         let listed = Vec::from_iter(examples.iter().take(EXAMPLES_IN_MESSAGE).map(describe)).join("; ");

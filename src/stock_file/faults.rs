@@ -71,9 +71,14 @@ pub(super) fn blame_hiding(error: RowError, is_hidden: bool) -> RowError {
     if is_hidden { advise(error, "hidden=skip", "leaves out what the sheet hides, as it does here") } else { error }
 }
 
-fn advise(mut error: RowError, parameter: &str, effect: &str) -> RowError {
+fn advise(error: RowError, parameter: &str, effect: &str) -> RowError {
+    advise_if(true, error, parameter, effect)
+}
+
+/// Its message names a way on that is right only for some files. That is its `fix` if this one shows signs of being such.
+pub(super) fn advise_if(is_likely: bool, mut error: RowError, parameter: &str, effect: &str) -> RowError {
     error.message += &format!("; {} {effect}", spelled(parameter));
-    RowError { fix: Some(parameter.into()), ..error.with_own_advice() }
+    RowError { fix: is_likely.then(|| parameter.into()), ..error.with_own_advice() }
 }
 
 fn can_be_skipped(fault: Fault, must_name_its_level: bool) -> bool {
@@ -87,9 +92,7 @@ fn can_be_skipped(fault: Fault, must_name_its_level: bool) -> bool {
 /// The parameter, and what it does.
 fn way_past(fault: Fault, must_name_its_level: bool) -> Option<(&'static str, &'static str)> {
     match fault {
-        Fault::ShortRow => Some(("short_rows=pad", "takes the missing cells as blank, if they are the last ones")),
         Fault::NegativeCount => Some(("negative=zero", "takes it as 0")),
-        Fault::DisagreeingRepeat => Some(("repeats=sum", "adds them up, if they are lots or bins")),
         _ => can_be_skipped(fault, must_name_its_level).then_some(("bad_rows=skip", "leaves it out")),
     }
 }

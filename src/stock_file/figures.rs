@@ -81,9 +81,10 @@ impl<'a> Figures<'a> {
             NotACount::Ambiguous { by_point, by_comma } => {
                 let (point, comma) = (spelled("decimal=."), spelled("decimal=,"));
                 let why = format!("is ambiguous: it is {by_point} with {point}, and {by_comma} with {comma}");
-                let fix = match (by_point.fract() == 0.0, by_comma.fract() == 0.0) {
-                    (true, false) => Some("decimal=.".into()),
-                    (false, true) => Some("decimal=,".into()),
+                // Where the decimal mark is a comma, a spreadsheet separates cells with semicolons.
+                let fix = match (by_point.fract() == 0.0, by_comma.fract() == 0.0, self.record.separator) {
+                    (true, false, Some(b',')) => Some("decimal=.".into()),
+                    (false, true, Some(b';')) => Some("decimal=,".into()),
                     _ => None,
                 };
                 RowError { fix, ..error(Fault::BadCount, &why).with_own_advice() }

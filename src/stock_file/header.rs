@@ -1,15 +1,18 @@
 //! Finds the header, and with it the columns. If no row will do, says what the likeliest one lacks.
 
-use std::{cmp::Reverse, collections::VecDeque};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, VecDeque},
+};
 
 use super::{
     Fault, Reader, RowError, Unreadable, all_quoted,
     columns::{Columns, Unfit},
     count,
     headings::{self, Heading},
-    layouts::{LAYOUTS, Layout},
+    layouts::{self, LAYOUTS, Layout},
     options::{LOCATION_MARK, spelled},
-    record::Record,
+    record::{Cell, Record},
 };
 
 /// How many rows of titles and notes may come first.
@@ -17,6 +20,7 @@ const MAX_PREAMBLE: usize = 20;
 /// How many rows of a header may follow the one that has the label of the SKUs.
 const MAX_LOWER_ROWS: usize = 4;
 const MOST_HEADERS_LISTED: usize = 200;
+const LOCATION_COLUMNS: &str = "location_columns=true";
 
 pub struct Header {
     /// The one that has the label of the SKUs.
@@ -32,6 +36,8 @@ pub struct Header {
 pub struct Miss {
     row: usize,
     names: Vec<String>,
+    /// With all the labels that stand above them.
+    full_names: Vec<String>,
     /// It is text, and has no separator in it.
     is_unsplit: bool,
     unfit: Unfit,
@@ -88,7 +94,8 @@ impl Header {
         match upper.map(|upper| Self::of(&[&[upper], &rows[..]].concat(), 1, layout, reader)) {
             Some(Ok(header)) => Ok(header),
             Some(Err(with_upper)) if with_upper.unfit.is_ambiguous => Err(with_upper),
-            _ => Err(miss),
+            Some(Err(with_upper)) => Err(Miss { full_names: with_upper.full_names, ..miss }),
+            None => Err(miss),
         }
     }
 
@@ -103,7 +110,22 @@ impl Header {
                 Unfit { sku: chosen.ok().map(|columns| columns.sku), reasons: vec![flaw.clone()], ..Unfit::default() }
             }
         };
-        Err(Miss { row: *row, names: listed(&headings), is_unsplit: *width == Some(1), unfit })
+        let full_names =
+            headings.iter().filter_map(|it| it.spellings.first()).take(MOST_HEADERS_LISTED).cloned().collect();
+        Err(Miss { row: *row, names: listed(&headings), full_names, is_unsplit: *width == Some(1), unfit })
+    }
+
+    /// Whether a later row begins a table with other columns. One that only repeats this header does not.
+    pub fn is_replaced_by(&self, record: &Record) -> bool {
+        let spells = |heading: &Heading, text: &str| heading.spellings.iter().any(|it| it.eq_ignore_ascii_case(text));
+        let sku = &self.headings[self.columns.sku];
+        let Some((column, _)) = record.filled().find(|(_, cell)| spells(sku, cell.text)) else { return false };
+        let labels_counts = |text| self.columns.counts.columns().any(|column| spells(&self.headings[column], text));
+        let is_header = column == self.columns.sku || record.filled().any(|(_, cell)| labels_counts(cell.text));
+        let is_in_place = |(column, cell): (usize, Cell)| {
+            self.headings.get(column).is_some_and(|it| it.is(&[&layouts::letters(cell.text)]))
+        };
+        is_header && !record.filled().any(|(_, cell)| count::could_be_one(cell)) && !record.filled().all(is_in_place)
     }
 
     pub fn name(&self, column: usize) -> &str {
@@ -143,9 +165,17 @@ impl Miss {
             Vec::from_iter(self.unfit.reasons.iter().map(|why| RowError::new(self.row, Fault::BadHeader, why)));
         let Some(last) = errors.last_mut() else { return Unreadable::because("the file is empty") };
         if self.unfit.lacks_counts {
-            last.fix = self.names.iter().find_map(|header| per_location(header, reader));
-            let each = spelled(last.fix.as_deref().unwrap_or("location_columns=true"));
-            last.message += &format!(", or use {each} if each location has its own");
+            let patterns = BTreeSet::from_iter(self.full_names.iter().filter_map(|header| pattern_of(header, reader)));
+            let is_of_stock = |pattern: &&String| layouts::is_only_about_stock(&pattern.replace(LOCATION_MARK, " "));
+            last.fix = match Vec::from_iter(patterns.iter().filter(is_of_stock))[..] {
+                [only] if only == LOCATION_MARK => Some(LOCATION_COLUMNS.into()),
+                [only] => Some(format!("count_column={only}")),
+                _ => None,
+            };
+            last.message += &match last.fix.as_deref().or(patterns.is_empty().then_some(LOCATION_COLUMNS)) {
+                Some(parameter) => format!(", or use {} if each location has its own", spelled(parameter)),
+                None => format!(", with {LOCATION_MARK} for the location if each has its own"),
+            };
         }
         if !self.names.is_empty() {
             last.message += &format!("; the headers found are {}", all_quoted(&self.names));
@@ -157,10 +187,10 @@ impl Miss {
     }
 }
 
-/// The parameter that reads this header as a location's count, if it is one's name, or begins or ends with one.
-fn per_location(header: &str, reader: &Reader) -> Option<String> {
+/// The header with a mark for its location, if it is one's name, or begins or ends with one.
+fn pattern_of(header: &str, reader: &Reader) -> Option<String> {
     if reader.locations.has(header) {
-        return Some("location_columns=true".into());
+        return Some(LOCATION_MARK.into());
     }
     let breaks = header.match_indices(|c: char| !c.is_alphanumeric()).filter(|_| !header.contains(char::is_control));
     let patterns = breaks.flat_map(|(at, mark)| {
@@ -168,7 +198,7 @@ fn per_location(header: &str, reader: &Reader) -> Option<String> {
         [(after, format!("{before}{mark}{LOCATION_MARK}")), (before, format!("{LOCATION_MARK}{mark}{after}"))]
     });
     let longest = patterns.filter(|(label, _)| reader.locations.has(label)).max_by_key(|(label, _)| label.trim().len());
-    longest.map(|(_, pattern)| format!("count_column={pattern}"))
+    longest.map(|(_, pattern)| pattern)
 }
 
 fn listed<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Vec<String> {

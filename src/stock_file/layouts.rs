@@ -49,10 +49,13 @@ pub const NET: [Net; 4] = [
     Net { count: &["available", "availablenoteditable"], beside: &[] },
     Net { count: &["variantinventoryqty", "inventoryquantity"], beside: &[] },
     // WooCommerce takes it when it is paid or put on hold.
-    Net { count: &["stock"], beside: &["instock", "regularprice", "backordersallowed", "lowstockamount", "published"] },
+    Net { count: &["stock"], beside: WOOCOMMERCE_PRODUCTS },
     // Amazon lists what is still on offer.
     Net { count: &["quantity"], beside: &["sellersku", "asin"] },
 ];
+/// Any of these tells WooCommerce's export.
+pub const WOOCOMMERCE_PRODUCTS: Names =
+    &["instock", "regularprice", "backordersallowed", "lowstockamount", "published"];
 /// WooCommerce's export of just these two, which only their spelling tells from anyone else's.
 pub const WOOCOMMERCE: [&str; 2] = ["SKU", "Stock"];
 /// Shopify's inventory has all these. With a column for each location, it gives what is available.
@@ -83,9 +86,21 @@ const UNSELLABLE: Names = &[
     "inspection", "rejected", "unavailable", "unsellable", "unsaleable", "not sellable", "not for sale",
     "beschädigt", "defekt", "gesperrt", "endommagé", "dañado",
 ];
-/// As a status only. A header such as `sold` is over units that have gone, and are in no count.
-const GONE: Names = &["sold", "lost", "missing", "scrap", "scrapped", "out of stock"];
+/// As a status only. A header such as `sold` is over units that are not on the shelf, and are in no count.
+const NOT_THERE: Names =
+    &["sold", "lost", "missing", "scrap", "scrapped", "out of stock", "in transit", "on order", "incoming"];
 const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
+/// Together with [`UNITS`], all that a header of counts may say.
+const ON_THE_SHELF: Names =
+    &["inventory", "on", "hand", "onhand", "in", "at", "current", "bestand", "menge", "quantité"];
+const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tausend", "dozen", "dozens"];
+#[rustfmt::skip]
+const LOT: Names = &[
+    "lot", "batch", "serial", "expiry", "expires", "expiration", "bin", "shelf", "slot", "aisle", "rack", "bay", "pallet",
+    "charge", "lagerplatz", "lote", "emplacement",
+];
+const TOTAL: Names =
+    &["total", "totals", "subtotal", "sum", "result", "gesamt", "summe", "ergebnis", "totale", "totaal"];
 
 const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrepôt", "almacén"];
 /// These have other uses, as in "Published on online store".
@@ -121,6 +136,28 @@ pub fn counts_unsellable(header: &str) -> bool {
     UNSELLABLE.contains(&words.join(" ").as_str())
 }
 
+/// Whether a header says nothing but that it is over stock. `Qty on hand` does, and `Opening stock` does not.
+pub fn is_only_about_stock(header: &str) -> bool {
+    words(header).iter().all(|word| UNITS.contains(&word.as_str()) || ON_THE_SHELF.contains(&word.as_str()))
+}
+
+/// Whether a header such as `Qty (000s)` says that its figures are not single units.
+pub fn is_in_multiples(header: &str) -> bool {
+    words(header).iter().any(|word| MULTIPLES.contains(&word.as_str()))
+}
+
+/// Whether a header is over what divides a level's units among several rows.
+pub fn is_about_lots(header: &str) -> bool {
+    is_status(header) || words(header).iter().any(|word| LOT.contains(&word.as_str()))
+}
+
+/// Whether a cell such as `Total` or `Mugs total` labels a row of totals.
+pub fn labels_a_total(cell: &str) -> bool {
+    let mut words = cell.trim_end_matches(':').split_whitespace();
+    let is_total = |word: &str| TOTAL.iter().any(|total| word.eq_ignore_ascii_case(total));
+    words.next().is_some_and(is_total) || words.next_back().is_some_and(is_total)
+}
+
 /// Whether a status such as `Damaged in transit` says so. `Not damaged` does not.
 pub fn says_not_for_sale(status: &str) -> bool {
     let status = format!(" {} ", words(status).join(" "));
@@ -129,7 +166,7 @@ pub fn says_not_for_sale(status: &str) -> bool {
             |(at, _): &(usize, &str)| status[..*at].ends_with(' ') && status[at + phrase.len()..].starts_with(' ');
         status.match_indices(phrase).filter(is_whole).any(|(at, _)| !status[..at].ends_with(" not "))
     };
-    UNSELLABLE.iter().chain(GONE).any(says)
+    UNSELLABLE.iter().chain(NOT_THERE).any(says)
 }
 
 /// Whether a header says that its cells are locations. With `is_a_name`, whether it may itself be the name of one.

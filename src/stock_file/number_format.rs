@@ -14,9 +14,15 @@ pub struct NumberFormat(Option<ssfmt::NumberFormat>);
 
 impl NumberFormat {
     pub fn parse(code: &str) -> Self {
-        // With no section for positive numbers, it hides them. ssfmt would show them.
-        let is_readable = code.chars().count() <= LONGEST_CODE && !code.starts_with(';');
-        Self(is_readable.then(|| ssfmt::NumberFormat::parse(code).ok()).flatten())
+        // ssfmt would show the numbers that an empty first section hides, and takes a quoted slash for a fraction's.
+        let is_misread = code.starts_with(';') || ["\"/\"", "\\/"].iter().any(|slash| code.contains(slash));
+        let is_readable = code.chars().count() <= LONGEST_CODE && !is_misread;
+        // It also drops a `General` that nothing follows.
+        Self(is_readable.then(|| ssfmt::NumberFormat::parse(&code.replace("General", "General\"\"")).ok()).flatten())
+    }
+
+    pub fn is_readable(&self) -> bool {
+        self.0.is_some()
     }
 
     /// `stored` is the number as its cell's text has it. The error completes "the SKU … ".
@@ -29,22 +35,24 @@ impl NumberFormat {
         // One that has lost digits must go on looking like it.
         if stored.contains('E') || self.parts().all(only_lays_out) {
             return Ok(stored.into());
+        } else if self.parts().any(|part| *part == FormatPart::GeneralNumber) {
+            return Ok(among_literals(stored, self.parts()).into());
         }
         let number = stored.parse().map_err(|_| UNKNOWN)?;
         let shown = format.try_format(number, &FormatOptions::default()).map_err(|_| UNKNOWN)?;
-        Ok(shown.trim().to_owned().into())
+        // A code that shows none of its number would make one SKU of every row.
+        if self.parts().any(|part| matches!(part, FormatPart::Digit(_) | FormatPart::Fraction { .. })) {
+            Ok(shown.trim().to_owned().into())
+        } else {
+            Err(UNKNOWN)
+        }
     }
 
     /// A format such as `"SKU-"@` adds to text.
     pub fn show_text<'a>(&self, stored: &'a str) -> Cow<'a, str> {
         let last = self.0.as_ref().and_then(|format| format.sections().last());
         let Some(section) = last.filter(|section| section.has_text_placeholder()) else { return stored.into() };
-        let pieces = section.parts.iter().map(|part| match part {
-            FormatPart::TextPlaceholder => stored,
-            FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text,
-            _ => "",
-        });
-        String::from_iter(pieces).trim().to_owned().into()
+        among_literals(stored, section.parts.iter()).into()
     }
 
     /// Whether it is made for amounts, as `0.00` and `#,##0` are, and not for codes. What it shows then depends on the
@@ -73,4 +81,14 @@ impl NumberFormat {
     fn parts(&self) -> impl Iterator<Item = &FormatPart> {
         self.0.iter().flat_map(|format| format.sections().first()).flat_map(|section| &section.parts)
     }
+}
+
+/// What a section shows if it only puts text around what is stored.
+fn among_literals<'a>(stored: &str, parts: impl Iterator<Item = &'a FormatPart>) -> String {
+    let pieces = parts.map(|part| match part {
+        FormatPart::TextPlaceholder | FormatPart::GeneralNumber => stored,
+        FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text,
+        _ => "",
+    });
+    String::from_iter(pieces).trim().into()
 }

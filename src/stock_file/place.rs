@@ -5,12 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::{
     Doubt, Fault, Faults, Options, Placed, RowError, Sheet, Units,
     count::TOO_LARGE,
-    faults::blame_hiding,
+    faults::{advise_if, blame_hiding},
     locations::Locations,
     options::Negative,
     quoted,
-    sheet::{Row, Spelling},
-    spreadsheet,
+    sheet::Row,
     suspect_skus::SuspectSkus,
 };
 use crate::domain::{Location, LocationId, MAX_UNITS, Sku};
@@ -52,6 +51,8 @@ struct Level<'a> {
     rows: Vec<&'a Row>,
     /// A row of this level that is left out as bad. It may be the one that was right.
     spoiled_by: Option<usize>,
+    /// The row of one of its lots that `hidden=skip` leaves out.
+    hidden_lot: Option<usize>,
 }
 
 impl Sheet {
@@ -60,7 +61,7 @@ impl Sheet {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
         let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         for level in self.levels(&rows, catalogue, &locations) {
-            if let Some(placed) = level.count(catalogue, &self.options, &mut self.faults) {
+            if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
                 self.doubt_level(&level, &placed, catalogue, &suspects);
                 counts.push(placed);
             }
@@ -81,12 +82,12 @@ impl Sheet {
 
         let (mut levels, mut places) = (Vec::<Level>::new(), HashMap::new());
         for row in rows {
-            let of_sku = check_sku(row, catalogue, padded.get(row.sku.as_str()).copied(), self.options.creates());
+            let of_sku = self.check_sku(row, catalogue, padded.get(row.sku.as_str()).copied());
             let unknown = |why| RowError::new(row.row, Fault::UnknownLocation, why).at(&row.label);
             match of_sku.and_then(|()| locations.find(&row.label).map_err(unknown)) {
                 Ok(location) => match *places.entry((&row.sku, location)).or_insert(levels.len()) {
                     place if place < levels.len() => levels[place].rows.push(row),
-                    _ => levels.push(Level { location, rows: vec![row], spoiled_by: None }),
+                    _ => levels.push(Level { location, rows: vec![row], spoiled_by: None, hidden_lot: None }),
                 },
                 Err(error) => self.faults.add(blame_hiding(error.of(&row.sku), row.is_hidden)),
             }
@@ -102,6 +103,10 @@ impl Sheet {
                 }
                 _ => {}
             }
+        }
+        for lot in self.left_out.iter().filter(|row| self.has_lots && row.units.count != 0) {
+            let place = locations.find(&lot.label).ok().and_then(|location| places.get(&(&lot.sku, location)));
+            place.inspect(|place| levels[**place].hidden_lot = Some(lot.row));
         }
         levels
     }
@@ -161,10 +166,17 @@ impl Sheet {
 
 impl Level<'_> {
     /// None if its rows are at fault. They stand or fall together.
-    fn count(&self, catalogue: &Catalogue, options: &Options, faults: &mut Faults) -> Option<Placed> {
+    fn count(&self, catalogue: &Catalogue, options: &Options, has_lots: bool, faults: &mut Faults) -> Option<Placed> {
         let (first, repeats) = (self.rows[0], &self.rows[1..]);
         let mut placed = first.at(self.location);
         let level = || format!("{} at {}", quoted(first.sku.as_str()), self.location);
+        if let Some((row, why)) = self.why_lots_cannot_be_added_up() {
+            let message = format!("{} cannot be added up, since row {row} {why}", level());
+            for row in self.rows.iter().take(if options.skips() { usize::MAX } else { 1 }) {
+                faults.add(RowError::new(row.row, Fault::DisagreeingRepeat, &message).of(&row.sku).with_own_advice());
+            }
+            return None;
+        }
         let differs = |row: &Row| {
             !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
         };
@@ -175,7 +187,11 @@ impl Level<'_> {
                     other => format!("{} has different counts in row {} and row {other}", level(), first.row),
                 };
                 let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
-                faults.add(blame_hiding(error, first.is_hidden || row.is_hidden));
+                faults.add(match !has_lots && (first.is_hidden || row.is_hidden) {
+                    true => blame_hiding(error, true),
+                    false if options.skips() => error,
+                    false => advise_if(has_lots, error, "repeats=sum", "adds them up, if they are lots or bins"),
+                });
             }
             return None;
         }
@@ -203,6 +219,18 @@ impl Level<'_> {
         }
         None
     }
+
+    /// A row, and what is wrong with it.
+    fn why_lots_cannot_be_added_up(&self) -> Option<(usize, &'static str)> {
+        let sum: i64 = self.rows.iter().map(|row| row.units.count).sum();
+        let mut labelled = self.rows.iter().filter(|row| row.is_labelled_total);
+        // If every row says it, the word is part of the product's name.
+        let has_plain_rows = labelled.clone().count() < self.rows.len();
+        let total = labelled
+            .find(|row| has_plain_rows && sum > 0 && row.units.count * 2 == sum)
+            .map(|total| (total.row, "is the total of its other rows; remove that"));
+        total.or(self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it")))
+    }
 }
 
 impl Units {
@@ -210,31 +238,4 @@ impl Units {
         let unavailable = [self.unavailable, other.unavailable].into_iter().flatten().reduce(|a, b| a + b);
         Self { count: self.count + other.count, unavailable, committed: self.committed + other.committed }
     }
-}
-
-/// `padded` is a SKU that is this one with zeros before it, and is not in the file.
-fn check_sku(row: &Row, catalogue: &Catalogue, padded: Option<&Sku>, creates: bool) -> Result<(), RowError> {
-    let text = row.sku.as_str();
-    let error = |kind, message| Err(RowError::new(row.row, kind, message).at(text));
-    if catalogue.kits.contains(&row.sku) {
-        return error(Fault::BadSku, format!("{} is a kit, whose stock is that of its components", quoted(text)));
-    } else if !catalogue.new.contains(&row.sku) {
-        return Ok(());
-    } else if let Spelling::Formatted(stored) = &row.spelling {
-        let (shown, fix) = (quoted(text), "format the column as text, and enter the SKU as it is meant");
-        let message = format!("the SKU {shown} is unknown, and its cell holds the number {stored}; {fix}");
-        return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
-    }
-    let is_verbatim = row.spelling == Spelling::Verbatim;
-    let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
-        (Some(spreadsheet::TOTAL), _) if !is_verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
-        (Some(artefact), _) if !is_verbatim => (Fault::DamagedSku, artefact.into()),
-        (None, Some(padded)) if !is_verbatim => {
-            (Fault::DamagedSku, format!("{} after a spreadsheet has dropped its zeros", quoted(padded.as_str())))
-        }
-        _ if creates => return Ok(()),
-        _ => return error(Fault::UnknownSku, format!("there is no SKU {}, and create is false", quoted(text))),
-    };
-    let fix = format!("correct or remove the row, or write '{text} to create it");
-    error(kind, format!("the SKU {} is unknown and looks like {looks_like}; {fix}", quoted(text)))
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::number_format::NumberFormat;
+use super::{layouts, number_format::NumberFormat};
 
 /// As many as a spreadsheet has.
 pub const MAX_COLUMNS: usize = 16_384;
@@ -30,7 +30,8 @@ impl Kind {
         match self {
             Self::Unusable(why) => Some(why),
             Self::Uncalculated => Some(
-                "is a formula that has not been calculated; open the file in a spreadsheet, recalculate it, and save it",
+                "is a formula that has not been calculated; open the file in a spreadsheet, recalculate it, and save it \
+                 once it shows the right figures (LibreOffice recalculates on Ctrl+Shift+F9)",
             ),
             _ => None,
         }
@@ -84,6 +85,8 @@ pub struct Record {
     pub is_hidden: bool,
     /// How many cells it has, in a format where one too many or too few moves the others.
     pub width: Option<usize>,
+    /// What stands between its cells, in a text file.
+    pub separator: Option<u8>,
     /// Why the file cannot be read from here on.
     pub flaw: Option<String>,
     text: String,
@@ -125,6 +128,10 @@ impl Record {
     pub fn begins_cell(&self, column: usize) -> bool {
         let cell = self.cell(column);
         !cell.text.is_empty() && !cell.is_merged()
+    }
+
+    pub fn labels_a_total(&self) -> bool {
+        self.filled().any(|(_, cell)| layouts::labels_a_total(cell.text))
     }
 
     /// Each cell that is not blank, with its first column.

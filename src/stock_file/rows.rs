@@ -6,8 +6,9 @@ use super::{
     DETAIL_HEADER, Doubts, EXPORT_HEADER, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Unreadable,
     columns::{Columns, Counts, Source},
     count::{self, Absence},
-    faults::blame_hiding,
+    faults::{advise_if, blame_hiding},
     figures::Figures,
+    groups::Groups,
     header::Header,
     layouts,
     options::{Hidden, Options, ShortRows},
@@ -34,6 +35,7 @@ pub fn read(
         location: reader.location,
         sheet: empty_sheet(header, options),
         shared: HashSet::new(),
+        groups: Groups::default(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
     for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
@@ -81,6 +83,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
             .listed(columns.counts.columns().next().filter(|_| columns.is_net && !options.is_net()))
             .pop(),
         committed_column: header.listed(columns.committed).pop(),
+        has_lots: columns.has_lots || options.sums(),
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
 }
@@ -94,6 +97,7 @@ struct Rows<'a> {
     sheet: Sheet,
     /// So that rows share their labels and headers.
     shared: HashSet<Arc<str>>,
+    groups: Groups,
 }
 
 impl Rows<'_> {
@@ -107,11 +111,17 @@ impl Rows<'_> {
         };
         let (kind, message) = match (&record.flaw, record.width.unwrap_or(width)) {
             (Some(flaw), _) => (Fault::BadFile, flaw.clone()),
+            _ if self.header.is_replaced_by(record) => {
+                (Fault::BadHeader, "another table begins here, with other columns; put it in a file of its own".into())
+            }
             (_, cells) if cells > width => {
                 (Fault::MalformedRow, format!("{cells} cells, but the header has {width}; {fix}"))
             }
             (_, cells) if cells < width && self.options.short_rows == ShortRows::Refuse => {
-                (Fault::ShortRow, format!("only {cells} of the header's {width} cells"))
+                let error =
+                    RowError::new(record.row, Fault::ShortRow, format!("only {cells} of the header's {width} cells"));
+                let effect = "takes the missing cells as blank, if they are the last ones";
+                return Err(advise_if(self.columns.ends_rows_early, error, "short_rows=pad", effect));
             }
             _ if is_loose(record.cell(self.columns.sku)) => (Fault::MalformedRow, fix.into()),
             _ => return Ok(()),
@@ -121,6 +131,13 @@ impl Rows<'_> {
 
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
+        if sources
+            .iter()
+            .flat_map(|source| &source.count)
+            .any(|column| count::absent(record.cell(*column).text).is_none())
+        {
+            self.groups.require_own_labels(record, self.columns, self.options)?;
+        }
         // A title or the label of a total may be merged across the column of SKUs.
         if cell.text.is_empty() || cell.is_merged_with_left {
             self.skip(row, count::NO_SKU);
@@ -168,7 +185,8 @@ impl Rows<'_> {
                 });
                 let (sku, spelling) = (sku.clone(), spelling.clone());
                 let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
-                rows.push(Row { row, sku, spelling, is_hidden, label, units, not_for_sale });
+                let is_labelled_total = self.options.sums() && record.labels_a_total();
+                rows.push(Row { row, sku, spelling, is_hidden, is_labelled_total, label, units, not_for_sale });
             }
             (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
             (Some(Err(error)), Ok((sku, _))) if !is_left_out => {

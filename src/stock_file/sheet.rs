@@ -22,6 +22,8 @@ pub struct Sheet {
     pub(super) net_column: Option<String>,
     /// The header of the column that says how many of the counted units are sold.
     pub(super) committed_column: Option<String>,
+    /// Several rows of one level are likely to be lots or bins.
+    pub(super) has_lots: bool,
     /// It has the header of Earmark's export, and like that has a location in each row.
     pub(super) is_laid_out_as_export: bool,
 }
@@ -33,6 +35,8 @@ pub(super) struct Row {
     pub sku: Sku,
     pub spelling: Spelling,
     pub is_hidden: bool,
+    /// One of its cells says `Total` or the like. Only looked for if rows are added up.
+    pub is_labelled_total: bool,
     /// A location's ID or name.
     pub label: Arc<str>,
     pub units: Units,

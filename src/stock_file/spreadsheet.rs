@@ -46,12 +46,26 @@ pub fn artefact(text: &str) -> Option<&'static str> {
         Some("a long number that a spreadsheet has rounded")
     } else if text.split_once('-').is_some_and(|(a, b)| day_of(a, b) || day_of(b, a)) {
         Some("a code that a spreadsheet has turned into a date")
+    } else if text.strip_suffix(".0").is_some_and(|whole| whole.len() > 2 && digits(whole)) {
+        Some("a code that a program has turned into a decimal number")
     } else if ERRORS.contains(&text.as_str()) {
         Some("a spreadsheet's error")
     } else if TOTALS.contains(&text.trim_end_matches(':')) {
         Some(TOTAL)
     } else {
         None
+    }
+}
+
+/// What the text has that its owner may not see. Joiners belong inside some words, so they count only at the ends.
+pub fn unseen_character(text: &str) -> Option<&'static str> {
+    let is_invisible = |c| {
+        matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
+    };
+    if text.contains(is_invisible) || text.trim_matches(['\u{200c}', '\u{200d}']) != text {
+        Some("an invisible character")
+    } else {
+        text.starts_with('\'').then_some("an apostrophe before it, which a spreadsheet would hide")
     }
 }
 

@@ -1,33 +1,45 @@
 //! Rows whose SKU is probably none: a list of a product's variants, or the label of a total in any language.
 
-use super::{Sheet, sheet::Row, spreadsheet::digits};
+use super::{
+    Sheet, layouts,
+    sheet::{Row, Spelling},
+    spreadsheet::digits,
+};
 
 const FEWEST_ROWS_IN_A_TOTAL: usize = 3;
 
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
-    row_of_totals: Option<usize>,
+    /// Below all the others, and above them.
+    rows_of_totals: [Option<usize>; 2],
 }
 
 impl SuspectSkus {
     pub fn among(rows: &[Row], sheet: &Sheet) -> Self {
         let has_column_each = sheet.options.count_pattern().is_some();
-        let last = rows.chunk_by(|a, b| a.row == b.row).next_back().unwrap_or_default();
-        let is_total = |total: &Row| {
-            let is_above = |row: &&Row| row.row < total.row && (!has_column_each || row.label == total.label);
+        let is_total = |total: &&Row| {
+            let is_another = |row: &&Row| row.row != total.row && (!has_column_each || row.label == total.label);
             // `SUBTOTAL` adds up the rows that are shown, and `SUM` all of them.
-            let all = rows.iter().chain(&sheet.left_out).filter(is_above);
+            let all = rows.iter().chain(&sheet.left_out).filter(is_another);
             is_sum_of(total, all.clone()) || is_sum_of(total, all.filter(|row| !row.is_hidden))
         };
-        // An export is in order of SKU, so a last row that is not has been added to it.
+        // An export is in order of SKU, so a row that is not has been added to it.
         let may_have_total = !(sheet.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku));
-        let total = last.iter().find(|count| count.units.count > 0).filter(|it| may_have_total && is_total(it));
-        Self { is_export: sheet.is_laid_out_as_export, row_of_totals: total.map(|total| total.row) }
+        let total_in = |counts: &[Row]| {
+            counts.iter().find(|count| may_have_total && count.units.count > 0).filter(is_total).map(|total| total.row)
+        };
+        let mut by_row = rows.chunk_by(|a, b| a.row == b.row);
+        // Totals are seldom at the top, so there it takes a label such as `All items` too.
+        let is_phrase = |sku: &str| sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit());
+        let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
+        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals: [last, first].map(|row| row.and_then(total_in)) }
     }
 
     pub fn has(&self, row: &Row) -> bool {
-        self.row_of_totals == Some(row.row) || !self.is_export && is_list(row.sku.as_str())
+        let sku = row.sku.as_str();
+        let looks_wrong = is_list(sku) || row.spelling != Spelling::Verbatim && layouts::labels_a_total(sku);
+        self.rows_of_totals.contains(&Some(row.row)) || !self.is_export && looks_wrong
     }
 }
 

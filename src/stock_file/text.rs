@@ -115,9 +115,10 @@ fn split(text: &str, Dialect { separator, has_quoting }: Dialect) -> impl Iterat
             }
             if !cells.as_slice().trim().is_empty() {
                 let (mut record, end) = (record(row, &cells, has_quoting), reader.position().byte() as usize);
+                record.separator = Some(separator);
                 record.flaw = match end == text.len() + 2 {
                     true => Some("a quote opens here and is never closed".into()),
-                    false => stray_quote(&text[start..end.min(text.len())], &cells),
+                    false => stray_quote(&text[start..end.min(text.len())], &cells, separator),
                 };
                 return Some(record);
             }
@@ -126,12 +127,27 @@ fn split(text: &str, Dialect { separator, has_quoting }: Dialect) -> impl Iterat
     })
 }
 
-/// A cell over several lines whose quotes are not as CSV has them was opened by accident, and has other rows in it.
-fn stray_quote(written: &str, cells: &StringRecord) -> Option<String> {
-    let is_stray = |cell: &str| !written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
-    let has_lines = |text: &&str| text.contains(['\n', '\r']);
-    let is_flawed = cells.iter().find(has_lines).is_some_and(is_stray);
+/// A cell over several lines was opened by accident, and has other rows in it, if its quotes are not as CSV has them, or
+/// if each of the lines would be a row by itself.
+fn stray_quote(written: &str, cells: &StringRecord, separator: u8) -> Option<String> {
+    let cell = cells.iter().find(|cell| cell.contains(['\n', '\r']))?;
+    let is_well_quoted = written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+    let is_flawed = !is_well_quoted || are_rows(written, cells.len(), separator.into());
     is_flawed.then(|| "a quote opens here and takes in the rows after it; remove it, or put the cell in quotes".into())
+}
+
+/// Whether each line has this many cells, and all have a number in the same one.
+fn are_rows(lines: &str, width: usize, separator: char) -> bool {
+    let mut has_numbers = vec![true; width];
+    for line in lines.split(['\n', '\r']).filter(|line| !line.is_empty()) {
+        if line.split(separator).count() != width {
+            return false;
+        }
+        line.split(separator)
+            .zip(&mut has_numbers)
+            .for_each(|(cell, so_far)| *so_far &= spreadsheet::digits(cell.trim()));
+    }
+    has_numbers.contains(&true)
 }
 
 fn record(row: usize, cells: &StringRecord, has_quoting: bool) -> Record {

@@ -1097,7 +1097,7 @@ export interface components {
         RowError: {
             /** @description The SKU, location or count at fault, if it is one cell. At most 128 characters of it. */
             cell?: string | null;
-            /** @description The parameter that gets past it, such as `short_rows=pad`. Absent if none is sure to import what was meant. */
+            /** @description The parameter that gets past it, such as `short_rows=pad`. Absent unless the file shows that it is the right one. */
             fix?: string | null;
             kind: components["schemas"]["RowFault"];
             message: string;

@@ -40,7 +40,7 @@ pub struct RowError {
     /// The SKU, location or count at fault, if it is one cell. At most 128 characters of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cell: Option<String>,
-    /// The parameter that gets past it, such as `short_rows=pad`. Absent if none is sure to import what was meant.
+    /// The parameter that gets past it, such as `short_rows=pad`. Absent unless the file shows that it is the right one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
     /// Its message already says what to do, so the usual way past its kind is not to be added.

@@ -7,7 +7,7 @@ use super::{
     *,
 };
 
-fn changed(csv: &str, change: impl FnOnce(&mut Worksheet) -> Written) -> Vec<u8> {
+pub fn changed(csv: &str, change: impl FnOnce(&mut Worksheet) -> Written) -> Vec<u8> {
     let mut sheet = sheet_of(csv);
     change(&mut sheet).unwrap();
     workbook([sheet])
@@ -58,6 +58,9 @@ fn a_sku_or_a_location_is_as_its_format_shows_it() {
         (4_006_381_333_931.0, "[$-407]General", "4006381333931"),
         (123.0, "#,##0_ ", "123"),
         (1.25, "0.00", "1.25"),
+        (12345.0, "\"SKU-\"General", "SKU-12345"),
+        (12345.0, "\\PGeneral", "P12345"),
+        (12345.0, "General\"-X\"", "12345-X"),
     ] {
         assert_eq!(outcome(with_sku(sku, code)), format!("{shown}@default=1"));
     }
@@ -68,7 +71,9 @@ fn a_sku_or_a_location_is_as_its_format_shows_it() {
         "\"1.10\" is unknown, and its cell holds the number 1.1",
     );
     assert_must_be_mended(&with_sku(12345.0, "#,##0"), 2, "\"12,345\"");
-    assert_must_be_mended(&with_sku(12345.0, ";;;"), 2, "number format");
+    for unreadable in [";;;", "00\"/\"00", "00\\/00", "\"A\"", "\"A\"GENERAL"] {
+        assert_must_be_mended(&with_sku(1234.0, unreadable), 2, "number format");
+    }
     assert_refused(outcome(with_sku(12e3, "0.00E+00")), 2, "\"1.20E+04\"");
 
     assert_eq!(outcome_after(|it| it.write_with_format(1, 0, "jug", &format("\"K-\"@"))), "K-jug@default=1");
@@ -220,4 +225,25 @@ fn a_hidden_column_gives_the_counts_only_if_it_is_named() {
     let by_location = hiding(2, "sku,north,a\njug,1,999");
     assert_eq!(doubts_of(&by_location, "location_columns=true"), "hidden_rows:2");
     assert_eq!(outcome_of(&by_location, "location_columns=true&hidden=skip", &[]), "jug@north=1");
+}
+
+#[test]
+fn a_hidden_column_of_skus_or_locations_is_not_taken_in_place_of_what_the_owner_sees() {
+    let hiding = |column, csv| changed(csv, |it| it.set_column_hidden(column));
+    let renamed = hiding(0, "sku,New SKU,qty\nold,jug,1");
+    assert_refused(outcome(&renamed), 1, "\"sku\" is hidden");
+    assert_eq!(outcome_of(&renamed, "sku_column=New SKU", &[]), "jug@default=1");
+
+    let placed = hiding(1, "sku,location,qty\njug,a,1");
+    assert_eq!(outcome(&placed), "jug@a=1");
+    assert_refused(outcome_of(&placed, "location=north", &[]), 1, "\"location\" is hidden");
+}
+
+#[test]
+fn a_count_that_is_text_can_be_hidden_by_its_format_too() {
+    assert_must_be_mended(
+        &changed("sku,qty\njug", |it| it.write_with_format(1, 1, "7", &format(";;;"))),
+        2,
+        "is shown",
+    );
 }

@@ -1,9 +1,11 @@
+mod advice;
 mod as_shown;
 mod doubts;
 mod fuzz;
 mod headers;
 mod options;
 mod quotes;
+mod reports;
 mod workbooks;
 
 use super::*;
@@ -138,7 +140,7 @@ fn a_count_is_read_only_if_it_has_one_meaning() {
     for (cause, cells) in [
         ("ambiguous", &["1.200", "1,200", "12.000"][..]),
         ("not a whole number", &["1.5", "0,250", "1 2", "1,20,0", "NaN", "inf", "n/a", "3 pcs", "-", "1e", "1e999"]),
-        ("below zero", &["-1", "'-4"]),
+        ("below zero", &["-1", "'-4", "(3)", "4-"]),
         ("above", &["1000000001", "1.23E+12"]),
     ] {
         for cell in cells {
@@ -175,9 +177,14 @@ fn a_location_is_found_by_id_before_name() {
 
 #[test]
 fn a_spreadsheets_artefact_does_not_become_a_sku() {
-    for (sku, cause) in
-        [("1.23E+12", "rounded"), ("4,5E+11", "rounded"), ("3-Mar", "date"), ("#N/A", "error"), ("Total", "totals")]
-    {
+    for (sku, cause) in [
+        ("1.23E+12", "rounded"),
+        ("4,5E+11", "rounded"),
+        ("3-Mar", "date"),
+        ("#N/A", "error"),
+        ("Total", "totals"),
+        ("1001.0", "decimal"),
+    ] {
         let (file, accepted) = (format!("sku;on_hand\n{sku};1"), format!("{sku}@default=1"));
         assert_refused(outcome(&file), 2, cause);
         assert_eq!(outcome_with(&file, &[sku]), accepted);
@@ -186,6 +193,15 @@ fn a_spreadsheets_artefact_does_not_become_a_sku() {
     assert_refused(outcome_with("sku,on_hand\n7,1", &["007"]), 2, "\"007\"");
     assert_eq!(outcome_with("sku,on_hand\n'7,1", &["007"]), "7@default=1");
     assert_eq!(outcome_with("sku,on_hand\n7,1\n007,2", &["007"]), "7@default=1 | 007@default=2");
+}
+
+#[test]
+fn a_new_sku_has_nothing_in_it_that_its_owner_cannot_see() {
+    for (sku, cause) in [("k1\u{200b}", "invisible"), ("\u{feff}k1", "invisible"), ("'1.10", "apostrophe")] {
+        let file = format!("sku,on_hand\n{sku},1");
+        assert_refused(outcome(&file), 2, cause);
+        assert_eq!(outcome_with(&file, &[sku]), format!("{sku}@default=1"));
+    }
 }
 
 #[test]

@@ -103,12 +103,13 @@ fn skipping_leaves_out_every_row_of_a_disagreement() {
 }
 
 #[test]
-fn an_ambiguous_count_has_the_mark_that_makes_it_whole_as_its_fix() {
-    for (cell, fix, count) in [("1,200", ".", 1200), ("1.200", ",", 1200)] {
-        let file = format!("sku;qty\nk1;{cell}");
-        let error = import(&file, "", &[]).unwrap_err().remove(0);
-        assert_eq!((error.fix, error.cell), (Some(format!("decimal={fix}")), Some(cell.into())));
-        assert_eq!(outcome_of(&file, &format!("decimal={fix}"), &[]), format!("k1@default={count}"));
+fn an_ambiguous_count_has_a_fix_if_the_mark_that_makes_it_whole_goes_with_the_separator() {
+    for (file, fix) in [("sku,qty\nk1,\"1,200\"", "decimal=."), ("sku;qty\nk1;1.200", "decimal=,")] {
+        assert_eq!(import(file, "", &[]).unwrap_err()[0].fix.as_deref(), Some(fix));
+        assert_eq!(outcome_of(file, fix, &[]), "k1@default=1200");
+    }
+    for file in ["sku,qty\nk1,1.500", "sku;qty\nk1;1,500", "sku\tqty\nk1\t1.500"] {
+        assert_eq!(import(file, "", &[]).unwrap_err()[0].fix, None, "{file}");
     }
     // Either mark makes this one whole, and only its owner knows which.
     let error = import("sku;qty\nk1;19.000", "", &[]).unwrap_err().remove(0);

@@ -38,3 +38,11 @@ fn text_that_is_protected_from_a_spreadsheet_is_that_text() {
     let file = "sku,location,qty\n=\"00123\",=\"north\",=\"5\"\n\"=\"\"1E+5\"\"\",,1\n=\"7\",,2\n'=\"8\",,3";
     assert_eq!(outcome_with(file, &["007"]), "00123@north=5 | 1E+5@default=1 | 7@default=2 | =\"8\"@default=3");
 }
+
+#[test]
+fn quotes_that_happen_to_pair_up_do_not_make_one_row_of_two() {
+    for file in ["sku,name,qty\nk1,\"12 pipe,5\nk2,pipe 12\",6", "sku,name,qty\r\nk1,\",5\r\nk2,\",6\r\nk3,x,7"] {
+        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "takes in the rows after it");
+    }
+    assert_eq!(outcome("sku,name,qty\nk1,\"tall, red\nand heavy, too\",6"), "k1@default=6");
+}

@@ -1211,7 +1211,7 @@ class RowError(TypedDict):
     cell: NotRequired[str | None]
     """The SKU, location or count at fault, if it is one cell. At most 128 characters of it."""
     fix: NotRequired[str | None]
-    """The parameter that gets past it, such as `short_rows=pad`. Absent if none is sure to import what was meant."""
+    """The parameter that gets past it, such as `short_rows=pad`. Absent unless the file shows that it is the right one."""
     kind: RowFault
     message: str
     row: int

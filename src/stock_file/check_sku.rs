@@ -1,0 +1,43 @@
+//! Whether a row's SKU can be counted. One that does not exist yet must not look like a spreadsheet's work.
+
+use super::{
+    Catalogue, Fault, RowError, Sheet, quoted,
+    sheet::{Row, Spelling},
+    spreadsheet,
+};
+use crate::domain::Sku;
+
+impl Sheet {
+    /// `padded` is a SKU that is this one with zeros before it, and is not in the file.
+    pub(super) fn check_sku(&self, row: &Row, catalogue: &Catalogue, padded: Option<&Sku>) -> Result<(), RowError> {
+        let text = row.sku.as_str();
+        let error = |kind, message| Err(RowError::new(row.row, kind, message).at(text));
+        if catalogue.kits.contains(&row.sku) {
+            return error(Fault::BadSku, format!("{} is a kit, whose stock is that of its components", quoted(text)));
+        } else if !catalogue.new.contains(&row.sku) {
+            return Ok(());
+        } else if let Spelling::Formatted(stored) = &row.spelling {
+            let (shown, fix) = (quoted(text), "format the column as text, and enter the SKU as it is meant");
+            let message = format!("the SKU {shown} is unknown, and its cell holds the number {stored}; {fix}");
+            return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
+        }
+        let is_verbatim = row.spelling == Spelling::Verbatim;
+        if let Some(unseen) =
+            spreadsheet::unseen_character(text).filter(|_| !is_verbatim && !self.is_laid_out_as_export)
+        {
+            let message = format!("the SKU {} is unknown, and has {unseen}; remove that", quoted(text));
+            return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
+        }
+        let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
+            (Some(spreadsheet::TOTAL), _) if !is_verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
+            (Some(artefact), _) if !is_verbatim => (Fault::DamagedSku, artefact.into()),
+            (None, Some(padded)) if !is_verbatim => {
+                (Fault::DamagedSku, format!("{} after a spreadsheet has dropped its zeros", quoted(padded.as_str())))
+            }
+            _ if self.options.creates() => return Ok(()),
+            _ => return error(Fault::UnknownSku, format!("there is no SKU {}, and create is false", quoted(text))),
+        };
+        let fix = format!("correct or remove the row, or write '{text} to create it");
+        error(kind, format!("the SKU {} is unknown and looks like {looks_like}; {fix}", quoted(text)))
+    }
+}

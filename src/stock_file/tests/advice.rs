@@ -1,0 +1,55 @@
+//! An error's `fix` imports the figures that the owner meant, or there is none.
+
+use super::{as_shown::changed, *};
+
+fn fix_of(file: impl AsRef<[u8]>, query: &str) -> Option<String> {
+    import(file, query, &[]).unwrap_err().remove(0).fix
+}
+
+#[test]
+fn columns_by_location_are_advised_only_if_they_say_that_they_are_stock() {
+    for file in [
+        "sku,price_north,price_a,Bestand north,Bestand a\njug,19,21,1,2",
+        "sku,Min north,Min a,Stock north,Stock a\njug,19,21,1,2",
+        "sku,north,a\njug,1,2",
+    ] {
+        assert_eq!(outcome_of(file, &fix_of(file, "").unwrap(), &[]), "jug@north=1 | jug@a=2");
+    }
+    for file in [
+        "sku,Reorder level north,Reorder level a\njug,19,21",
+        "sku,Stock north,north qty\njug,1,2",
+        "sku,north,,a,\n,Opening,Closing,Opening,Closing\njug,19,1,21,2",
+        ",On order,,\nsku,north,a,Bestand\njug,19,21,3",
+    ] {
+        assert_eq!(fix_of(file, ""), None, "{file}");
+    }
+}
+
+#[test]
+fn two_columns_for_one_location_are_not_lots() {
+    let file = "SKU,Stock,,Price,\n,north,a,north,a\njug,1,2,19,21";
+    for query in ["location_columns=true", "location_columns=true&repeats=sum"] {
+        assert_refused(outcome_of(file, query, &[]), 1, "\"Stock north\", \"Price north\" could each be meant");
+    }
+    assert_eq!(outcome_of(file, "count_column=Stock {location}", &[]), "jug@north=1 | jug@a=2");
+}
+
+#[test]
+fn adding_up_is_advised_only_for_lots_and_padding_only_for_woocommerce() {
+    assert_eq!(fix_of("sku,Lot no,qty\njug,L1,5\njug,L2,7", "").as_deref(), Some("repeats=sum"));
+    assert_eq!(fix_of("sku,date,qty\njug,2026-03-01,5\njug,2026-03-02,4", ""), None);
+    assert_eq!(fix_of("SKU,Stock,Regular price\njug,5", "").as_deref(), Some("short_rows=pad"));
+    assert_eq!(fix_of("sku,name,price,qty,note\njug,3,5,9", ""), None);
+}
+
+#[test]
+fn a_hidden_lot_is_never_left_out_of_its_levels_sum() {
+    let file = changed("sku,bin,qty\njug,A1,5\njug,B1,40\ncup,A2,1", |it| it.set_row_hidden(2));
+    assert_eq!(fix_of(&file, "").as_deref(), Some("repeats=sum"));
+    assert_eq!(doubts_of(&file, "repeats=sum"), "hidden_rows:3");
+    assert_eq!(outcome_of(&file, "repeats=sum&accept=hidden_rows", &[]), "jug@default=45 | cup@default=1");
+    for query in ["hidden=skip", "hidden=skip&repeats=sum"] {
+        assert_refused(outcome_of(&file, query, &[]), 2, "row 3 is hidden");
+    }
+    assert_eq!(outcome_of(&file, "hidden=skip&bad_rows=skip", &[]), "cup@default=1");
+}

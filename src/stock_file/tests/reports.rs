@@ -1,0 +1,61 @@
+//! Files that were laid out to be read by people: with totals, groups, and more than one table.
+
+use super::*;
+
+#[test]
+fn a_levels_total_is_not_added_to_its_lots() {
+    for file in ["sku,lot,qty\njug,L1,5\njug,L2,7\njug,Total,12", "sku,bin,qty\njug,A,2\njug,B,0\njug,Subtotal:,2"] {
+        assert_refused(outcome_of(file, "repeats=sum", &[]), 2, "row 4 is the total");
+    }
+    assert_eq!(outcome_of("sku,lot,qty\njug,L1,5\njug,L2,7\njug,L3,12", "repeats=sum", &[]), "jug@default=24");
+    assert_eq!(outcome_of("sku,name,qty\ngel,Total care,5\ngel,Total care,5", "repeats=sum", &[]), "gel@default=10");
+}
+
+#[test]
+fn a_total_is_suspect_wherever_it_stands() {
+    let subtotals = "sku,qty\nk1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Ergebnis,7\nk3,1";
+    assert_eq!(doubts_of(subtotals, "repeats=sum"), "suspect_sku:4,6");
+    assert_eq!(doubts_of("sku,qty\nAll items,21\nk1,5\nk2,7\nk3,9", ""), "suspect_sku:2");
+    assert_eq!(doubts_of("sku,qty\nkettle,21\nTOTAL-1,5\nk2,7\nk3,9", ""), "");
+}
+
+#[test]
+fn a_label_that_stands_only_in_a_groups_first_row_must_be_filled_in() {
+    for (file, query, cause) in [
+        ("location,sku,qty\nnorth,k1,6\n,k2,7", "", "the location is blank"),
+        ("sku,location,qty\nk1,north,6\n,a,7", "", "the SKU is blank"),
+        ("sku,lot,qty\nk1,L1,5\n,L2,7", "repeats=sum", "the SKU is blank"),
+    ] {
+        assert_refused(outcome_of(file, query, &[]), 3, cause);
+    }
+    for (file, query, counts) in [
+        ("location,sku,qty\nnorth,k1,6\n,k2,7", "location=a", "k1@north=6 | k2@a=7"),
+        ("sku,location,qty\nk1,north,6\nk2,,7\n,,13\n,Total,13", "", "k1@north=6 | k2@default=7"),
+        ("sku,name,location,qty\nk1,Jug,north,6\n,Gift card,north,7", "", "k1@north=6"),
+        ("sku,lot,qty\nk1,L1,5\n,Total,5\n,,5", "repeats=sum", "k1@default=5"),
+    ] {
+        assert_eq!(outcome_of(file, query, &[]), counts);
+    }
+}
+
+#[test]
+fn a_second_table_is_not_read_by_the_first_ones_header() {
+    for second in ["sku,price,on_hand\nk2,99,2", "price,on_hand,SKU\n99,2,k2", "sku,cost,\nk2,99,"] {
+        let file = format!("sku,on_hand,price\nk1,1,9\n\n{second}");
+        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 4, "another table begins here");
+    }
+    let paged = "sku,on_hand,price\nk1,1,9\nSKU,On hand,price\nk2,2,99";
+    assert_eq!(outcome_of(paged, "bad_rows=skip", &[]), "k1@default=1 | k2@default=2");
+    assert_eq!(outcome("sku,on_hand,id type\nk1,1,SKU\nk2,,SKU"), "k1@default=1");
+}
+
+#[test]
+fn counts_that_are_not_single_units_on_the_shelf_are_not_put_on_sale() {
+    for (file, query) in
+        [("SKU,Qty\n,(000s)\nk1,2", ""), ("SKU,Qty in thousands\nk1,2", "count_column=Qty in thousands")]
+    {
+        assert_refused(outcome_of(file, query, &[]), 1, "not single units");
+    }
+    let statuses = "sku,status,qty\nk1,ok,5\nk1,In transit,9\nk1,On order,20";
+    assert_eq!(doubts_of(statuses, "repeats=sum"), "out_of_stock_status:3,4");
+}
