@@ -98,7 +98,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         eprintln!("{}: {}", if warning.blocks { "would stop" } else { "warning" }, in_flags(warning));
     }
     let skipped_all = import.rows == 0 && !import.skipped.is_empty();
-    Ok(if skipped_all { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if skipped_all || import.reversed_at.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn encoding(label: &str) -> anyhow::Result<&'static Encoding> {
@@ -152,5 +152,11 @@ fn show(import: &Import, remarks: &Remarks, out: &mut impl Write) -> std::io::Re
     let zeroed = if remarks.zeroed > 0 { format!("{} zeroed, ", remarks.zeroed) } else { String::new() };
     let (counted, changed) = (import.rows, import.changed.saturating_sub(remarks.zeroed));
     let outcome = if import.dry_run { "Dry run, nothing imported" } else { "Imported" };
-    writeln!(out, "{outcome}: {counted} counted, {changed} changed, {zeroed}{} skipped.", import.skipped.len())
+    writeln!(out, "{outcome}: {counted} counted, {changed} changed, {zeroed}{} skipped.", import.skipped.len())?;
+    match &import.reversed_at {
+        Some(time) => {
+            writeln!(out, "That was earlier, and it was undone at {time}. To apply it again, give a new --id.")
+        }
+        None => Ok(()),
+    }
 }

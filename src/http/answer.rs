@@ -46,7 +46,9 @@ pub struct Booked<T> {
 /// The read of a named write: its refusal, or else what it is about.
 pub fn booked(receipt: Option<&Counted<Receipt>>, of: impl Serialize) -> Reply {
     match &receipt.ok_or(Refusal::NotFound)?.value {
-        Receipt { refusal: Some(refusal), .. } => Err(refusal.clone().into()),
+        Receipt { refusal: Some(refusal), row_errors, .. } => {
+            Err(Problem::from(refusal.clone()).with_errors(row_errors.clone()))
+        }
         Receipt { reversed_at, .. } => Ok(ok(&Booked { of, reversed_at: *reversed_at })),
     }
 }

@@ -156,7 +156,7 @@ impl Inventory {
         let plan = self.plan_import(sheet, locations, as_of, &caller.rights).await?;
         let lines = match plan.lines() {
             Ok(lines) => lines,
-            Err(refusal) => return Ok(refusal.into()),
+            Err((refusal, rows)) => return Ok(ImportRefusal::ByLedger(refusal, rows).into()),
         };
         // `mode=replace` adds lines of its own.
         let sku_bytes = lines.iter().map(|line| line.sku.as_str().len()).sum();

@@ -146,10 +146,18 @@ impl Plan {
     }
 
     /// A store's key is refused here, so that it is not first asked about counts that it may not make.
-    pub fn lines(&self) -> Result<AdjustmentLines, Refusal> {
-        self.sender.require_own_locations(self.counts.iter().map(|count| &count.location))?;
+    pub fn lines(&self) -> Result<AdjustmentLines, (Refusal, RowErrors)> {
+        if let Err(refusal) = self.sender.require_own_locations(self.counts.iter().map(|count| &count.location)) {
+            let mut faults = Faults::new(&self.options);
+            for Placed { row, sku, location, .. } in self.counts.iter().filter(|it| !self.sender.covers(&it.location)) {
+                faults.add(
+                    RowError::new(*row, Fault::ForbiddenLocation, format!("this key is not for {location}")).of(sku),
+                );
+            }
+            return Err((refusal, faults.errors()));
+        }
         let lines = AdjustmentLines::of_any_length(self.counts.iter().map(Placed::line).collect());
-        lines.map_err(|why| Refusal::invalid("body", why))
+        lines.map_err(|why| (Refusal::invalid("body", why), RowErrors::default()))
     }
 
     fn stale_rows(&self, findings: &Findings) -> Vec<RowError> {

@@ -23,8 +23,8 @@ pub struct Columns {
     pub signs: BTreeMap<usize, Sign>,
     /// Open orders are already taken from the counts.
     pub is_net: bool,
-    /// A column names lots or bins, so a level may well have several rows.
-    pub has_lots: bool,
+    /// Those that name lots or bins, of which a level may have several.
+    pub lots: Vec<usize>,
     /// It is WooCommerce's export, which is known to leave out the blank cells at a row's end.
     pub ends_rows_early: bool,
     pub unused: Vec<usize>,
@@ -70,6 +70,7 @@ pub struct Unfit {
     /// The column of SKUs, if it has one.
     pub sku: Option<usize>,
     pub lacks_counts: bool,
+    pub has_several_counts: bool,
     /// Several columns could be meant for one purpose.
     pub is_ambiguous: bool,
     pub reasons: Vec<String>,
@@ -95,6 +96,9 @@ impl Columns {
         } else {
             let count = count.map_or_else(|| chooser.usual_counts(layout), Vec::from_iter);
             let location = location.unwrap_or_else(|| chooser.usual_location(options.location.is_some()));
+            if options.count_column.is_some() && location.is_none() && options.location.is_none() {
+                count.iter().for_each(|column| chooser.require_no_other_location(*column, reader));
+            }
             let is_net = sku.zip(count.first()).is_some_and(|(sku, count)| chooser.is_net(sku, *count, location));
             // A net count leaves out the unavailable units too.
             let usual = || if is_net { None } else { chooser.take_first(layouts::UNAVAILABLE) };
@@ -115,21 +119,9 @@ impl Columns {
         let recount = headings.iter().position(|heading| heading.is(layouts::RECOUNT));
         let unused = chooser.free(|column| !headings[column].name.is_empty());
         let signs = chooser.signs(unused.iter().copied().chain(unavailable.flatten()), is_net);
-        let has_lots = headings.iter().any(|heading| layouts::is_about_lots(&heading.name));
+        let lots = chooser.free(|column| layouts::is_about_lots(&headings[column].name));
         let ends_rows_early = layouts::WOOCOMMERCE_PRODUCTS.iter().any(|name| chooser.has(name));
-        Ok(Self {
-            sku,
-            location,
-            counts,
-            recount,
-            tracker,
-            committed,
-            signs,
-            is_net,
-            has_lots,
-            ends_rows_early,
-            unused,
-        })
+        Ok(Self { sku, location, counts, recount, tracker, committed, signs, is_net, lots, ends_rows_early, unused })
     }
 }
 
@@ -172,6 +164,7 @@ impl Chooser<'_> {
             let (others, last) = (all_quoted(others), quoted(last));
             self.unfit.reasons.push(format!("the columns {others} and {last} could each be meant; {fix}"));
             self.unfit.is_ambiguous = true;
+            self.unfit.has_several_counts |= parameter == "count_column";
         }
         found.first().copied().inspect(|column| self.taken[*column] = true)
     }
@@ -245,6 +238,18 @@ impl Chooser<'_> {
                 .push(format!("there is no column of counts{but}; name it with {}", naming("count_column")));
         }
         counts
+    }
+
+    /// A count under `Stock east` is not meant for the location that is used when none is named.
+    fn require_no_other_location(&mut self, count: usize, reader: &Reader) {
+        let Some(header) = self.headings[count].spellings.first() else { return };
+        let location = reader.locations.in_header(header).and_then(|(label, _)| reader.locations.find(label).ok());
+        if let Some(location) = location.filter(|location| Some(*location) != reader.location()) {
+            let (header, naming) = (quoted(header), spelled("location=ID"));
+            self.unfit
+                .reasons
+                .push(format!("{header} seems to be for {location}; say where its counts go with {naming}"));
+        }
     }
 
     fn require_single_units(&mut self, counts: &Counts) {

@@ -15,6 +15,7 @@ pub type Absence = (&'static str, &'static str);
 
 pub const NO_SKU: Absence = ("no_sku", "no SKU");
 pub const NO_COUNT: Absence = ("no_count", "no count");
+pub const HEADER: Absence = ("header", "it repeats the header");
 pub const HIDDEN: Absence = ("hidden", "it is hidden");
 pub const NOT_TRACKED: Absence = ("not_tracked", "its stock is not tracked");
 

@@ -104,7 +104,7 @@ impl Doubt {
             },
             Self::SuspectSku => Rule {
                 code: "suspect_sku",
-                says: "a new SKU looks like a list of SKUs, or like the label of a total",
+                says: "a new SKU looks like a list of SKUs, or its label or its count is that of a total of other rows",
                 advice: "Correct or remove the row",
                 parameter: None,
                 accepted: Some("create it as it is"),

@@ -83,7 +83,7 @@ pub(super) fn advise_if(is_likely: bool, mut error: RowError, parameter: &str, e
 
 fn can_be_skipped(fault: Fault, must_name_its_level: bool) -> bool {
     match fault {
-        Fault::BadFile | Fault::BadHeader => false,
+        Fault::BadFile | Fault::BadHeader | Fault::ForbiddenLocation => false,
         Fault::ShortRow | Fault::MalformedRow | Fault::DamagedSku => !must_name_its_level,
         _ => true,
     }
@@ -93,6 +93,7 @@ fn can_be_skipped(fault: Fault, must_name_its_level: bool) -> bool {
 fn way_past(fault: Fault, must_name_its_level: bool) -> Option<(&'static str, &'static str)> {
     match fault {
         Fault::NegativeCount => Some(("negative=zero", "takes it as 0")),
+        Fault::StaleCount => Some(("bad_rows=skip", "leaves it out, in an import with a new ID")),
         _ => can_be_skipped(fault, must_name_its_level).then_some(("bad_rows=skip", "leaves it out")),
     }
 }

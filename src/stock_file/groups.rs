@@ -51,8 +51,10 @@ impl Groups {
 
 /// Whether a row with no SKU is more like another location or lot of the SKU above than like a product that has none.
 fn may_continue_sku(record: &Record, columns: &Columns, options: &Options) -> bool {
-    let labels = record.filled().filter(|(_, cell)| !count::could_be_one(*cell)).map(|(column, _)| column);
-    let names_only_a_location = columns.location.is_some_and(|location| labels.eq([location]));
+    let divides_a_sku = |column: usize| columns.location == Some(column) || columns.lots.binary_search(&column).is_ok();
+    let mut labels = record.filled().filter(|(_, cell)| !count::could_be_one(*cell));
+    let names_only_a_part =
+        record.filled().any(|(column, _)| divides_a_sku(column)) && labels.all(|(column, _)| divides_a_sku(column));
     let is_indented = record.filled().all(|(column, _)| column > columns.sku) && record.filled().count() > 1;
-    (names_only_a_location || options.sums() && is_indented) && !record.labels_a_total()
+    (names_only_a_part || options.sums() && is_indented) && !record.may_be_a_total()
 }

@@ -31,6 +31,13 @@ pub struct Header {
     pub columns: Columns,
 }
 
+pub enum LaterHeader {
+    /// As at the top of each page.
+    Same,
+    /// That of another table.
+    Other,
+}
+
 /// A row that was tried as the header. The default stands for a file with no rows.
 #[derive(Default)]
 pub struct Miss {
@@ -115,17 +122,19 @@ impl Header {
         Err(Miss { row: *row, names: listed(&headings), full_names, is_unsplit: *width == Some(1), unfit })
     }
 
-    /// Whether a later row begins a table with other columns. One that only repeats this header does not.
-    pub fn is_replaced_by(&self, record: &Record) -> bool {
-        let spells = |heading: &Heading, text: &str| heading.spellings.iter().any(|it| it.eq_ignore_ascii_case(text));
-        let sku = &self.headings[self.columns.sku];
-        let Some((column, _)) = record.filled().find(|(_, cell)| spells(sku, cell.text)) else { return false };
-        let labels_counts = |text| self.columns.counts.columns().any(|column| spells(&self.headings[column], text));
-        let is_header = column == self.columns.sku || record.filled().any(|(_, cell)| labels_counts(cell.text));
+    /// None unless a later row is a header too.
+    pub fn recurs_in(&self, record: &Record) -> Option<LaterHeader> {
+        let spells = |column: usize, cell: Cell| {
+            self.headings[column].spellings.iter().any(|it| it.eq_ignore_ascii_case(cell.text))
+        };
+        let (column, _) = record.filled().find(|(_, cell)| spells(self.columns.sku, *cell))?;
+        let labels_counts = |(_, cell)| self.columns.counts.columns().any(|column| spells(column, cell));
+        let is_header = (column == self.columns.sku || record.filled().any(labels_counts))
+            && !record.filled().any(|(_, cell)| count::could_be_one(cell));
         let is_in_place = |(column, cell): (usize, Cell)| {
             self.headings.get(column).is_some_and(|it| it.is(&[&layouts::letters(cell.text)]))
         };
-        is_header && !record.filled().any(|(_, cell)| count::could_be_one(cell)) && !record.filled().all(is_in_place)
+        is_header.then(|| if record.filled().all(is_in_place) { LaterHeader::Same } else { LaterHeader::Other })
     }
 
     pub fn name(&self, column: usize) -> &str {
@@ -164,8 +173,9 @@ impl Miss {
         let mut errors =
             Vec::from_iter(self.unfit.reasons.iter().map(|why| RowError::new(self.row, Fault::BadHeader, why)));
         let Some(last) = errors.last_mut() else { return Unreadable::because("the file is empty") };
-        if self.unfit.lacks_counts {
-            let patterns = BTreeSet::from_iter(self.full_names.iter().filter_map(|header| pattern_of(header, reader)));
+        let patterns =
+            BTreeSet::from_iter(self.full_names.iter().filter_map(|it| Some(reader.locations.in_header(it)?.1)));
+        if self.unfit.lacks_counts || self.unfit.has_several_counts && !patterns.is_empty() {
             let is_of_stock = |pattern: &&String| layouts::is_only_about_stock(&pattern.replace(LOCATION_MARK, " "));
             last.fix = match Vec::from_iter(patterns.iter().filter(is_of_stock))[..] {
                 [only] if only == LOCATION_MARK => Some(LOCATION_COLUMNS.into()),
@@ -185,20 +195,6 @@ impl Miss {
         }
         Unreadable { errors: errors.into(), headers: self.names, sheets: Vec::new() }
     }
-}
-
-/// The header with a mark for its location, if it is one's name, or begins or ends with one.
-fn pattern_of(header: &str, reader: &Reader) -> Option<String> {
-    if reader.locations.has(header) {
-        return Some(LOCATION_MARK.into());
-    }
-    let breaks = header.match_indices(|c: char| !c.is_alphanumeric()).filter(|_| !header.contains(char::is_control));
-    let patterns = breaks.flat_map(|(at, mark)| {
-        let (before, after) = (&header[..at], &header[at + mark.len()..]);
-        [(after, format!("{before}{mark}{LOCATION_MARK}")), (before, format!("{LOCATION_MARK}{mark}{after}"))]
-    });
-    let longest = patterns.filter(|(label, _)| reader.locations.has(label)).max_by_key(|(label, _)| label.trim().len());
-    longest.map(|(_, pattern)| pattern)
 }
 
 fn listed<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Vec<String> {

@@ -86,9 +86,12 @@ const UNSELLABLE: Names = &[
     "inspection", "rejected", "unavailable", "unsellable", "unsaleable", "not sellable", "not for sale",
     "beschädigt", "defekt", "gesperrt", "endommagé", "dañado",
 ];
-/// As a status only. A header such as `sold` is over units that are not on the shelf, and are in no count.
-const NOT_THERE: Names =
-    &["sold", "lost", "missing", "scrap", "scrapped", "out of stock", "in transit", "on order", "incoming"];
+/// As a status only. A header such as `sold` is over units that are in no count, or that Earmark itself keeps track of.
+#[rustfmt::skip]
+const NOT_FREE: Names = &[
+    "sold", "shipped", "lost", "missing", "scrap", "scrapped", "out of stock", "in transit", "on order", "incoming",
+    "allocated", "reserved", "committed",
+];
 const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
 /// Together with [`UNITS`], all that a header of counts may say.
 const ON_THE_SHELF: Names =
@@ -148,7 +151,7 @@ pub fn is_in_multiples(header: &str) -> bool {
 
 /// Whether a header is over what divides a level's units among several rows.
 pub fn is_about_lots(header: &str) -> bool {
-    is_status(header) || words(header).iter().any(|word| LOT.contains(&word.as_str()))
+    words(header).iter().any(|word| LOT.contains(&word.as_str()))
 }
 
 /// Whether a cell such as `Total` or `Mugs total` labels a row of totals.
@@ -156,6 +159,12 @@ pub fn labels_a_total(cell: &str) -> bool {
     let mut words = cell.trim_end_matches(':').split_whitespace();
     let is_total = |word: &str| TOTAL.iter().any(|total| word.eq_ignore_ascii_case(total));
     words.next().is_some_and(is_total) || words.next_back().is_some_and(is_total)
+}
+
+/// The same, or a label such as `All lots` or `On hand`, which may as well be a product's name or a status.
+pub fn may_label_a_total(cell: &str) -> bool {
+    let begins_with_all = cell.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("all"));
+    labels_a_total(cell) || begins_with_all || cell.eq_ignore_ascii_case("on hand")
 }
 
 /// Whether a status such as `Damaged in transit` says so. `Not damaged` does not.
@@ -166,7 +175,7 @@ pub fn says_not_for_sale(status: &str) -> bool {
             |(at, _): &(usize, &str)| status[..*at].ends_with(' ') && status[at + phrase.len()..].starts_with(' ');
         status.match_indices(phrase).filter(is_whole).any(|(at, _)| !status[..at].ends_with(" not "))
     };
-    UNSELLABLE.iter().chain(NOT_THERE).any(says)
+    UNSELLABLE.iter().chain(NOT_FREE).any(says)
 }
 
 /// Whether a header says that its cells are locations. With `is_a_name`, whether it may itself be the name of one.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::quoted;
+use super::{options::LOCATION_MARK, quoted};
 use crate::domain::{Location, LocationId, Text};
 
 /// In bytes, and well past any name. Folding a longer cell would only cost time.
@@ -42,6 +42,20 @@ impl<'a> Locations<'a> {
             Some([a, b, ..]) => Err(format!("the location {} could be {a} or {b}; use its ID", quoted(label))),
             _ => Err(format!("no location has the ID or name {}; create it with PUT /v1/locations/ID", quoted(label))),
         }
+    }
+
+    /// The location that a header is, or begins or ends with, and the header with a mark in its place.
+    pub fn in_header<'h>(&self, header: &'h str) -> Option<(&'h str, String)> {
+        if self.has(header) {
+            return Some((header, LOCATION_MARK.into()));
+        }
+        let breaks =
+            header.match_indices(|c: char| !c.is_alphanumeric()).filter(|_| !header.contains(char::is_control));
+        let patterns = breaks.flat_map(|(at, mark)| {
+            let (before, after) = (&header[..at], &header[at + mark.len()..]);
+            [(after, format!("{before}{mark}{LOCATION_MARK}")), (before, format!("{LOCATION_MARK}{mark}{after}"))]
+        });
+        patterns.filter(|(label, _)| self.has(label)).max_by_key(|(label, _)| label.trim().len())
     }
 
     fn named(&self, label: &str) -> Option<&[&'a LocationId]> {

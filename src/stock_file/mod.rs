@@ -20,6 +20,7 @@ mod header;
 mod headings;
 mod layouts;
 mod locations;
+mod lots;
 mod number_format;
 mod options;
 mod place;

@@ -7,6 +7,7 @@ use super::{
     count::TOO_LARGE,
     faults::{advise_if, blame_hiding},
     locations::Locations,
+    lots,
     options::Negative,
     quoted,
     sheet::Row,
@@ -190,7 +191,12 @@ impl Level<'_> {
                 faults.add(match !has_lots && (first.is_hidden || row.is_hidden) {
                     true => blame_hiding(error, true),
                     false if options.skips() => error,
-                    false => advise_if(has_lots, error, "repeats=sum", "adds them up, if they are lots or bins"),
+                    false => advise_if(
+                        lots::are_apart(first, row),
+                        error,
+                        "repeats=sum",
+                        "adds them up, if they are lots or bins",
+                    ),
                 });
             }
             return None;
@@ -222,13 +228,8 @@ impl Level<'_> {
 
     /// A row, and what is wrong with it.
     fn why_lots_cannot_be_added_up(&self) -> Option<(usize, &'static str)> {
-        let sum: i64 = self.rows.iter().map(|row| row.units.count).sum();
-        let mut labelled = self.rows.iter().filter(|row| row.is_labelled_total);
-        // If every row says it, the word is part of the product's name.
-        let has_plain_rows = labelled.clone().count() < self.rows.len();
-        let total = labelled
-            .find(|row| has_plain_rows && sum > 0 && row.units.count * 2 == sum)
-            .map(|total| (total.row, "is the total of its other rows; remove that"));
+        let total =
+            lots::total_among(&self.rows).map(|total| (total.row, "is the total of its other rows; remove that"));
         total.or(self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it")))
     }
 }

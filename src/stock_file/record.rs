@@ -130,8 +130,8 @@ impl Record {
         !cell.text.is_empty() && !cell.is_merged()
     }
 
-    pub fn labels_a_total(&self) -> bool {
-        self.filled().any(|(_, cell)| layouts::labels_a_total(cell.text))
+    pub fn may_be_a_total(&self) -> bool {
+        self.filled().any(|(_, cell)| layouts::may_label_a_total(cell.text))
     }
 
     /// Each cell that is not blank, with its first column.

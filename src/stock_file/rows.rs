@@ -9,8 +9,9 @@ use super::{
     faults::{advise_if, blame_hiding},
     figures::Figures,
     groups::Groups,
-    header::Header,
+    header::{Header, LaterHeader},
     layouts,
+    lots::Lot,
     options::{Hidden, Options, ShortRows},
     quoted,
     record::{Cell, Kind, Record},
@@ -54,7 +55,18 @@ pub fn read(
             return Err(Unreadable::stopped());
         }
         let before = rows.sheet.rows.len();
-        if let Err(error) = rows.check_shape(&record).and_then(|()| rows.add(&record, &sources)) {
+        let added = match header.recurs_in(&record).filter(|_| record.flaw.is_none()) {
+            None => rows.check_shape(&record).and_then(|()| rows.add(&record, &sources)),
+            Some(LaterHeader::Same) => {
+                rows.skip(record.row, count::HEADER);
+                continue;
+            }
+            Some(LaterHeader::Other) => {
+                let why = "another table begins here, with other columns; put it in a file of its own";
+                Err(RowError::new(record.row, Fault::BadHeader, why))
+            }
+        };
+        if let Err(error) = added {
             rows.sheet.faults.add(blame_hiding(error, record.is_hidden && record.flaw.is_none()));
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
@@ -83,7 +95,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
             .listed(columns.counts.columns().next().filter(|_| columns.is_net && !options.is_net()))
             .pop(),
         committed_column: header.listed(columns.committed).pop(),
-        has_lots: columns.has_lots || options.sums(),
+        has_lots: !columns.lots.is_empty() || options.sums(),
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
 }
@@ -111,9 +123,6 @@ impl Rows<'_> {
         };
         let (kind, message) = match (&record.flaw, record.width.unwrap_or(width)) {
             (Some(flaw), _) => (Fault::BadFile, flaw.clone()),
-            _ if self.header.is_replaced_by(record) => {
-                (Fault::BadHeader, "another table begins here, with other columns; put it in a file of its own".into())
-            }
             (_, cells) if cells > width => {
                 (Fault::MalformedRow, format!("{cells} cells, but the header has {width}; {fix}"))
             }
@@ -136,7 +145,8 @@ impl Rows<'_> {
             .flat_map(|source| &source.count)
             .any(|column| count::absent(record.cell(*column).text).is_none())
         {
-            self.groups.require_own_labels(record, self.columns, self.options)?;
+            let of_its_sku = |error: RowError| RowError { sku: read_sku(row, cell).ok().map(|(sku, _)| sku), ..error };
+            self.groups.require_own_labels(record, self.columns, self.options).map_err(of_its_sku)?;
         }
         // A title or the label of a total may be merged across the column of SKUs.
         if cell.text.is_empty() || cell.is_merged_with_left {
@@ -184,9 +194,9 @@ impl Rows<'_> {
                     Box::new(NotForSale { header, cell: cell.text.chars().take(60).collect() })
                 });
                 let (sku, spelling) = (sku.clone(), spelling.clone());
+                let lot = if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed };
                 let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
-                let is_labelled_total = self.options.sums() && record.labels_a_total();
-                rows.push(Row { row, sku, spelling, is_hidden, is_labelled_total, label, units, not_for_sale });
+                rows.push(Row { row, sku, spelling, is_hidden, lot, label, units, not_for_sale });
             }
             (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
             (Some(Err(error)), Ok((sku, _))) if !is_left_out => {

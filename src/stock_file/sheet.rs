@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Doubts, Faults, Options, locations::Locations};
+use super::{Doubts, Faults, Options, locations::Locations, lots::Lot};
 use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
 #[derive(Debug)]
@@ -35,8 +35,7 @@ pub(super) struct Row {
     pub sku: Sku,
     pub spelling: Spelling,
     pub is_hidden: bool,
-    /// One of its cells says `Total` or the like. Only looked for if rows are added up.
-    pub is_labelled_total: bool,
+    pub lot: Lot,
     /// A location's ID or name.
     pub label: Arc<str>,
     pub units: Units,

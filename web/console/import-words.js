@@ -7,6 +7,7 @@ import { explain, levelText } from "./words.js";
 /** @typedef {(parameter: string, value: string) => void} Choose Previews the file again, with this choice. */
 
 const ROWS_SHOWN = 100;
+const NEED_THEIR_MESSAGE = ["bad_count", "damaged_sku", "malformed_row", "short_row", "disagreeing_repeat"];
 
 /** @type {Record<Schemas["RowFault"], string> & Record<string, string>} Why a row is refused or skipped. */
 export const FAULTS = {
@@ -18,6 +19,7 @@ export const FAULTS = {
   damaged_sku: "its SKU is unknown, and looks as if a spreadsheet had changed it",
   unknown_sku: "there is no such SKU",
   unknown_location: "there is no such location",
+  forbidden_location: "your key is not for its location",
   bad_count: "its count is not clearly a whole number",
   negative_count: "its count is negative",
   disagreeing_repeat: "another row has a different count for the same SKU and location",
@@ -28,6 +30,7 @@ export const FAULTS = {
   not_tracked: "its stock is not tracked",
   unlimited: "its stock is unlimited",
   hidden: "it is hidden",
+  header: "it repeats the header",
   on_parent: "its parent product has its stock",
 };
 
@@ -120,7 +123,7 @@ export function doubtNotice({ code, rows, blocks, examples, columns, fixes }, ch
 /** @param {{row: number, kind: string, sku?: string | null, cell?: string | null, message?: string, fix?: string | null}} row */
 function rowText({ row, kind, sku, cell, message, fix }) {
   // With no choice to offer for a cell, only the service's own words say how to mend it.
-  const mustBeMended = message && !fix && ["bad_count", "damaged_sku"].includes(kind);
+  const mustBeMended = message && !fix && NEED_THEIR_MESSAGE.includes(kind);
   const why = mustBeMended ? message : FAULTS[kind] + (cell ? ` (“${cell}”)` : "");
   return `Row ${row}: ${why}.${sku && sku !== cell ? ` Its SKU is “${sku}”.` : ""}`;
 }

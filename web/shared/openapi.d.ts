@@ -1623,7 +1623,7 @@ export interface components {
             row: number;
             sku?: components["schemas"]["Sku"] | null;
         };
-        RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
+        RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "forbidden_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
         Scope: "read" | "reserve" | "sell" | "orders" | "stock" | "admin";
         ShortLine: {
             granted: number;

@@ -1105,7 +1105,7 @@ export interface components {
             sku?: components["schemas"]["Sku"] | null;
         };
         /** @enum {string} */
-        RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
+        RowFault: "bad_file" | "bad_header" | "short_row" | "malformed_row" | "bad_sku" | "damaged_sku" | "unknown_sku" | "unknown_location" | "forbidden_location" | "bad_count" | "negative_count" | "disagreeing_repeat" | "stale_count";
         /** @enum {string} */
         Scope: "read" | "reserve" | "sell" | "orders" | "stock" | "admin";
         /** @description A line that got fewer than its `quantity`. */
@@ -1128,7 +1128,8 @@ export interface components {
         /** @description A row that sets no count. */
         Skipped: {
             /**
-             * @description `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+             * @description `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, `header`, or the `kind` of a
+             *     bad row.
              *     Empty in the replay of an import that did not keep it.
              */
             kind: string;

@@ -25,7 +25,8 @@ pub struct ImportNotes {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Skipped {
     pub row: usize,
-    /// `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+    /// `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, `header`, or the `kind` of a
+    /// bad row.
     /// Empty in the replay of an import that did not keep it.
     #[serde(default)]
     #[schema(value_type = String, required)]

@@ -22,6 +22,8 @@ pub enum Fault {
     DamagedSku,
     UnknownSku,
     UnknownLocation,
+    /// The key is for other locations.
+    ForbiddenLocation,
     BadCount,
     NegativeCount,
     DisagreeingRepeat,

@@ -12,6 +12,7 @@ fn columns_by_location_are_advised_only_if_they_say_that_they_are_stock() {
         "sku,price_north,price_a,Bestand north,Bestand a\njug,19,21,1,2",
         "sku,Min north,Min a,Stock north,Stock a\njug,19,21,1,2",
         "sku,north,a\njug,1,2",
+        "SKU,Stock,,Price,\n,north,a,north,a\njug,1,2,19,21",
     ] {
         assert_eq!(outcome_of(file, &fix_of(file, "").unwrap(), &[]), "jug@north=1 | jug@a=2");
     }
@@ -37,6 +38,9 @@ fn two_columns_for_one_location_are_not_lots() {
 #[test]
 fn adding_up_is_advised_only_for_lots_and_padding_only_for_woocommerce() {
     assert_eq!(fix_of("sku,Lot no,qty\njug,L1,5\njug,L2,7", "").as_deref(), Some("repeats=sum"));
+    assert_eq!(fix_of("sku,status,qty\njug,ok,5\njug,damaged,7", "").as_deref(), Some("repeats=sum"));
+    assert_eq!(fix_of("sku,status,qty\njug,old,5\njug,new,7", ""), None);
+    assert_eq!(fix_of("sku,date,bin,qty\njug,2026-03-01,A1,5\njug,2026-03-02,A1,4", ""), None);
     assert_eq!(fix_of("sku,date,qty\njug,2026-03-01,5\njug,2026-03-02,4", ""), None);
     assert_eq!(fix_of("SKU,Stock,Regular price\njug,5", "").as_deref(), Some("short_rows=pad"));
     assert_eq!(fix_of("sku,name,price,qty,note\njug,3,5,9", ""), None);
@@ -52,4 +56,11 @@ fn a_hidden_lot_is_never_left_out_of_its_levels_sum() {
         assert_refused(outcome_of(&file, query, &[]), 2, "row 3 is hidden");
     }
     assert_eq!(outcome_of(&file, "hidden=skip&bad_rows=skip", &[]), "cup@default=1");
+}
+
+#[test]
+fn one_locations_column_is_not_counted_at_another_unless_that_is_said() {
+    let file = "sku,Stock north,Stock a\njug,1,2";
+    assert_refused(outcome_of(file, "count_column=Stock north", &[]), 1, "seems to be for north");
+    assert_eq!(outcome_of(file, "count_column=Stock north&location=north", &[]), "jug@north=1");
 }

@@ -7,6 +7,17 @@ fn a_levels_total_is_not_added_to_its_lots() {
     for file in ["sku,lot,qty\njug,L1,5\njug,L2,7\njug,Total,12", "sku,bin,qty\njug,A,2\njug,B,0\njug,Subtotal:,2"] {
         assert_refused(outcome_of(file, "repeats=sum", &[]), 2, "row 4 is the total");
     }
+    for (file, total) in [
+        ("sku,name,lot,qty\njug,Jug,L1,5\njug,Jug,L2,7\njug,,,12", 4),
+        ("sku,lot,qty\njug,All lots,12\njug,L1,5\njug,L2,7", 2),
+    ] {
+        for query in ["", "repeats=sum"] {
+            assert_refused(outcome_of(file, query, &[]), 2, &format!("row {total} is the total"));
+        }
+    }
+    let by_status = "sku,status,qty\njug,On hand,12\njug,Available,5\njug,Committed,7";
+    assert_refused(outcome_of(by_status, "repeats=sum", &[]), 2, "row 2 is the total");
+    assert_eq!(outcome_of("sku,qty\njug,5\njug,7\njug,12", "repeats=sum", &[]), "jug@default=24");
     assert_eq!(outcome_of("sku,lot,qty\njug,L1,5\njug,L2,7\njug,L3,12", "repeats=sum", &[]), "jug@default=24");
     assert_eq!(outcome_of("sku,name,qty\ngel,Total care,5\ngel,Total care,5", "repeats=sum", &[]), "gel@default=10");
 }
@@ -24,7 +35,8 @@ fn a_label_that_stands_only_in_a_groups_first_row_must_be_filled_in() {
     for (file, query, cause) in [
         ("location,sku,qty\nnorth,k1,6\n,k2,7", "", "the location is blank"),
         ("sku,location,qty\nk1,north,6\n,a,7", "", "the SKU is blank"),
-        ("sku,lot,qty\nk1,L1,5\n,L2,7", "repeats=sum", "the SKU is blank"),
+        ("sku,lot,qty\nk1,L1,5\n,L2,7", "", "the SKU is blank"),
+        ("sku,Kiste,qty\nk1,L1,5\n,L2,7", "repeats=sum", "the SKU is blank"),
     ] {
         assert_refused(outcome_of(file, query, &[]), 3, cause);
     }
@@ -45,7 +57,7 @@ fn a_second_table_is_not_read_by_the_first_ones_header() {
         assert_refused(outcome_of(file, "bad_rows=skip", &[]), 4, "another table begins here");
     }
     let paged = "sku,on_hand,price\nk1,1,9\nSKU,On hand,price\nk2,2,99";
-    assert_eq!(outcome_of(paged, "bad_rows=skip", &[]), "k1@default=1 | k2@default=2");
+    assert_eq!(outcome(paged), "k1@default=1 | k2@default=2");
     assert_eq!(outcome("sku,on_hand,id type\nk1,1,SKU\nk2,,SKU"), "k1@default=1");
 }
 
@@ -56,6 +68,6 @@ fn counts_that_are_not_single_units_on_the_shelf_are_not_put_on_sale() {
     {
         assert_refused(outcome_of(file, query, &[]), 1, "not single units");
     }
-    let statuses = "sku,status,qty\nk1,ok,5\nk1,In transit,9\nk1,On order,20";
-    assert_eq!(doubts_of(statuses, "repeats=sum"), "out_of_stock_status:3,4");
+    let statuses = "sku,status,qty\nk1,ok,5\nk1,In transit,9\nk1,On order,20\nk1,Shipped,3";
+    assert_eq!(doubts_of(statuses, "repeats=sum"), "out_of_stock_status:3,4,5");
 }

@@ -281,6 +281,16 @@ async fn its_confirm_is_replayed_after_the_order_has_moved() {
 }
 
 #[tokio::test]
+async fn its_import_is_told_which_rows_are_anothers() {
+    let shop = Shop::with_locations("mug", &[("kew", 5), ("soho", 5)]).await;
+    let soho = till(&shop, ALL_SCOPES, "soho").await;
+    let refused = soho.import("night", "sku,location,on_hand\nmug,soho,1\nmug,kew,2").query("bad_rows", "skip");
+    let problem = refused.await.unwrap().problem().unwrap();
+    let rows = Vec::from_iter(problem.errors.iter().map(|error| (error.row, error.sku.as_deref())));
+    assert_eq!((problem.status, rows), (403, vec![(3, Some("mug"))]));
+}
+
+#[tokio::test]
 async fn its_import_that_counted_nothing_is_its_own() {
     let shop = Shop::with_locations("mug", &[("kew", 5), ("soho", 5)]).await;
     let (soho, kew) = (till(&shop, ALL_SCOPES, "soho").await, till(&shop, ALL_SCOPES, "kew").await);

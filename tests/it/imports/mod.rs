@@ -244,3 +244,16 @@ async fn a_row_of_millions_of_cells_is_refused_before_its_end() {
     assert_eq!(rows_at_fault(&answer), (400, "invalid_request".into(), vec![3]));
     assert!(answer.text().contains("over 4 MiB"), "{answer:?}");
 }
+
+#[tokio::test]
+async fn the_command_fails_if_its_id_is_that_of_an_import_that_was_undone() {
+    let (stack, file) = (stack().await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, "sku,qty\nmug,2").unwrap();
+    let words = ["import", file.path().to_str().unwrap(), "--id", "night"];
+    assert_eq!(earmark(stack.url(), &words).await.0, 0);
+    stack.raw(Method::PUT, "/v1/imports/night/reversal").await.unwrap().check().unwrap();
+
+    let (code, shown, _) = earmark(stack.url(), &words).await;
+    assert!(code == 1 && shown.contains("it was undone at"), "{shown}");
+    assert_eq!(levels(&stack).await, "mug,default,0\n");
+}

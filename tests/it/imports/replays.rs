@@ -84,6 +84,9 @@ async fn a_late_count_and_a_refusal_replay_too() {
         answers.push(late(id, rows).await.json());
     }
 
+    let read = stack.raw(earmark::client::Method::GET, "/v1/imports/refused").await.unwrap().json();
+    assert_eq!((&read["errors"][0]["sku"], &read["errors"]), (&json!("cap"), &answers[1]["errors"]));
+
     name(&stack, &[("a", "York"), ("b", "Ely")]).await;
     for ((id, rows, expected), first) in imports.into_iter().zip(answers) {
         let again = late(id, rows).await;

@@ -197,6 +197,7 @@ RowFault: TypeAlias = Literal[
     "damaged_sku",
     "unknown_sku",
     "unknown_location",
+    "forbidden_location",
     "bad_count",
     "negative_count",
     "disagreeing_repeat",
@@ -212,7 +213,8 @@ class Skipped(TypedDict):
 
     kind: str
     """
-    `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, or the `kind` of a bad row.
+    `no_sku`, `no_count`, `not_stocked`, `not_tracked`, `unlimited`, `on_parent`, `hidden`, `header`, or the `kind` of a
+    bad row.
     Empty in the replay of an import that did not keep it.
     """
     reason: str
