@@ -25,6 +25,7 @@ pub struct Columns {
     pub is_net: bool,
     /// Those that name lots or bins, of which a level may have several.
     pub lots: Vec<usize>,
+    pub unit_of_measure: Option<usize>,
     /// It is WooCommerce's export, which is known to leave out the blank cells at a row's end.
     pub ends_rows_early: bool,
     pub unused: Vec<usize>,
@@ -121,7 +122,21 @@ impl Columns {
         let signs = chooser.signs(unused.iter().copied().chain(unavailable.flatten()), is_net);
         let lots = chooser.free(|column| layouts::is_about_lots(&headings[column].name));
         let ends_rows_early = layouts::WOOCOMMERCE_PRODUCTS.iter().any(|name| chooser.has(name));
-        Ok(Self { sku, location, counts, recount, tracker, committed, signs, is_net, lots, ends_rows_early, unused })
+        let unit_of_measure = chooser.free_with(layouts::UNIT_OF_MEASURE).first().copied();
+        Ok(Self {
+            sku,
+            location,
+            counts,
+            recount,
+            tracker,
+            committed,
+            signs,
+            is_net,
+            lots,
+            unit_of_measure,
+            ends_rows_early,
+            unused,
+        })
     }
 }
 

@@ -25,6 +25,9 @@ impl<'a> Figures<'a> {
         self.require_calculated()?;
         let unavailable = match unavailable.map(|column| (column, columns.signs.get(&column))) {
             None => None,
+            Some((column, Some(Sign::Status))) if layouts::says_not_on_the_shelf(record.cell(column).text) => {
+                return Ok(Units { unavailable: Some(0), ..Units::default() });
+            }
             Some((column, Some(sign))) if *sign != Sign::Units => {
                 Some(self.unsellable(*sign, record.cell(column), count))
             }

@@ -28,6 +28,7 @@ pub const ON_HAND: Names = &["onhand", "onhandcurrent"];
 pub const RECOUNT: Names = &["onhandnew"];
 pub const UNAVAILABLE: Names = &["unavailable", "unavailablenoteditable"];
 pub const COMMITTED: Names = &["committed", "committednoteditable"];
+pub const UNIT_OF_MEASURE: Names = &["uom", "unit", "unitofmeasure", "einheit"];
 /// Earmark's own detailed export has all these. What it calls committed are orders that Earmark knows.
 pub const OWN_EXPORT: Names = &["held", "safetystock"];
 /// Beside this, a `status` of 0 is out of stock.
@@ -86,12 +87,11 @@ const UNSELLABLE: Names = &[
     "inspection", "rejected", "unavailable", "unsellable", "unsaleable", "not sellable", "not for sale",
     "beschädigt", "defekt", "gesperrt", "endommagé", "dañado",
 ];
-/// As a status only. A header such as `sold` is over units that are in no count, or that Earmark itself keeps track of.
-#[rustfmt::skip]
-const NOT_FREE: Names = &[
-    "sold", "shipped", "lost", "missing", "scrap", "scrapped", "out of stock", "in transit", "on order", "incoming",
-    "allocated", "reserved", "committed",
-];
+/// As a status only. Under a header such as `reserved` are units that Earmark itself keeps track of.
+const NOT_FREE: Names = &["out of stock", "allocated", "reserved", "committed"];
+/// As a status only. Under a header such as `sold` are units that are in no count.
+const NOT_ON_THE_SHELF: Names =
+    &["sold", "shipped", "lost", "missing", "scrap", "scrapped", "in transit", "on order", "incoming"];
 const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
 /// Together with [`UNITS`], all that a header of counts may say.
 const ON_THE_SHELF: Names =
@@ -169,13 +169,22 @@ pub fn may_label_a_total(cell: &str) -> bool {
 
 /// Whether a status such as `Damaged in transit` says so. `Not damaged` does not.
 pub fn says_not_for_sale(status: &str) -> bool {
+    says_any(status, &[UNSELLABLE, NOT_FREE, NOT_ON_THE_SHELF])
+}
+
+/// Whether a status says that the units have gone, or have not yet come. What was `Damaged in transit` has come.
+pub fn says_not_on_the_shelf(status: &str) -> bool {
+    says_any(status, &[NOT_ON_THE_SHELF]) && !says_any(status, &[UNSELLABLE])
+}
+
+fn says_any(status: &str, phrases: &[Names]) -> bool {
     let status = format!(" {} ", words(status).join(" "));
     let says = |phrase: &&str| {
         let is_whole =
             |(at, _): &(usize, &str)| status[..*at].ends_with(' ') && status[at + phrase.len()..].starts_with(' ');
         status.match_indices(phrase).filter(is_whole).any(|(at, _)| !status[..at].ends_with(" not "))
     };
-    UNSELLABLE.iter().chain(NOT_FREE).any(says)
+    phrases.iter().copied().flatten().any(says)
 }
 
 /// Whether a header says that its cells are locations. With `is_a_name`, whether it may itself be the name of one.

@@ -36,13 +36,25 @@ pub fn are_apart(one: &Row, other: &Row) -> bool {
     are_two_lots || is_on_sale(one) != is_on_sale(other)
 }
 
+/// Whether they count one lot twice, as the stock of two days does.
+pub fn are_the_same(one: &Row, other: &Row) -> bool {
+    matches!(one.lot, Lot::Named(_)) && one.lot == other.lot && !are_apart(one, other)
+}
+
+/// A row of a level that counts in another unit than an earlier one, such as cases beside single pieces.
+pub fn in_another_unit<'a>(rows: &[&'a Row]) -> Option<&'a Row> {
+    let mut with_units = rows.iter().copied().filter(|row| row.unit_of_measure.is_some());
+    let first = with_units.next()?;
+    with_units.find(|row| row.unit_of_measure != first.unit_of_measure)
+}
+
 /// The row of a level that is the sum of the others, and unlike them is labelled as a total or names no lot.
 pub fn total_among<'a>(rows: &[&'a Row]) -> Option<&'a Row> {
     let sum: i64 = rows.iter().map(|row| row.units.count).sum();
     let how_many = |lot| rows.iter().filter(|row| row.lot == lot).count();
     let stands_out = |row: &Row| match row.lot {
         Lot::PerhapsAll => how_many(Lot::PerhapsAll) < rows.len(),
-        Lot::Unnamed => how_many(Lot::Unnamed) == 1 && rows.len() > 2,
+        Lot::Unnamed => how_many(Lot::Unnamed) == 1 && how_many(Lot::PerhapsAll) == 0,
         Lot::Named(_) => false,
     };
     // No more than two can each be half of the sum.

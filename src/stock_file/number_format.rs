@@ -2,10 +2,18 @@
 
 use std::borrow::Cow;
 
-use ssfmt::{FormatOptions, ast::FormatPart};
+use ssfmt::{
+    FormatOptions,
+    ast::{FormatPart, Section},
+};
+
+use super::layouts;
 
 /// In characters, as in Excel.
 const LONGEST_CODE: usize = 255;
+
+/// Stands for a literal `/` in a parsed code.
+const SLASH: char = '\u{e000}';
 
 const UNKNOWN: &str = "has a number format that cannot be read; format the column as text, and enter it again";
 
@@ -14,11 +22,15 @@ pub struct NumberFormat(Option<ssfmt::NumberFormat>);
 
 impl NumberFormat {
     pub fn parse(code: &str) -> Self {
-        // ssfmt would show the numbers that an empty first section hides, and takes a quoted slash for a fraction's.
-        let is_misread = code.starts_with(';') || ["\"/\"", "\\/"].iter().any(|slash| code.contains(slash));
-        let is_readable = code.chars().count() <= LONGEST_CODE && !is_misread;
-        // It also drops a `General` that nothing follows.
-        Self(is_readable.then(|| ssfmt::NumberFormat::parse(&code.replace("General", "General\"\"")).ok()).flatten())
+        // ssfmt would show the numbers that an empty first section hides, and those that a system's date format changes.
+        let is_misread = code.starts_with(';') || code.contains("[$-F");
+        if is_misread || code.chars().count() > LONGEST_CODE {
+            return Self(None);
+        }
+        // It also drops a `General` that nothing follows, and takes a quoted slash for a fraction's.
+        let slash = format!("\"{SLASH}\"");
+        let code = code.replace("General", "General\"\"").replace("\"/\"", &slash).replace("\\/", &slash);
+        Self(ssfmt::NumberFormat::parse(&code).ok())
     }
 
     pub fn is_readable(&self) -> bool {
@@ -32,18 +44,21 @@ impl NumberFormat {
             use FormatPart::*;
             matches!(part, GeneralNumber | TextPlaceholder | Locale(_) | Skip(_) | Fill(_))
         };
-        // One that has lost digits must go on looking like it.
-        if stored.contains('E') || self.parts().all(only_lays_out) {
-            return Ok(stored.into());
-        } else if self.parts().any(|part| *part == FormatPart::GeneralNumber) {
-            return Ok(among_literals(stored, self.parts()).into());
-        }
         let number = stored.parse().map_err(|_| UNKNOWN)?;
-        let shown = format.try_format(number, &FormatOptions::default()).map_err(|_| UNKNOWN)?;
-        // A code that shows none of its number would make one SKU of every row.
-        if self.parts().any(|part| matches!(part, FormatPart::Digit(_) | FormatPart::Fraction { .. })) {
-            Ok(shown.trim().to_owned().into())
+        let applies = |section: &&Section| section.condition.is_none_or(|condition| condition.evaluate(number));
+        let parts = &format.sections().iter().find(applies).ok_or(UNKNOWN)?.parts;
+        // One that has lost digits must go on looking like it.
+        if stored.contains('E') || parts.iter().all(only_lays_out) {
+            Ok(stored.into())
+        } else if parts.contains(&FormatPart::GeneralNumber) {
+            Ok(among_literals(stored, parts).into())
+        } else if number == 0.0
+            || parts.iter().any(|part| matches!(part, FormatPart::Digit(_) | FormatPart::Fraction { .. }))
+        {
+            let shown = format.try_format(number, &FormatOptions::default()).map_err(|_| UNKNOWN)?;
+            Ok(shown.trim().replace(SLASH, "/").into())
         } else {
+            // It shows none of its number, so every row would have one SKU.
             Err(UNKNOWN)
         }
     }
@@ -52,7 +67,7 @@ impl NumberFormat {
     pub fn show_text<'a>(&self, stored: &'a str) -> Cow<'a, str> {
         let last = self.0.as_ref().and_then(|format| format.sections().last());
         let Some(section) = last.filter(|section| section.has_text_placeholder()) else { return stored.into() };
-        among_literals(stored, section.parts.iter()).into()
+        among_literals(stored, &section.parts).into()
     }
 
     /// Whether it is made for amounts, as `0.00` and `#,##0` are, and not for codes. What it shows then depends on the
@@ -73,7 +88,7 @@ impl NumberFormat {
             let digits = String::from_iter(figure.chars().filter(char::is_ascii_digit));
             digits.trim_start_matches('0') == stored.trim_start_matches('0')
         };
-        let is_scaled = shown.contains('%') || unit.eq_ignore_ascii_case("k");
+        let is_scaled = shown.contains('%') || unit.eq_ignore_ascii_case("k") || layouts::is_in_multiples(unit);
         !is_scaled && (has_its_digits(whole_part) || has_its_digits(figure))
     }
 
@@ -84,11 +99,12 @@ impl NumberFormat {
 }
 
 /// What a section shows if it only puts text around what is stored.
-fn among_literals<'a>(stored: &str, parts: impl Iterator<Item = &'a FormatPart>) -> String {
-    let pieces = parts.map(|part| match part {
+fn among_literals(stored: &str, parts: &[FormatPart]) -> String {
+    let pieces = parts.iter().map(|part| match part {
         FormatPart::TextPlaceholder | FormatPart::GeneralNumber => stored,
         FormatPart::Literal(text) | FormatPart::EscapedLiteral(text) => text,
+        FormatPart::Percent => "%",
         _ => "",
     });
-    String::from_iter(pieces).trim().into()
+    String::from_iter(pieces).trim().replace(SLASH, "/")
 }

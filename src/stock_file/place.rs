@@ -191,6 +191,11 @@ impl Level<'_> {
                 faults.add(match !has_lots && (first.is_hidden || row.is_hidden) {
                     true => blame_hiding(error, true),
                     false if options.skips() => error,
+                    false if lots::are_the_same(first, row) => RowError {
+                        message: error.message + ", for one lot or bin; remove the one that is out of date",
+                        ..error
+                    }
+                    .with_own_advice(),
                     false => advise_if(
                         lots::are_apart(first, row),
                         error,
@@ -228,9 +233,12 @@ impl Level<'_> {
 
     /// A row, and what is wrong with it.
     fn why_lots_cannot_be_added_up(&self) -> Option<(usize, &'static str)> {
-        let total =
-            lots::total_among(&self.rows).map(|total| (total.row, "is the total of its other rows; remove that"));
-        total.or(self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it")))
+        let total = || {
+            Some((lots::total_among(&self.rows)?.row, "is the total of its other rows; remove that, or name its lot"))
+        };
+        let other_unit = || Some((lots::in_another_unit(&self.rows)?.row, "has another unit of measure; convert that"));
+        let hidden = || Some((self.hidden_lot?, "is hidden; show that if its units are there, or else delete it"));
+        total().or_else(other_unit).or_else(hidden)
     }
 }
 

@@ -195,8 +195,9 @@ impl Rows<'_> {
                 });
                 let (sku, spelling) = (sku.clone(), spelling.clone());
                 let lot = if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed };
+                let unit_of_measure = self.unit_of_measure(record);
                 let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
-                rows.push(Row { row, sku, spelling, is_hidden, lot, label, units, not_for_sale });
+                rows.push(Row { row, sku, spelling, is_hidden, lot, unit_of_measure, label, units, not_for_sale });
             }
             (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
             (Some(Err(error)), Ok((sku, _))) if !is_left_out => {
@@ -233,6 +234,11 @@ impl Rows<'_> {
         let label = source.label.as_deref().unwrap_or(spreadsheet::unmark(&shown).0);
         self.sheet.is_laid_out_as_export &= !label.is_empty();
         self.share(if label.is_empty() { self.location } else { label })
+    }
+
+    fn unit_of_measure(&mut self, record: &Record) -> Option<Arc<str>> {
+        let unit = layouts::letters(record.cell(self.columns.unit_of_measure.filter(|_| self.sheet.has_lots)?).text);
+        (!unit.is_empty()).then(|| self.share(&unit))
     }
 
     fn share(&mut self, text: &str) -> Arc<str> {

@@ -36,6 +36,8 @@ pub(super) struct Row {
     pub spelling: Spelling,
     pub is_hidden: bool,
     pub lot: Lot,
+    /// In lower case. Only read where rows may be added up.
+    pub unit_of_measure: Option<Arc<str>>,
     /// A location's ID or name.
     pub label: Arc<str>,
     pub units: Units,

@@ -40,7 +40,8 @@ fn adding_up_is_advised_only_for_lots_and_padding_only_for_woocommerce() {
     assert_eq!(fix_of("sku,Lot no,qty\njug,L1,5\njug,L2,7", "").as_deref(), Some("repeats=sum"));
     assert_eq!(fix_of("sku,status,qty\njug,ok,5\njug,damaged,7", "").as_deref(), Some("repeats=sum"));
     assert_eq!(fix_of("sku,status,qty\njug,old,5\njug,new,7", ""), None);
-    assert_eq!(fix_of("sku,date,bin,qty\njug,2026-03-01,A1,5\njug,2026-03-02,A1,4", ""), None);
+    let two_days = outcome("sku,date,bin,qty\njug,2026-03-01,A1,5\njug,2026-03-02,A1,4");
+    assert!(two_days.ends_with("remove the one that is out of date"), "{two_days}");
     assert_eq!(fix_of("sku,date,qty\njug,2026-03-01,5\njug,2026-03-02,4", ""), None);
     assert_eq!(fix_of("SKU,Stock,Regular price\njug,5", "").as_deref(), Some("short_rows=pad"));
     assert_eq!(fix_of("sku,name,price,qty,note\njug,3,5,9", ""), None);

@@ -60,6 +60,9 @@ fn a_sku_or_a_location_is_as_its_format_shows_it() {
         (1.25, "0.00", "1.25"),
         (12345.0, "\"SKU-\"General", "SKU-12345"),
         (12345.0, "\\PGeneral", "P12345"),
+        (1256.0, "000\"/\"000", "001/256"),
+        (1234.0, "00\\/00", "12/34"),
+        (7.0, "[=0]\"\";General", "7"),
         (12345.0, "General\"-X\"", "12345-X"),
     ] {
         assert_eq!(outcome(with_sku(sku, code)), format!("{shown}@default=1"));
@@ -71,7 +74,7 @@ fn a_sku_or_a_location_is_as_its_format_shows_it() {
         "\"1.10\" is unknown, and its cell holds the number 1.1",
     );
     assert_must_be_mended(&with_sku(12345.0, "#,##0"), 2, "\"12,345\"");
-    for unreadable in [";;;", "00\"/\"00", "00\\/00", "\"A\"", "\"A\"GENERAL"] {
+    for unreadable in [";;;", "[$-F800]00000", "\"A\"", "\"A\"GENERAL"] {
         assert_must_be_mended(&with_sku(1234.0, unreadable), 2, "number format");
     }
     assert_refused(outcome(with_sku(12e3, "0.00E+00")), 2, "\"1.20E+04\"");
@@ -246,4 +249,13 @@ fn a_count_that_is_text_can_be_hidden_by_its_format_too() {
         2,
         "is shown",
     );
+}
+
+#[test]
+fn a_count_may_have_a_format_that_hides_zeros_but_not_one_that_shows_dozens() {
+    let with_count = |count: u8, code| changed("sku,qty\njug", |it| it.write_with_format(1, 1, count, &format(code)));
+    for count in [0, 7] {
+        assert_eq!(outcome(with_count(count, "[=0]\"\";General")), format!("jug@default={count}"));
+    }
+    assert_must_be_mended(&with_count(3, "0\" dozen\""), 2, "\"3 dozen\"");
 }

@@ -9,6 +9,7 @@ fn a_levels_total_is_not_added_to_its_lots() {
     }
     for (file, total) in [
         ("sku,name,lot,qty\njug,Jug,L1,5\njug,Jug,L2,7\njug,,,12", 4),
+        ("sku,lot,qty\njug,L1,40\njug,,40", 3),
         ("sku,lot,qty\njug,All lots,12\njug,L1,5\njug,L2,7", 2),
     ] {
         for query in ["", "repeats=sum"] {
@@ -70,4 +71,10 @@ fn counts_that_are_not_single_units_on_the_shelf_are_not_put_on_sale() {
     }
     let statuses = "sku,status,qty\nk1,ok,5\nk1,In transit,9\nk1,On order,20\nk1,Shipped,3";
     assert_eq!(doubts_of(statuses, "repeats=sum"), "out_of_stock_status:3,4,5");
+    let more = format!("{statuses}\nk1,Allocated,7\nk1,Damaged in transit,1");
+    assert_eq!(outcome_of(more, "repeats=sum&unavailable_column=status", &[]), "k1@default=13-8");
+
+    let mixed = "sku,bin,uom,qty\nk1,A1,EA,5\nk1,B1,CASE,2\nk2,A1,case,1\nk2,B1,CASE,2";
+    assert_refused(outcome_of(mixed, "repeats=sum", &[]), 2, "row 3 has another unit of measure");
+    assert_eq!(outcome_of(mixed, "repeats=sum&bad_rows=skip", &[]), "k2@default=3");
 }
