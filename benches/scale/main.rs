@@ -75,7 +75,7 @@ enum Scenario {
     Locations,
     /// Reserves beside 40 senders of large adjustments
     Adjustments,
-    /// The largest import, as CSV and as a workbook
+    /// The largest import, as CSV and as a workbook, beside COPY and one upsert
     Imports,
     /// A receipt, a reserve, a shipment and a read with many pre-orders open, against ten
     Preorders,
