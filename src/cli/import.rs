@@ -151,12 +151,10 @@ fn show(import: &Import, remarks: &Remarks, out: &mut impl Write) -> std::io::Re
     }
     let zeroed = if remarks.zeroed > 0 { format!("{} zeroed, ", remarks.zeroed) } else { String::new() };
     let (counted, changed) = (import.rows, import.changed.saturating_sub(remarks.zeroed));
-    let outcome = if import.dry_run { "Dry run, nothing imported" } else { "Imported" };
-    writeln!(out, "{outcome}: {counted} counted, {changed} changed, {zeroed}{} skipped.", import.skipped.len())?;
-    match &import.reversed_at {
-        Some(time) => {
-            writeln!(out, "That was earlier, and it was undone at {time}. To apply it again, give a new --id.")
-        }
-        None => Ok(()),
-    }
+    let outcome = match &import.reversed_at {
+        Some(time) => format!("Nothing imported. This ID was applied before, and it was undone at {time}"),
+        None if import.dry_run => "Dry run, nothing imported".into(),
+        None => "Imported".into(),
+    };
+    writeln!(out, "{outcome}: {counted} counted, {changed} changed, {zeroed}{} skipped.", import.skipped.len())
 }

@@ -22,9 +22,7 @@ impl Sheet {
             return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
         }
         let is_verbatim = row.spelling == Spelling::Verbatim;
-        if let Some(unseen) =
-            spreadsheet::unseen_character(text).filter(|_| !is_verbatim && !self.is_laid_out_as_export)
-        {
+        if let Some(unseen) = spreadsheet::unseen_character(text).filter(|_| !is_verbatim && !self.is_export_in_order) {
             let message = format!("the SKU {} is unknown, and has {unseen}; remove that", quoted(text));
             return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
         }

@@ -179,7 +179,6 @@ impl Chooser<'_> {
             let (others, last) = (all_quoted(others), quoted(last));
             self.unfit.reasons.push(format!("the columns {others} and {last} could each be meant; {fix}"));
             self.unfit.is_ambiguous = true;
-            self.unfit.has_several_counts |= parameter == "count_column";
         }
         found.first().copied().inspect(|column| self.taken[*column] = true)
     }
@@ -200,16 +199,18 @@ impl Chooser<'_> {
         self.take_only(parameter, &found)
     }
 
-    /// A hidden one is not taken if the owner may be going by something else.
+    /// The column with one of these names. With `has_rival`, the owner may be going by something else, so it must be shown.
     fn usual(&mut self, parameter: &str, names: &[&str], has_rival: bool) -> Option<usize> {
         let column = self.take_only(parameter, &self.free_with(names))?;
         if self.headings[column].is_hidden && has_rival {
-            let (name, naming) = (quoted(&self.headings[column].name), naming(parameter));
-            self.unfit
-                .reasons
-                .push(format!("the column {name} is hidden; show or delete it, or choose one with {naming}"));
+            self.refuse_hidden(parameter, column);
         }
         Some(column)
+    }
+
+    fn refuse_hidden(&mut self, parameter: &str, column: usize) {
+        let (name, naming) = (quoted(&self.headings[column].name), naming(parameter));
+        self.unfit.reasons.push(format!("the column {name} is hidden; show or delete it, or choose one with {naming}"));
     }
 
     fn shows_any(&self, fits: impl Fn(&str) -> bool) -> bool {
@@ -236,6 +237,7 @@ impl Chooser<'_> {
             let found = self.free(|column| self.headings[column].is_plainly(names));
             let (unseen, shown): (_, Vec<_>) = found.into_iter().partition(|column| self.headings[*column].is_hidden);
             hidden.extend(unseen);
+            self.unfit.has_several_counts |= shown.len() > 1;
             self.take_only("count_column", &shown)
         };
         let mut counts = Vec::from_iter([layouts::RECOUNT, layouts::ON_HAND].into_iter().filter_map(&mut take));
@@ -251,6 +253,9 @@ impl Chooser<'_> {
             self.unfit
                 .reasons
                 .push(format!("there is no column of counts{but}; name it with {}", naming("count_column")));
+        } else if let Some(recount) = hidden.iter().find(|column| self.headings[**column].is(layouts::RECOUNT)) {
+            // Any figures in it are newer than those that are shown.
+            self.refuse_hidden("count_column", *recount);
         }
         counts
     }

@@ -29,16 +29,16 @@ impl Lot {
     }
 }
 
-/// Whether two rows of a level are about different units.
-pub fn are_apart(one: &Row, other: &Row) -> bool {
+/// Whether two rows of a level name different lots, or only one of them is for sale.
+pub fn count_different_units(one: &Row, other: &Row) -> bool {
     let are_two_lots = matches!((one.lot, other.lot), (Lot::Named(a), Lot::Named(b)) if a != b);
     let is_on_sale = |row: &Row| row.not_for_sale.is_none() && row.units.unavailable != Some(row.units.count);
     are_two_lots || is_on_sale(one) != is_on_sale(other)
 }
 
-/// Whether they count one lot twice, as the stock of two days does.
-pub fn are_the_same(one: &Row, other: &Row) -> bool {
-    matches!(one.lot, Lot::Named(_)) && one.lot == other.lot && !are_apart(one, other)
+/// As two days' figures for one bin do.
+pub fn count_one_lot_twice(one: &Row, other: &Row) -> bool {
+    matches!(one.lot, Lot::Named(_)) && one.lot == other.lot && !count_different_units(one, other)
 }
 
 /// A row of a level that counts in another unit than an earlier one, such as cases beside single pieces.

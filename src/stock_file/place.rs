@@ -60,6 +60,7 @@ impl Sheet {
     /// One count for each level, in the file's order. It adds to the sheet's faults and doubts.
     pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
+        self.is_export_in_order = self.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku);
         let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         for level in self.levels(&rows, catalogue, &locations) {
             if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
@@ -188,21 +189,7 @@ impl Level<'_> {
                     other => format!("{} has different counts in row {} and row {other}", level(), first.row),
                 };
                 let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
-                faults.add(match !has_lots && (first.is_hidden || row.is_hidden) {
-                    true => blame_hiding(error, true),
-                    false if options.skips() => error,
-                    false if lots::are_the_same(first, row) => RowError {
-                        message: error.message + ", for one lot or bin; remove the one that is out of date",
-                        ..error
-                    }
-                    .with_own_advice(),
-                    false => advise_if(
-                        lots::are_apart(first, row),
-                        error,
-                        "repeats=sum",
-                        "adds them up, if they are lots or bins",
-                    ),
-                });
+                faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
             }
             return None;
         }
@@ -239,6 +226,19 @@ impl Level<'_> {
         let other_unit = || Some((lots::in_another_unit(&self.rows)?.row, "has another unit of measure; convert that"));
         let hidden = || Some((self.hidden_lot?, "is hidden; show that if its units are there, or else delete it"));
         total().or_else(other_unit).or_else(hidden)
+    }
+}
+
+/// What to do about two rows that give one level different counts.
+fn advise_on_repeat(mut error: RowError, first: &Row, repeat: &Row, has_lots: bool) -> RowError {
+    if !has_lots && (first.is_hidden || repeat.is_hidden) {
+        blame_hiding(error, true)
+    } else if lots::count_one_lot_twice(first, repeat) {
+        error.message += ", for one lot or bin; remove the one that is out of date";
+        error.with_own_advice()
+    } else {
+        let effect = "adds them up, if they are lots or bins";
+        advise_if(lots::count_different_units(first, repeat), error, "repeats=sum", effect)
     }
 }
 

@@ -67,7 +67,9 @@ pub fn read(
             }
         };
         if let Err(error) = added {
-            rows.sheet.faults.add(blame_hiding(error, record.is_hidden && record.flaw.is_none()));
+            // Leaving out hidden rows gets past a bad SKU, but not past a fault in how the table is laid out.
+            let is_of_sku = matches!(error.kind, Fault::BadSku | Fault::DamagedSku);
+            rows.sheet.faults.add(blame_hiding(error, record.is_hidden && is_of_sku));
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
@@ -96,6 +98,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
             .pop(),
         committed_column: header.listed(columns.committed).pop(),
         has_lots: !columns.lots.is_empty() || options.sums(),
+        is_export_in_order: false,
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
 }
@@ -140,11 +143,8 @@ impl Rows<'_> {
 
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
-        if sources
-            .iter()
-            .flat_map(|source| &source.count)
-            .any(|column| count::absent(record.cell(*column).text).is_none())
-        {
+        let is_given = |column: &usize| count::absent(record.cell(*column).text).is_none();
+        if sources.iter().flat_map(|source| &source.count).any(is_given) {
             let of_its_sku = |error: RowError| RowError { sku: read_sku(row, cell).ok().map(|(sku, _)| sku), ..error };
             self.groups.require_own_labels(record, self.columns, self.options).map_err(of_its_sku)?;
         }

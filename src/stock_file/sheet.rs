@@ -26,6 +26,8 @@ pub struct Sheet {
     pub(super) has_lots: bool,
     /// It has the header of Earmark's export, and like that has a location in each row.
     pub(super) is_laid_out_as_export: bool,
+    /// Its SKUs are also in order, so probably nobody has added a row to it. Known once it is being placed.
+    pub(super) is_export_in_order: bool,
 }
 
 /// One count in a row.

@@ -1,5 +1,7 @@
 //! Rows whose SKU is probably none: a list of a product's variants, or the label of a total in any language.
 
+use std::collections::HashSet;
+
 use super::{
     Sheet, layouts,
     sheet::{Row, Spelling},
@@ -11,8 +13,7 @@ const FEWEST_ROWS_IN_A_TOTAL: usize = 3;
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
-    /// Below all the others, and above them.
-    rows_of_totals: [Option<usize>; 2],
+    rows_of_totals: HashSet<usize>,
 }
 
 impl SuspectSkus {
@@ -24,23 +25,44 @@ impl SuspectSkus {
             let all = rows.iter().chain(&sheet.left_out).filter(is_another);
             is_sum_of(total, all.clone()) || is_sum_of(total, all.filter(|row| !row.is_hidden))
         };
-        // An export is in order of SKU, so a row that is not has been added to it.
-        let may_have_total = !(sheet.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku));
         let total_in = |counts: &[Row]| {
-            counts.iter().find(|count| may_have_total && count.units.count > 0).filter(is_total).map(|total| total.row)
+            counts
+                .iter()
+                .find(|count| !sheet.is_export_in_order && count.units.count > 0)
+                .filter(is_total)
+                .map(|total| total.row)
         };
         let mut by_row = rows.chunk_by(|a, b| a.row == b.row);
         // Totals are seldom at the top, so there it takes a label such as `All items` too.
         let is_phrase = |sku: &str| sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit());
         let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
-        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals: [last, first].map(|row| row.and_then(total_in)) }
+        let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
+        if !sheet.is_laid_out_as_export {
+            rows_of_totals.extend(labelled_as_totals(rows));
+        }
+        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals }
     }
 
     pub fn has(&self, row: &Row) -> bool {
-        let sku = row.sku.as_str();
-        let looks_wrong = is_list(sku) || row.spelling != Spelling::Verbatim && layouts::labels_a_total(sku);
-        self.rows_of_totals.contains(&Some(row.row)) || !self.is_export && looks_wrong
+        self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str())
     }
+}
+
+/// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it has
+/// the SKU of the row above in it, or ends with the word.
+fn labelled_as_totals(rows: &[Row]) -> impl Iterator<Item = usize> {
+    let is_total = |(place, row): &(usize, &Row)| {
+        let label = row.sku.as_str();
+        let ends_with_the_word = || label.split_whitespace().next_back().is_some_and(layouts::labels_a_total);
+        let sku_above =
+            || rows[..*place].iter().rev().find(|above| above.row < row.row).map(|above| above.sku.as_str());
+        let names_a_group =
+            || !label.contains(|c: char| c.is_ascii_digit()) || sku_above().is_some_and(|sku| label.contains(sku));
+        row.spelling != Spelling::Verbatim
+            && layouts::labels_a_total(label)
+            && (ends_with_the_word() || names_a_group())
+    };
+    rows.iter().enumerate().filter(is_total).map(|(_, row)| row.row)
 }
 
 fn is_sum_of<'a>(total: &Row, rows: impl Iterator<Item = &'a Row> + Clone) -> bool {

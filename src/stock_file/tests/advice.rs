@@ -65,3 +65,10 @@ fn one_locations_column_is_not_counted_at_another_unless_that_is_said() {
     assert_refused(outcome_of(file, "count_column=Stock north", &[]), 1, "seems to be for north");
     assert_eq!(outcome_of(file, "count_column=Stock north&location=north", &[]), "jug@north=1");
 }
+
+#[test]
+fn leaving_out_hidden_rows_is_not_advised_where_it_would_not_help() {
+    for csv in ["sku,qty,price\njug,1,9\nsku,price,qty", "sku,lot,qty\njug,L1,5\n,L2,7"] {
+        assert_eq!(fix_of(changed(csv, |it| it.set_row_hidden(2)), ""), None, "{csv}");
+    }
+}

@@ -218,6 +218,9 @@ fn a_hidden_column_gives_the_counts_only_if_it_is_named() {
     assert_eq!(outcome(hiding(1, "sku,on_hand,qty\njug,999,1")), "jug@default=1");
     assert_eq!(outcome(hiding(0, "sku,name,qty\njug,Jug,1")), "jug@default=1");
 
+    let recounted = hiding(2, "SKU,On hand (current),On hand (new)\njug,2,8");
+    assert_refused(outcome(recounted), 1, "\"On hand (new)\" is hidden");
+
     let old = hiding(1, "sku,qty,counted\njug,999,1");
     assert_refused(outcome(&old), 1, "but \"qty\", which is hidden");
     assert_eq!(

@@ -201,6 +201,8 @@ fn a_new_sku_has_nothing_in_it_that_its_owner_cannot_see() {
         let file = format!("sku,on_hand\n{sku},1");
         assert_refused(outcome(&file), 2, cause);
         assert_eq!(outcome_with(&file, &[sku]), format!("{sku}@default=1"));
+        assert_eq!(outcome(format!("{EXPORT_HEADER}{sku},a,1")), format!("{sku}@a=1"));
+        assert_refused(outcome(format!("{EXPORT_HEADER}k9,a,1\n{sku},a,1\nk0,a,1")), 3, cause);
     }
 }
 

@@ -27,6 +27,10 @@ fn a_levels_total_is_not_added_to_its_lots() {
 fn a_total_is_suspect_wherever_it_stands() {
     let subtotals = "sku,qty\nk1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Ergebnis,7\nk3,1";
     assert_eq!(doubts_of(subtotals, "repeats=sum"), "suspect_sku:4,6");
+    assert_eq!(
+        doubts_of("sku,qty\nk1,5\nTotal for k1,5\nTotal mugs,5\nTOTAL QUARTZ 9000,3\nk3,1", ""),
+        "suspect_sku:3,4"
+    );
     assert_eq!(doubts_of("sku,qty\nAll items,21\nk1,5\nk2,7\nk3,9", ""), "suspect_sku:2");
     assert_eq!(doubts_of("sku,qty\nkettle,21\nTOTAL-1,5\nk2,7\nk3,9", ""), "");
 }
