@@ -89,7 +89,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let import = answer.value().with_context(unknown)?;
-    if let Err(error) = show(&import, &remarks, &mut std::io::stdout().lock())
+    if let Err(error) = show(&import, answer.replayed(), &remarks, &mut std::io::stdout().lock())
         && error.kind() != ErrorKind::BrokenPipe
     {
         return Err(error.into());
@@ -134,8 +134,8 @@ fn explain(problem: &Problem, remarks: &Remarks) {
     eprintln!("Nothing was imported.");
 }
 
-fn show(import: &Import, remarks: &Remarks, out: &mut impl Write) -> std::io::Result<()> {
-    if import.dry_run {
+fn show(import: &Import, is_replay: bool, remarks: &Remarks, out: &mut impl Write) -> std::io::Result<()> {
+    if import.dry_run && !is_replay {
         for change in &import.changes {
             let before = change.before.map_or("new".into(), |before| before.to_string());
             let unavailable = change.unavailable.map(|units| format!(", {units} unavailable")).unwrap_or_default();
@@ -153,6 +153,7 @@ fn show(import: &Import, remarks: &Remarks, out: &mut impl Write) -> std::io::Re
     let (counted, changed) = (import.rows, import.changed.saturating_sub(remarks.zeroed));
     let outcome = match &import.reversed_at {
         Some(time) => format!("Nothing imported. This ID was applied before, and it was undone at {time}"),
+        None if is_replay => "Imported earlier under this ID, and not applied again".into(),
         None if import.dry_run => "Dry run, nothing imported".into(),
         None => "Imported".into(),
     };

@@ -17,6 +17,7 @@ pub const NO_SKU: Absence = ("no_sku", "no SKU");
 pub const NO_COUNT: Absence = ("no_count", "no count");
 pub const HEADER: Absence = ("header", "it repeats the header");
 pub const HIDDEN: Absence = ("hidden", "it is hidden");
+pub const IN_HIDDEN_COLUMN: Absence = ("hidden", "one of its counts is in a hidden column");
 pub const NOT_TRACKED: Absence = ("not_tracked", "its stock is not tracked");
 
 #[derive(Debug, PartialEq)]
@@ -27,6 +28,34 @@ pub enum NotACount {
     NotAsShown(String),
     /// What it is if the decimal mark is a point, and if it is a comma.
     Ambiguous { by_point: f64, by_comma: f64 },
+}
+
+/// What a file's counts that are not ambiguous show of its decimal mark.
+#[derive(Default)]
+pub struct MarksSeen {
+    /// Such as `0.500`.
+    point: bool,
+    comma: bool,
+    /// Such as `12`, so the file does not give three decimals to every count.
+    no_mark: bool,
+}
+
+impl MarksSeen {
+    pub fn see(&mut self, cell: &str) {
+        if digits(cell) {
+            self.no_mark = true;
+        } else {
+            let (by_point, by_comma) = (reading(cell, Point).is_some(), reading(cell, Comma).is_some());
+            self.point |= by_point && !by_comma;
+            self.comma |= by_comma && !by_point;
+        }
+    }
+
+    /// The values of `decimal` that the file does not bear out.
+    pub fn unlikely_fixes(&self) -> impl Iterator<Item = &'static str> {
+        let marks = [("decimal=.", self.point, self.comma), ("decimal=,", self.comma, self.point)];
+        marks.into_iter().filter(|(_, own, other)| *other || !(*own || self.no_mark)).map(|(fix, ..)| fix)
+    }
 }
 
 /// Why a cell holds no count, if that is what it says. It is never taken for zero.

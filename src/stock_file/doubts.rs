@@ -48,10 +48,10 @@ struct Rule {
 
 impl Doubt {
     pub fn code(self) -> &'static str {
-        self.rule().code
+        self.rule(&Options::default()).code
     }
 
-    fn rule(self) -> Rule {
+    fn rule(self, options: &Options) -> Rule {
         match self {
             Self::UnusedLocationColumn => Rule {
                 code: "unused_location_column",
@@ -80,6 +80,13 @@ impl Doubt {
                 advice: "To add them back, use {} with the time of the export in as_of",
                 parameter: Some(("counts", Some("net"))),
                 accepted: Some("take the counts as all that is on the shelf"),
+            },
+            Self::RepeatedRows if options.sums() => Rule {
+                code: "repeated_rows",
+                says: "a lot or bin is named again, so its units may be counted twice",
+                advice: "Remove the rows that are out of date",
+                parameter: None,
+                accepted: Some("add them up all the same"),
             },
             Self::RepeatedRows => Rule {
                 code: "repeated_rows",
@@ -154,6 +161,8 @@ pub struct Doubts(BTreeMap<Doubt, Evidence>);
 #[derive(Debug, Clone, Default)]
 pub struct Evidence {
     pub rows: usize,
+    /// Nothing in the file bears out the rule's advice, so `accept` comes first among the fixes.
+    pub is_safer_to_accept: bool,
     examples: Vec<WarningExample>,
     columns: Vec<String>,
 }
@@ -193,8 +202,9 @@ impl Doubts {
     }
 }
 
-fn warning(doubt: Doubt, Evidence { rows, examples, columns }: Evidence, options: &Options) -> Warning {
-    let Rule { code, says, advice, parameter, accepted } = doubt.rule();
+fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
+    let Evidence { rows, is_safer_to_accept, examples, columns } = evidence;
+    let Rule { code, says, advice, parameter, accepted } = doubt.rule(options);
     let fix = |parameter: &str, value: &str| WarningFix { parameter: parameter.into(), value: value.into() };
     // Where each location has its own column, no one column can be named.
     let column = columns.first().filter(|_| options.count_pattern().is_none());
@@ -220,6 +230,7 @@ fn warning(doubt: Doubt, Evidence { rows, examples, columns }: Evidence, options
         Some(_) => ". This was accepted.".into(),
         None => format!(". {advice}."),
     };
+    let fixes = if is_safer_to_accept { [accept, best] } else { [best, accept] };
     Warning {
         code: code.into(),
         message,
@@ -227,7 +238,7 @@ fn warning(doubt: Doubt, Evidence { rows, examples, columns }: Evidence, options
         blocks,
         examples,
         columns,
-        fixes: best.into_iter().chain(accept).collect(),
+        fixes: fixes.into_iter().flatten().collect(),
     }
 }
 

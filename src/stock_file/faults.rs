@@ -46,6 +46,13 @@ impl Faults {
         of_its_kind.push(error);
     }
 
+    /// For a way on that suits a row, but not the whole file.
+    pub fn withdraw_fix(&mut self, fix: &str) {
+        for error in self.errors.values_mut().flatten() {
+            error.fix.take_if(|its| its == fix);
+        }
+    }
+
     pub fn stop_the_import(&self) -> bool {
         self.error_count > 0
     }
@@ -71,7 +78,7 @@ pub(super) fn blame_hiding(error: RowError, is_hidden: bool) -> RowError {
     if is_hidden { advise(error, "hidden=skip", "leaves out what the sheet hides, as it does here") } else { error }
 }
 
-fn advise(error: RowError, parameter: &str, effect: &str) -> RowError {
+pub(super) fn advise(error: RowError, parameter: &str, effect: &str) -> RowError {
     advise_if(true, error, parameter, effect)
 }
 

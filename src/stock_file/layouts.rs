@@ -96,14 +96,17 @@ const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
 /// Together with [`UNITS`], all that a header of counts may say.
 const ON_THE_SHELF: Names =
     &["inventory", "on", "hand", "onhand", "in", "at", "current", "bestand", "menge", "quantité"];
-const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tausend", "dozen", "dozens"];
+const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tausend", "doz", "dozen", "dozens"];
 #[rustfmt::skip]
 const LOT: Names = &[
     "lot", "batch", "serial", "expiry", "expires", "expiration", "bin", "shelf", "slot", "aisle", "rack", "bay", "pallet",
     "charge", "lagerplatz", "lote", "emplacement",
 ];
-const TOTAL: Names =
-    &["total", "totals", "subtotal", "sum", "result", "gesamt", "summe", "ergebnis", "totale", "totaal"];
+#[rustfmt::skip]
+const TOTAL: Names = &[
+    "total", "totals", "subtotal", "sub-total", "sum", "result", "sous-total", "totale", "totaal",
+    "gesamt", "summe", "gesamtsumme", "zwischensumme", "ergebnis", "gesamtergebnis", "teilergebnis",
+];
 
 const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrepôt", "almacén"];
 /// These have other uses, as in "Published on online store".
@@ -156,7 +159,7 @@ pub fn is_about_lots(header: &str) -> bool {
 
 /// Whether a cell such as `Total` or `Mugs total` labels a row of totals.
 pub fn labels_a_total(cell: &str) -> bool {
-    let mut words = cell.trim_end_matches(':').split_whitespace();
+    let mut words = cell.split(|c: char| c == ':' || c.is_whitespace()).filter(|word| !word.is_empty());
     let is_total = |word: &str| TOTAL.iter().any(|total| word.eq_ignore_ascii_case(total));
     words.next().is_some_and(is_total) || words.next_back().is_some_and(is_total)
 }

@@ -1,14 +1,21 @@
 //! Tells a level's lots or bins, which can be added up, from rows that count the same units twice.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
-use super::{columns::Columns, record::Record, sheet::Row};
+use super::{
+    columns::{Columns, Sign},
+    record::Record,
+    sheet::Row,
+};
 
 /// What a row says of the part of its level that it counts.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lot {
     Unnamed,
-    /// A hash of its cells in the columns of lots and bins.
+    /// A hash of its cells in the columns of lots and bins, and of its status.
     Named(u64),
     /// One of its cells says `Total` or the like.
     PerhapsAll,
@@ -24,21 +31,34 @@ impl Lot {
         } else {
             let mut hasher = DefaultHasher::new();
             cells.hash(&mut hasher);
+            for (column, _) in columns.signs.iter().filter(|(_, sign)| **sign == Sign::Status) {
+                record.cell(*column).text.hash(&mut hasher);
+            }
             Self::Named(hasher.finish())
         }
     }
 }
 
-/// Whether two rows of a level name different lots, or only one of them is for sale.
-pub fn count_different_units(one: &Row, other: &Row) -> bool {
-    let are_two_lots = matches!((one.lot, other.lot), (Lot::Named(a), Lot::Named(b)) if a != b);
-    let is_on_sale = |row: &Row| row.not_for_sale.is_none() && row.units.unavailable != Some(row.units.count);
-    are_two_lots || is_on_sale(one) != is_on_sale(other)
+/// Whether each of a level's rows names another lot, or another reason why its units are not for sale.
+pub fn all_count_different_units(rows: &[&Row]) -> bool {
+    alike(rows).is_empty()
 }
 
-/// As two days' figures for one bin do.
-pub fn count_one_lot_twice(one: &Row, other: &Row) -> bool {
-    matches!(one.lot, Lot::Named(_)) && one.lot == other.lot && !count_different_units(one, other)
+/// Each row of a level that names a lot again, as a second day's figure for a bin does, after the row that first named it.
+pub fn counted_twice<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
+    alike(rows).into_iter().filter(|(first, _)| matches!(first.lot, Lot::Named(_))).collect()
+}
+
+/// Pairs of rows of which nothing says that they count different units.
+fn alike<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
+    let [_, _, ..] = rows else { return Vec::new() };
+    let mut firsts = HashMap::new();
+    let pairs = rows.iter().map(|row| {
+        let is_unavailable = row.units.count > 0 && row.units.unavailable == Some(row.units.count);
+        let which_units = (row.lot, row.not_for_sale.as_ref().map(|sign| &sign.cell), is_unavailable);
+        (*firsts.entry(which_units).or_insert(*row), *row)
+    });
+    pairs.filter(|(first, row)| first.row != row.row && (first.units.count, row.units.count) != (0, 0)).collect()
 }
 
 /// A row of a level that counts in another unit than an earlier one, such as cases beside single pieces.

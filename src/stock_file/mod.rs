@@ -8,6 +8,8 @@
 //! No step guesses. A row that cannot be used is noted in [`Faults`], and a count that may be wrong in [`Doubts`], and
 //! the step goes on, so that one answer can name them all. Rows are numbered as a spreadsheet shows them.
 
+mod blank_locations;
+mod blank_skus;
 mod check_sku;
 mod columns;
 mod count;
@@ -15,7 +17,6 @@ mod doubts;
 mod export;
 mod faults;
 mod figures;
-mod groups;
 mod header;
 mod headings;
 mod layouts;

@@ -7,7 +7,7 @@ use ssfmt::{
     ast::{FormatPart, Section},
 };
 
-use super::layouts;
+use super::{layouts, spreadsheet};
 
 /// In characters, as in Excel.
 const LONGEST_CODE: usize = 255;
@@ -88,7 +88,9 @@ impl NumberFormat {
             let digits = String::from_iter(figure.chars().filter(char::is_ascii_digit));
             digits.trim_start_matches('0') == stored.trim_start_matches('0')
         };
-        let is_scaled = shown.contains('%') || unit.eq_ignore_ascii_case("k") || layouts::is_in_multiples(unit);
+        let is_a_pack =
+            unit.split([' ', 'x', '×']).any(spreadsheet::digits) || ["k", "dz"].contains(&&*layouts::letters(unit));
+        let is_scaled = shown.contains('%') || is_a_pack || layouts::is_in_multiples(unit);
         !is_scaled && (has_its_digits(whole_part) || has_its_digits(figure))
     }
 

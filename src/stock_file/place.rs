@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     Doubt, Fault, Faults, Options, Placed, RowError, Sheet, Units,
+    blank_locations::BlankLocations,
     count::TOO_LARGE,
-    faults::{advise_if, blame_hiding},
+    faults::{advise, blame_hiding},
     locations::Locations,
     lots,
     options::Negative,
@@ -14,6 +15,8 @@ use super::{
     suspect_skus::SuspectSkus,
 };
 use crate::domain::{Location, LocationId, MAX_UNITS, Sku};
+
+const ADD_UP: &str = "repeats=sum";
 
 /// What a sheet is checked against.
 #[derive(Default)]
@@ -62,11 +65,17 @@ impl Sheet {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
         self.is_export_in_order = self.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku);
         let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
-        for level in self.levels(&rows, catalogue, &locations) {
+        let levels = self.levels(&rows, catalogue, &locations, &suspects);
+        let repeats_are_lots = levels.iter().all(|level| lots::all_count_different_units(&level.rows));
+        for level in levels {
             if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
                 self.doubt_level(&level, &placed, catalogue, &suspects);
                 counts.push(placed);
             }
+        }
+        if !repeats_are_lots {
+            self.faults.withdraw_fix(ADD_UP);
+            self.doubts.about(Doubt::RepeatedRows).is_safer_to_accept = true;
         }
         self.doubt_orders(&counts, catalogue);
         self.rows = rows;
@@ -74,7 +83,13 @@ impl Sheet {
     }
 
     /// Gathers the rows whose SKU and location will do.
-    fn levels<'a>(&mut self, rows: &'a [Row], catalogue: &Catalogue, locations: &Locations<'a>) -> Vec<Level<'a>> {
+    fn levels<'a>(
+        &mut self,
+        rows: &'a [Row],
+        catalogue: &Catalogue,
+        locations: &Locations<'a>,
+        suspects: &SuspectSkus,
+    ) -> Vec<Level<'a>> {
         let mut unlisted: HashSet<_> = catalogue.padded.iter().collect();
         for row in rows {
             unlisted.remove(&row.sku);
@@ -83,8 +98,21 @@ impl Sheet {
             unlisted.into_iter().map(|sku| (sku.as_str().trim_start_matches('0'), sku)).collect();
 
         let (mut levels, mut places) = (Vec::<Level>::new(), HashMap::new());
+        let blanks = BlankLocations::among(rows, self);
         for row in rows {
             let of_sku = self.check_sku(row, catalogue, padded.get(row.sku.as_str()).copied());
+            // A row of totals has no location either, and the doubt about its SKU says what to do.
+            if let (Ok(()), Err(error)) = (&of_sku, blanks.check(row))
+                && !suspects.has(row, catalogue)
+            {
+                // It may be another lot of the level above, which must not be counted without it.
+                let may_be_a_lot = self.has_lots && self.options.skips() && error.kind == Fault::MalformedRow;
+                if let Some(above) = levels.last_mut().filter(|above| may_be_a_lot && above.rows[0].sku == row.sku) {
+                    above.spoiled_by = Some(row.row);
+                }
+                self.faults.add(error.of(&row.sku));
+                continue;
+            }
             let unknown = |why| RowError::new(row.row, Fault::UnknownLocation, why).at(&row.label);
             match of_sku.and_then(|()| locations.find(&row.label).map_err(unknown)) {
                 Ok(location) => match *places.entry((&row.sku, location)).or_insert(levels.len()) {
@@ -124,14 +152,18 @@ impl Sheet {
             if row.is_hidden {
                 raise(Doubt::HiddenRows, row.row, None, Some(&row.units.count.to_string()));
             }
-            if suspects.has(row) && catalogue.new.contains(sku) {
+            if suspects.has(row, catalogue) {
                 raise(Doubt::SuspectSku, row.row, None, None);
             }
             if let Some(sign) = &row.not_for_sale {
                 raise(Doubt::OutOfStockStatus, row.row, Some(&sign.header), Some(&sign.cell));
             }
         }
-        if units.count > 0 && !self.options.sums() {
+        if self.options.sums() {
+            for (_, again) in lots::counted_twice(&level.rows) {
+                raise(Doubt::RepeatedRows, again.row, None, None);
+            }
+        } else if units.count > 0 {
             level.rows[1..].iter().for_each(|repeat| raise(Doubt::RepeatedRows, repeat.row, None, None));
         }
         if let Some(twin) = catalogue.twins.get(sku) {
@@ -183,6 +215,16 @@ impl Level<'_> {
             !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
         };
         if let Some(other) = self.spoiled_by.or(repeats.iter().find(|row| differs(row)).map(|row| row.row)) {
+            let twice = lots::counted_twice(&self.rows);
+            if !options.skips() && !twice.is_empty() {
+                for (first, again) in twice {
+                    let rows = format!("row {} and row {}", first.row, again.row);
+                    let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", level());
+                    faults
+                        .add(RowError::new(again.row, Fault::DisagreeingRepeat, why).of(&again.sku).with_own_advice());
+                }
+                return None;
+            }
             for row in self.rows.iter().filter(|row| options.skips() || differs(row)) {
                 let message = match if differs(row) { row.row } else { other } {
                     other if options.sums() => format!("{} cannot be added up without row {other}", level()),
@@ -233,12 +275,9 @@ impl Level<'_> {
 fn advise_on_repeat(mut error: RowError, first: &Row, repeat: &Row, has_lots: bool) -> RowError {
     if !has_lots && (first.is_hidden || repeat.is_hidden) {
         blame_hiding(error, true)
-    } else if lots::count_one_lot_twice(first, repeat) {
-        error.message += ", for one lot or bin; remove the one that is out of date";
-        error.with_own_advice()
     } else {
-        let effect = "adds them up, if they are lots or bins";
-        advise_if(lots::count_different_units(first, repeat), error, "repeats=sum", effect)
+        error.message += "; remove the one that is out of date";
+        advise(error, ADD_UP, "adds them up instead, if they are lots or bins")
     }
 }
 

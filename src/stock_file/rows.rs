@@ -4,11 +4,12 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{
     DETAIL_HEADER, Doubts, EXPORT_HEADER, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Unreadable,
+    blank_locations::LocationColumn,
+    blank_skus::may_continue_sku,
     columns::{Columns, Counts, Source},
-    count::{self, Absence},
+    count::{self, Absence, MarksSeen},
     faults::{advise_if, blame_hiding},
     figures::Figures,
-    groups::Groups,
     header::{Header, LaterHeader},
     layouts,
     lots::Lot,
@@ -36,7 +37,8 @@ pub fn read(
         location: reader.location,
         sheet: empty_sheet(header, options),
         shared: HashSet::new(),
-        groups: Groups::default(),
+        has_had_a_sku: false,
+        marks: MarksSeen::default(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
     for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
@@ -56,7 +58,10 @@ pub fn read(
         }
         let before = rows.sheet.rows.len();
         let added = match header.recurs_in(&record).filter(|_| record.flaw.is_none()) {
-            None => rows.check_shape(&record).and_then(|()| rows.add(&record, &sources)),
+            None => rows
+                .check_shape(&record)
+                .map_err(|error| rows.of_leading_sku(error, &record))
+                .and_then(|()| rows.add(&record, &sources)),
             Some(LaterHeader::Same) => {
                 rows.skip(record.row, count::HEADER);
                 continue;
@@ -75,6 +80,7 @@ pub fn read(
             strays.see(&record, counted);
         }
     }
+    rows.marks.unlikely_fixes().for_each(|fix| rows.sheet.faults.withdraw_fix(fix));
     strays.report(&mut rows.sheet.doubts);
     Ok(rows.sheet)
 }
@@ -98,6 +104,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
             .pop(),
         committed_column: header.listed(columns.committed).pop(),
         has_lots: !columns.lots.is_empty() || options.sums(),
+        location_column: LocationColumn::default(),
         is_export_in_order: false,
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
@@ -112,7 +119,8 @@ struct Rows<'a> {
     sheet: Sheet,
     /// So that rows share their labels and headers.
     shared: HashSet<Arc<str>>,
-    groups: Groups,
+    has_had_a_sku: bool,
+    marks: MarksSeen,
 }
 
 impl Rows<'_> {
@@ -141,12 +149,28 @@ impl Rows<'_> {
         Err(RowError::new(record.row, kind, message))
     }
 
+    /// Only in the first column can a SKU not have been moved by a cell too many or too few.
+    fn of_leading_sku(&self, error: RowError, record: &Record) -> RowError {
+        let cell = Some(record.cell(0)).filter(|_| self.columns.sku == 0);
+        RowError { sku: cell.and_then(|cell| read_sku(record.row, cell).ok()).map(|(sku, _)| sku), ..error }
+    }
+
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
         let is_given = |column: &usize| count::absent(record.cell(*column).text).is_none();
-        if sources.iter().flat_map(|source| &source.count).any(is_given) {
-            let of_its_sku = |error: RowError| RowError { sku: read_sku(row, cell).ok().map(|(sku, _)| sku), ..error };
-            self.groups.require_own_labels(record, self.columns, self.options).map_err(of_its_sku)?;
+        let has_count = sources.iter().flat_map(|source| &source.count).any(is_given);
+        if let Some(column) = self.columns.location {
+            self.sheet.location_column.see(record.cell(column).text, has_count && !cell.text.is_empty());
+        }
+        self.has_had_a_sku |= !cell.text.is_empty();
+        if has_count
+            && cell.text.is_empty()
+            && self.has_had_a_sku
+            && may_continue_sku(record, self.columns, self.options)
+        {
+            sources.iter().for_each(|source| self.spoil_level_above(record, source));
+            let why = "the SKU is blank, and may be that of the row above; fill it in, or remove the row";
+            return Err(RowError::new(row, Fault::MalformedRow, why).with_own_advice());
         }
         // A title or the label of a total may be merged across the column of SKUs.
         if cell.text.is_empty() || cell.is_merged_with_left {
@@ -161,6 +185,16 @@ impl Rows<'_> {
             self.skip(row, count::NO_COUNT);
         }
         sources.iter().try_for_each(|source| self.add_count(record, source, &sku))
+    }
+
+    /// If a row with no SKU is skipped, the level that it may belong to must not be counted without it.
+    fn spoil_level_above(&mut self, record: &Record, source: &Source) {
+        let (label, lacks_location) = (self.label(record, source), self.lacks_location(record));
+        if let Some(above) = self.sheet.rows.last() {
+            let label = if lacks_location || above.lacks_location { above.label.clone() } else { label };
+            let sku = above.sku.clone();
+            self.sheet.uncounted.push(Uncounted { row: record.row, sku, label: Some(label), is_bad: true });
+        }
     }
 
     /// The error is the SKU's, which matters only in a row that has a count.
@@ -179,11 +213,13 @@ impl Rows<'_> {
         let figures = Figures { record, header: self.header, options: self.options };
         let absence = self.absence(record, column);
         let units = absence.is_none().then(|| figures.units(column, source.unavailable));
+        self.marks.see(record.cell(column).text);
 
         let is_placed = self.columns.location.is_none_or(|column| record.cell(column).kind != Kind::Uncalculated);
         let uncounted =
             |sku: &Sku, is_bad| Uncounted { row, sku: sku.clone(), label: is_placed.then(|| label.clone()), is_bad };
-        if let Some(absence) = absence.or(is_left_out.then_some(count::HIDDEN)) {
+        let hidden = if record.is_hidden { count::HIDDEN } else { count::IN_HIDDEN_COLUMN };
+        if let Some(absence) = absence.or(is_left_out.then_some(hidden)) {
             self.skip(row, absence);
             self.sheet.uncounted.extend(sku.iter().map(|(sku, _)| uncounted(sku, false)));
         }
@@ -196,8 +232,20 @@ impl Rows<'_> {
                 let (sku, spelling) = (sku.clone(), spelling.clone());
                 let lot = if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed };
                 let unit_of_measure = self.unit_of_measure(record);
+                let lacks_location = self.lacks_location(record);
                 let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
-                rows.push(Row { row, sku, spelling, is_hidden, lot, unit_of_measure, label, units, not_for_sale });
+                rows.push(Row {
+                    row,
+                    sku,
+                    spelling,
+                    is_hidden,
+                    lot,
+                    unit_of_measure,
+                    label,
+                    lacks_location,
+                    units,
+                    not_for_sale,
+                });
             }
             (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
             (Some(Err(error)), Ok((sku, _))) if !is_left_out => {
@@ -234,6 +282,11 @@ impl Rows<'_> {
         let label = source.label.as_deref().unwrap_or(spreadsheet::unmark(&shown).0);
         self.sheet.is_laid_out_as_export &= !label.is_empty();
         self.share(if label.is_empty() { self.location } else { label })
+    }
+
+    fn lacks_location(&self, record: &Record) -> bool {
+        self.options.location.is_none()
+            && self.columns.location.is_some_and(|column| record.cell(column).text.is_empty())
     }
 
     fn unit_of_measure(&mut self, record: &Record) -> Option<Arc<str>> {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Doubts, Faults, Options, locations::Locations, lots::Lot};
+use super::{Doubts, Faults, Options, blank_locations::LocationColumn, locations::Locations, lots::Lot};
 use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
 #[derive(Debug)]
@@ -24,6 +24,7 @@ pub struct Sheet {
     pub(super) committed_column: Option<String>,
     /// Several rows of one level are likely to be lots or bins.
     pub(super) has_lots: bool,
+    pub(super) location_column: LocationColumn,
     /// It has the header of Earmark's export, and like that has a location in each row.
     pub(super) is_laid_out_as_export: bool,
     /// Its SKUs are also in order, so probably nobody has added a row to it. Known once it is being placed.
@@ -42,6 +43,8 @@ pub(super) struct Row {
     pub unit_of_measure: Option<Arc<str>>,
     /// A location's ID or name.
     pub label: Arc<str>,
+    /// Its cell in the column of locations is blank, and no option says where such rows go.
+    pub lacks_location: bool,
     pub units: Units,
     pub not_for_sale: Option<Box<NotForSale>>,
 }

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use super::{
-    Sheet, layouts,
+    Catalogue, Sheet, layouts,
     sheet::{Row, Spelling},
     spreadsheet::digits,
 };
 
 const FEWEST_ROWS_IN_A_TOTAL: usize = 3;
+/// A file of equal counts falls into groups of one row, and a small one into one more group by chance.
+const FEWEST_GROUPS_OF_SEVERAL_ROWS: usize = 2;
 
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
@@ -38,31 +40,85 @@ impl SuspectSkus {
         let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
         let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
         if !sheet.is_laid_out_as_export {
-            rows_of_totals.extend(labelled_as_totals(rows));
+            let lines = Vec::from_iter(rows.chunk_by(|a, b| a.row == b.row).map(Line::of));
+            rows_of_totals.extend(labelled_as_totals(&lines));
+            rows_of_totals.extend(subtotals(lines));
         }
         Self { is_export: sheet.is_laid_out_as_export, rows_of_totals }
     }
 
-    pub fn has(&self, row: &Row) -> bool {
-        self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str())
+    pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
+        let looks_wrong = self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
+        looks_wrong && catalogue.new.contains(&row.sku)
     }
 }
 
-/// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it has
-/// the SKU of the row above in it, or ends with the word.
-fn labelled_as_totals(rows: &[Row]) -> impl Iterator<Item = usize> {
-    let is_total = |(place, row): &(usize, &Row)| {
-        let label = row.sku.as_str();
-        let ends_with_the_word = || label.split_whitespace().next_back().is_some_and(layouts::labels_a_total);
-        let sku_above =
-            || rows[..*place].iter().rev().find(|above| above.row < row.row).map(|above| above.sku.as_str());
-        let names_a_group =
-            || !label.contains(|c: char| c.is_ascii_digit()) || sku_above().is_some_and(|sku| label.contains(sku));
-        row.spelling != Spelling::Verbatim
-            && layouts::labels_a_total(label)
-            && (ends_with_the_word() || names_a_group())
-    };
-    rows.iter().enumerate().filter(is_total).map(|(_, row)| row.row)
+/// A row of the file, with its counts at all locations together.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    first: &'a Row,
+    units: i64,
+}
+
+impl<'a> Line<'a> {
+    fn of(counts: &'a [Row]) -> Self {
+        Self { first: &counts[0], units: counts.iter().map(|row| row.units.count).sum() }
+    }
+}
+
+/// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it ends
+/// with the word, has the SKU of the row above in it, or has the sum of the rows since the last total.
+fn labelled_as_totals(lines: &[Line]) -> Vec<usize> {
+    let (mut totals, mut sku_above, mut since_last_total) = (Vec::new(), None, 0);
+    for Line { first, units } in lines {
+        let label = first.sku.as_str();
+        let is_no_product = || {
+            !label.contains(|c: char| c.is_ascii_digit())
+                || label.split_whitespace().next_back().is_some_and(layouts::labels_a_total)
+                || sku_above.is_some_and(|sku| label.contains(sku))
+                || *units > 0 && *units == since_last_total
+        };
+        if first.spelling != Spelling::Verbatim && layouts::labels_a_total(label) && is_no_product() {
+            totals.push(first.row);
+            since_last_total = 0;
+        } else {
+            since_last_total += units;
+        }
+        sku_above = Some(label);
+    }
+    totals
+}
+
+/// If the whole file falls into groups, each with its sum above it or each with its sum below, the rows of those sums,
+/// whatever their labels. A grand total may follow.
+fn subtotals(mut lines: Vec<Line>) -> Vec<usize> {
+    lines.retain(|line| line.units != 0);
+    let Some((last, others)) = lines.split_last() else { return Vec::new() };
+    let either_way = |lines: &[Line]| heads_of_groups(lines.iter()).or_else(|| heads_of_groups(lines.iter().rev()));
+    // Each unit is in the others twice: in its own row, and in its group's.
+    let may_be_grand_total = last.units * 2 == others.iter().map(|line| line.units).sum::<i64>();
+    match may_be_grand_total.then(|| either_way(others)).flatten() {
+        Some(heads) => [heads, vec![last.first.row]].concat(),
+        None => either_way(&lines).unwrap_or_default(),
+    }
+}
+
+/// None unless the lines are nothing but groups, each of a head and then the lines that add up to it.
+fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Vec<usize>> {
+    let (mut heads, mut groups_of_several) = (Vec::new(), 0);
+    while let Some(head) = lines.next() {
+        let (mut sum, mut members) = (0, 0);
+        while sum < head.units {
+            sum += lines.next()?.units;
+            members += 1;
+        }
+        if sum != head.units {
+            return None;
+        }
+        heads.push(head.first.row);
+        groups_of_several += usize::from(members > 1);
+    }
+    (groups_of_several >= FEWEST_GROUPS_OF_SEVERAL_ROWS).then_some(heads)
 }
 
 fn is_sum_of<'a>(total: &Row, rows: impl Iterator<Item = &'a Row> + Clone) -> bool {

@@ -72,3 +72,41 @@ fn leaving_out_hidden_rows_is_not_advised_where_it_would_not_help() {
         assert_eq!(fix_of(changed(csv, |it| it.set_row_hidden(2)), ""), None, "{csv}");
     }
 }
+
+#[test]
+fn a_lot_that_is_named_twice_is_never_added_up_unasked() {
+    let pasted_twice = "sku,bin,qty\njug,B1,5\njug,B2,7\njug,B1,5\njug,B2,7";
+    let one_copied = "sku,bin,qty\njug,B1,5\njug,B2,7\ncup,B1,3\ncup,B1,3";
+    for (file, rows, doubts) in [(pasted_twice, &[4, 5][..], "4,5"), (one_copied, &[3], "5")] {
+        let errors = import(file, "", &[]).unwrap_err();
+        assert_eq!(Vec::from_iter(errors.iter().map(|error| error.row)), rows);
+        assert!(errors.iter().all(|error| error.fix.is_none()), "{errors:?}");
+        assert_eq!(doubts_of(file, "repeats=sum"), format!("repeated_rows:{doubts}"));
+    }
+    let by_status = "sku,bin,status,qty\njug,B1,ok,5\njug,B1,damaged,1\njug,B1,expired,1\njug,B2,ok,5";
+    assert_eq!(doubts_of(by_status, "repeats=sum&unavailable_column=status"), "");
+}
+
+#[test]
+fn counting_once_is_the_first_way_past_equal_rows_unless_they_are_lots() {
+    for (file, first) in [("sku,qty\njug,5\njug,5", "accept"), ("sku,bin,qty\njug,B1,5\njug,B2,5", "repeats")] {
+        let (_, sheet) = import(file, "", &[]).unwrap();
+        assert_eq!(sheet.doubts.warnings(&sheet.options)[0].fixes[0].parameter, first);
+    }
+}
+
+#[test]
+fn a_decimal_mark_is_advised_only_if_the_other_counts_bear_it_out() {
+    for (others, fix) in
+        [("12", Some("decimal=,")), ("3,0", Some("decimal=,")), ("12.000", None), ("0.500\nk3;7", None)]
+    {
+        assert_eq!(fix_of(format!("sku;qty\nk1;1.250\nk2;{others}"), "").as_deref(), fix, "{others}");
+    }
+}
+
+#[test]
+fn a_row_with_a_cell_too_many_is_named_by_its_sku_if_that_comes_first() {
+    let sku_of = |file| import(file, "", &[]).unwrap_err().remove(0).sku.map(|sku| sku.to_string());
+    assert_eq!(sku_of("sku,qty\njug,1,200").as_deref(), Some("jug"));
+    assert_eq!(sku_of("name,sku,qty\nJug, tall,jug,1"), None);
+}

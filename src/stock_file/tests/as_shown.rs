@@ -231,6 +231,8 @@ fn a_hidden_column_gives_the_counts_only_if_it_is_named() {
     let by_location = hiding(2, "sku,north,a\njug,1,999");
     assert_eq!(doubts_of(&by_location, "location_columns=true"), "hidden_rows:2");
     assert_eq!(outcome_of(&by_location, "location_columns=true&hidden=skip", &[]), "jug@north=1");
+    let (_, sheet) = import(&by_location, "location_columns=true&hidden=skip", &[]).unwrap();
+    assert!(sheet.faults.skipped[0].reason.contains("hidden column"));
 }
 
 #[test]
@@ -260,5 +262,7 @@ fn a_count_may_have_a_format_that_hides_zeros_but_not_one_that_shows_dozens() {
     for count in [0, 7] {
         assert_eq!(outcome(with_count(count, "[=0]\"\";General")), format!("jug@default={count}"));
     }
-    assert_must_be_mended(&with_count(3, "0\" dozen\""), 2, "\"3 dozen\"");
+    for code in [r#"0" dozen""#, r#"0" doz.""#, r#"0" dz""#, r#"0" boxes of 12""#] {
+        assert_must_be_mended(&with_count(3, code), 2, &code.replace("0\"", "\"3"));
+    }
 }

@@ -14,7 +14,7 @@ fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
     for (file, query, code, rows) in [
         ("SKU,Location Name,Quantity\njug,north,1\ncup,north,2", "", stray, &[2, 3][..]),
         ("Artikel;Lagerort;Bestand\njug;north;1", "sku_column=Artikel&count_column=Bestand", stray, &[2]),
-        ("sku,Ort,qty\njug,default,1\ncup,,1\nmug,North Depot,1", "", stray, &[4]),
+        ("sku,Ort,qty\ncup,,1\njug,default,1\nmug,North Depot,1", "", stray, &[4]),
         ("sku,Ort,qty\njug,a,1\ncup,north,1", "location=north", stray, &[2]),
         ("sku,storeId,qty\njug,a,1", "", stray, &[2]),
         ("sku,north,Store 7\njug,1,2", "location_columns=true", stray, &[2]),

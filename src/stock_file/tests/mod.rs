@@ -164,7 +164,7 @@ fn an_error_names_its_row_and_cause() {
         ("\r\nsku,note,on_hand\r\n\r\njug,\"a\r\nb\",1\r\n\r\n\r\ncup,,x", 7, "\"x\""),
         ("sku,location,on_hand\njug,south,1", 2, "\"south\""),
         ("sku,location,on_hand\njug,SHED,1", 2, "could be b or shed"),
-        ("sku,location,on_hand\njug,north,1\ncup,,1\njug,north depot,2", 4, "row 2 and row 4"),
+        ("sku,location,on_hand\njug,north,1\ncup,a,1\njug,north depot,2", 4, "row 2 and row 4"),
     ] {
         assert_refused(outcome(file), row, cause);
     }

@@ -104,11 +104,11 @@ fn skipping_leaves_out_every_row_of_a_disagreement() {
 
 #[test]
 fn an_ambiguous_count_has_a_fix_if_the_mark_that_makes_it_whole_goes_with_the_separator() {
-    for (file, fix) in [("sku,qty\nk1,\"1,200\"", "decimal=."), ("sku;qty\nk1;1.200", "decimal=,")] {
+    for (file, fix) in [("sku,qty\nk1,\"1,200\"\nk2,7", "decimal=."), ("sku;qty\nk1;1.200\nk2;7", "decimal=,")] {
         assert_eq!(import(file, "", &[]).unwrap_err()[0].fix.as_deref(), Some(fix));
-        assert_eq!(outcome_of(file, fix, &[]), "k1@default=1200");
+        assert_eq!(outcome_of(file, fix, &[]), "k1@default=1200 | k2@default=7");
     }
-    for file in ["sku,qty\nk1,1.500", "sku;qty\nk1;1,500", "sku\tqty\nk1\t1.500"] {
+    for file in ["sku,qty\nk1,1.500\nk2,7", "sku;qty\nk1;1,500\nk2;7", "sku\tqty\nk1\t1.500\nk2\t7"] {
         assert_eq!(import(file, "", &[]).unwrap_err()[0].fix, None, "{file}");
     }
     // Either mark makes this one whole, and only its owner knows which.

@@ -36,7 +36,10 @@ fn a_stray_quote_that_takes_in_other_rows_is_an_error() {
 #[test]
 fn text_that_is_protected_from_a_spreadsheet_is_that_text() {
     let file = "sku,location,qty\n=\"00123\",=\"north\",=\"5\"\n\"=\"\"1E+5\"\"\",,1\n=\"7\",,2\n'=\"8\",,3";
-    assert_eq!(outcome_with(file, &["007"]), "00123@north=5 | 1E+5@default=1 | 7@default=2 | =\"8\"@default=3");
+    assert_eq!(
+        outcome_of(file, "location=default", &["007"]),
+        "00123@north=5 | 1E+5@default=1 | 7@default=2 | =\"8\"@default=3"
+    );
 }
 
 #[test]

@@ -39,6 +39,9 @@ fn a_total_is_suspect_wherever_it_stands() {
 fn a_label_that_stands_only_in_a_groups_first_row_must_be_filled_in() {
     for (file, query, cause) in [
         ("location,sku,qty\nnorth,k1,6\n,k2,7", "", "the location is blank"),
+        ("sku,location,qty\nk1,north,6\nk2,,7\nk3,a,1", "", "the location is blank"),
+        ("location,sku,qty\nnorth,,\n,k1,6\na,,\n,k2,7", "", "the location is blank"),
+        ("location,sku,qty\nnorth,,6\n,k1,6\nnorth,,7\n,k2,7", "", "the location is blank"),
         ("sku,location,qty\nk1,north,6\n,a,7", "", "the SKU is blank"),
         ("sku,lot,qty\nk1,L1,5\n,L2,7", "", "the SKU is blank"),
         ("sku,Kiste,qty\nk1,L1,5\n,L2,7", "repeats=sum", "the SKU is blank"),
@@ -47,11 +50,53 @@ fn a_label_that_stands_only_in_a_groups_first_row_must_be_filled_in() {
     }
     for (file, query, counts) in [
         ("location,sku,qty\nnorth,k1,6\n,k2,7", "location=a", "k1@north=6 | k2@a=7"),
-        ("sku,location,qty\nk1,north,6\nk2,,7\n,,13\n,Total,13", "", "k1@north=6 | k2@default=7"),
+        ("sku,location,qty\nk2,,7\nk1,north,6\n,,13\n,Total,13", "", "k2@default=7 | k1@north=6"),
+        ("sku,location,qty\nk1,a,6\nk2,,7\nk3,a,1\nk4,a,2", "", "k1@a=6 | k2@default=7 | k3@a=1 | k4@a=2"),
         ("sku,name,location,qty\nk1,Jug,north,6\n,Gift card,north,7", "", "k1@north=6"),
         ("sku,lot,qty\nk1,L1,5\n,Total,5\n,,5", "repeats=sum", "k1@default=5"),
     ] {
         assert_eq!(outcome_of(file, query, &[]), counts);
+    }
+}
+
+#[test]
+fn a_level_is_not_counted_without_a_skipped_row_that_may_be_its_own() {
+    for file in [
+        "sku,location,bin,qty\nk1,a,B1,5\n,a,B2,7\nk2,north,B1,1",
+        "sku,location,bin,qty\nk1,a,B1,5\n,,B2,7\nk2,north,B1,1",
+        "sku,location,bin,qty\nk1,a,B1,5\nk1,,B2,7\nk2,north,B1,1",
+        "sku,location,qty\nk1,,12\n,a,5\n,shed,7\nk2,north,1",
+    ] {
+        assert_eq!(outcome_of(file, "bad_rows=skip", &[]), "k2@north=1", "{file}");
+    }
+    assert_eq!(outcome_of("sku,location,qty\nk1,north,6\n,a,7", "bad_rows=skip", &[]), "k1@north=6");
+}
+
+#[test]
+fn a_skus_total_over_its_locations_is_not_counted_at_the_default_one() {
+    for (file, row) in [("k1,north,5\nk1,a,7\nk1,,12", 4), ("k1,,12\nk1,north,5\nk1,a,7", 2)] {
+        let file = format!("sku,location,qty\n{file}");
+        assert_refused(outcome(&file), row, "the total of the SKU's locations");
+        assert_eq!(outcome_of(&file, "bad_rows=skip", &[]), "k1@north=5 | k1@a=7");
+    }
+    assert_refused(outcome("sku,location,qty\nk1,a,5\nk1,,5\nk2,a,3\nk2,,3"), 3, "the total of the SKU's locations");
+    assert_eq!(outcome("sku,location,qty\nk1,a,5\nk1,,5\nk2,,3"), "k1@a=5 | k1@default=5 | k2@default=3");
+    let by_chance = "sku,location,qty\nk1,,5\nk1,a,5\nk2,,1\nk2,a,3";
+    assert_eq!(outcome(by_chance), "k1@default=5 | k1@a=5 | k2@default=1 | k2@a=3");
+}
+
+#[test]
+fn a_subtotal_is_known_by_its_sum_whatever_its_label() {
+    for label in ["Subtotal: Mugs", "Sub-total: Mugs", "Total (2 items)", "Total 330ml Cans", "Zwischensumme"] {
+        assert_eq!(doubts_of(format!("sku,qty\nk1,5\nk2,7\n{label},12\nk3,1"), ""), "suspect_sku:4", "{label}");
+    }
+    let above = "sku,qty\nMugs,12\nk1,5\nk2,7\nk3,0\nJugs,1\nk4,1\nPlates,7\nk5,3\nk6,4";
+    assert_eq!(doubts_of(above, ""), "suspect_sku:2,6,8");
+    let below = "sku,qty\nk1,5\nk2,7\n小計1,12\nk3,3\nk4,4\n小計2,7\n合計,19";
+    assert_eq!(doubts_of(below, ""), "suspect_sku:4,7,8");
+    for counts in [&[5; 6][..], &[12, 5, 7, 3, 3], &[12, 5, 7, 7, 3, 4, 2]] {
+        let rows = String::from_iter(counts.iter().enumerate().map(|(sku, count)| format!("k{sku},{count}\n")));
+        assert_eq!(doubts_of(format!("sku,qty\n{rows}"), ""), "", "{counts:?}");
     }
 }
 

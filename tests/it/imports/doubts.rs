@@ -42,7 +42,7 @@ async fn on_hand_and_available(stack: &Stack, sku: &str) -> [i64; 2] {
 async fn a_doubt_changes_nothing_leaves_the_id_free_and_names_its_ways_on() {
     let (stack, lots) = (stack().await, "sku,qty,name\nk1,12,Kettle\nk1,12,Kettle");
     let warning = stopped(send(&stack, "lots", lots)).await;
-    let fixes = json!([{"parameter": "repeats", "value": "sum"}, {"parameter": "accept", "value": "repeated_rows"}]);
+    let fixes = json!([{"parameter": "accept", "value": "repeated_rows"}, {"parameter": "repeats", "value": "sum"}]);
     let examples = json!([{"row": 3, "sku": "k1", "location": "default"}]);
     assert_includes(&warning, &json!({"code": "repeated_rows", "blocks": true, "examples": examples, "fixes": fixes}));
     let dry = send(&stack, "lots?dry_run=true", lots).ok().await;

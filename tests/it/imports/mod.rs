@@ -90,13 +90,13 @@ async fn one_bad_row_is_named_and_nothing_changes() {
     stack.count(&[("007", 1), ("5E+10", 1)]).await;
     let before = levels(&stack).await;
     for (bad, status, code, cause) in [
-        ("mug,North Depot,2", 400, "invalid_request", "row 2 and row 4"),
+        ("mug,North Depot,2", 400, "invalid_request", "row 3 and row 4"),
         ("cap,south,2", 422, "unknown_location", "south"),
         ("cap,,1.200", 400, "invalid_request", "ambiguous"),
         ("1.23E+12,,2", 400, "invalid_request", "spreadsheet"),
         ("7,,2", 400, "invalid_request", "007"),
     ] {
-        let answer = import(&stack, "count", &format!("mug,north,1\n5E+10,,3\n{bad}")).await;
+        let answer = import(&stack, "count", &format!("5E+10,,3\nmug,north,1\n{bad}")).await;
         assert_eq!(rows_at_fault(&answer), (status, code.into(), vec![4]));
         assert!(answer.problem().unwrap().errors[0].message.contains(cause), "{answer:?}");
     }
@@ -246,11 +246,13 @@ async fn a_row_of_millions_of_cells_is_refused_before_its_end() {
 }
 
 #[tokio::test]
-async fn the_command_fails_if_its_id_is_that_of_an_import_that_was_undone() {
+async fn the_command_says_when_its_id_was_applied_before_and_fails_if_that_was_undone() {
     let (stack, file) = (stack().await, tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&file, "sku,qty\nmug,2").unwrap();
     let words = ["import", file.path().to_str().unwrap(), "--id", "night"];
     assert_eq!(earmark(stack.url(), &words).await.0, 0);
+    let (code, shown, _) = earmark(stack.url(), &words).await;
+    assert!(code == 0 && shown.contains("not applied again"), "{shown}");
     stack.raw(Method::PUT, "/v1/imports/night/reversal").await.unwrap().check().unwrap();
 
     let (code, shown, _) = earmark(stack.url(), &words).await;
