@@ -41,7 +41,8 @@ fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
         ("sku,north,a\nk1,1,5\nk2,2,5\nk3,3,5\n合計,6,15", "location_columns=true", suspect, &[5, 5]),
         ("sku,location,on_hand\nk1,a,1\nk2,north,2\nk3,a,3\nsumma,,6", "", suspect, &[5]),
         ("sku,location,on_hand\nk1,a,1\nk2,a,2\nk3,a,3\nGesamt,a,6", "", suspect, &[5]),
-        ("sku,qty\nrope,3\nrope,3", "", "repeated_rows", &[3]),
+        ("sku,bin,qty\nrope,B1,3\nrope,B2,3", "", "repeated_rows", &[3]),
+        ("sku,bin,qty\nrope,B1,3\nrope,B1,4", "repeats=sum", "repeated_rows", &[3]),
     ] {
         let [warning] = &warnings(file, query)[..] else { panic!("{file}: {:?}", warnings(file, query)) };
         let found = Vec::from_iter(warning.examples.iter().filter_map(|example| example.row));
