@@ -10,7 +10,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fault, RowError, Sheet, faults::advise_if, sheet::Row};
+use super::{Fault, RowError, Sheet, faults::advise_if, layouts, sheet::Row};
 use crate::domain::Sku;
 
 /// What the cells in the column of locations show of how the file is laid out.
@@ -20,22 +20,33 @@ pub struct LocationColumn {
     has_named_one: bool,
     /// A count comes before the first location, or two rows running name the same. No file in groups has either.
     is_not_in_groups: bool,
+    is_named_by_a_count: bool,
+    is_named_by_a_subtotal: bool,
 }
 
 impl LocationColumn {
-    pub fn see(&mut self, cell: &str, is_a_skus_count: bool) {
-        self.has_named_one |= !cell.is_empty();
-        self.is_not_in_groups |= match cell {
-            "" => is_a_skus_count && !self.has_named_one,
-            _ => cell == self.cell_above,
-        };
+    /// `counted` is the row's SKU, and is empty if it has no count.
+    pub fn see(&mut self, cell: &str, counted: &str) {
+        if cell.is_empty() {
+            self.is_not_in_groups |= !counted.is_empty() && !self.has_named_one;
+        } else {
+            self.has_named_one = true;
+            self.is_not_in_groups |= cell == self.cell_above;
+            let is_subtotal = layouts::labels_a_total(counted);
+            self.is_named_by_a_subtotal |= is_subtotal;
+            self.is_named_by_a_count |= !is_subtotal && !counted.is_empty();
+        }
         cell.clone_into(&mut self.cell_above);
+    }
+
+    fn may_be_in_groups(&self) -> bool {
+        self.has_named_one && !self.is_not_in_groups || self.is_named_by_a_subtotal && !self.is_named_by_a_count
     }
 }
 
 /// What the blanks of a whole file may stand for.
 pub struct BlankLocations<'a> {
-    may_be_the_one_above: bool,
+    may_be_another_rows: bool,
     skus_with_totals: HashSet<&'a Sku>,
 }
 
@@ -46,7 +57,7 @@ impl<'a> BlankLocations<'a> {
         let follows_own_sku = |[above, row]: &[Row; 2]| row.lacks_location && row.sku == above.sku;
         let blank_is_another = !sheet.has_lots && rows.array_windows().any(follows_own_sku);
         Self {
-            may_be_the_one_above: column.has_named_one && !column.is_not_in_groups && !blank_is_another,
+            may_be_another_rows: column.may_be_in_groups() && !blank_is_another,
             skus_with_totals: if column.has_named_one {
                 skus_with_totals(rows, &sheet.left_out)
             } else {
@@ -56,23 +67,22 @@ impl<'a> BlankLocations<'a> {
     }
 
     pub fn check(&self, row: &Row) -> Result<(), RowError> {
-        if !row.lacks_location {
-            Ok(())
+        let (kind, why) = if !row.lacks_location {
+            return Ok(());
         } else if self.skus_with_totals.contains(&row.sku) {
-            let why = "the location is blank, and the row seems to be the total of the SKU's locations; remove it, or fill that in";
-            Err(RowError::new(row.row, Fault::DisagreeingRepeat, why).with_own_advice())
-        } else if self.may_be_the_one_above {
-            let why = "the location is blank, and may be that of the row above; fill it in";
-            let effect = "says where such rows go, if they are all at one location";
-            Err(advise_if(false, RowError::new(row.row, Fault::MalformedRow, why), "location=ID", effect))
+            (Fault::DisagreeingRepeat, "and the row seems to be the total of the SKU's locations; remove it")
+        } else if self.may_be_another_rows {
+            (Fault::MalformedRow, "and may be that of a row above or below; fill it in")
         } else {
-            Ok(())
-        }
+            return Ok(());
+        };
+        let error = RowError::new(row.row, kind, format!("the location is blank, {why}"));
+        Err(advise_if(false, error, "location=ID", "says where such rows go, if they are all stock at one location"))
     }
 }
 
 /// The SKUs that have rows with a location and without, if for most of them the two come to the same. For a few they
-/// will by chance, so one pair of equal rows shows nothing. A total may include the hidden rows in `left_out`.
+/// will by chance, so one pair of equal rows shows nothing. A total may include the rows in `left_out`.
 fn skus_with_totals<'a>(rows: &'a [Row], left_out: &[Row]) -> HashSet<&'a Sku> {
     #[derive(Default)]
     struct Sums {
@@ -83,11 +93,11 @@ fn skus_with_totals<'a>(rows: &'a [Row], left_out: &[Row]) -> HashSet<&'a Sku> {
     }
     let mut by_sku = HashMap::<_, Sums>::new();
     for row in rows.iter().filter(|row| row.lacks_location) {
-        by_sku.entry(&row.sku).or_default().blank += row.units.count;
+        by_sku.entry(&row.sku).or_default().blank += row.as_written;
     }
     for row in rows.iter().chain(left_out).filter(|row| !row.lacks_location) {
         if let Some(sums) = by_sku.get_mut(&row.sku) {
-            *if row.is_hidden { &mut sums.hidden } else { &mut sums.shown } += row.units.count;
+            *if row.is_hidden { &mut sums.hidden } else { &mut sums.shown } += row.as_written;
             sums.named_rows += 1;
         }
     }

@@ -30,21 +30,23 @@ pub enum NotACount {
     Ambiguous { by_point: f64, by_comma: f64 },
 }
 
-/// What a file's counts that are not ambiguous show of its decimal mark.
+/// What a file's other figures, such as its prices, show of its decimal mark.
 #[derive(Default)]
 pub struct MarksSeen {
     /// Such as `0.500`.
     point: bool,
     comma: bool,
-    /// Such as `12`, so the file does not give three decimals to every count.
+    /// A count such as `12`, so the file does not give three decimals to every count.
     no_mark: bool,
 }
 
 impl MarksSeen {
+    pub fn see_count(&mut self, cell: &str) {
+        self.no_mark |= digits(cell);
+    }
+
     pub fn see(&mut self, cell: &str) {
-        if digits(cell) {
-            self.no_mark = true;
-        } else {
+        if cell.starts_with(|c: char| c.is_ascii_digit()) && cell.contains(['.', ',']) {
             let (by_point, by_comma) = (reading(cell, Point).is_some(), reading(cell, Comma).is_some());
             self.point |= by_point && !by_comma;
             self.comma |= by_comma && !by_point;

@@ -100,8 +100,11 @@ const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tause
 #[rustfmt::skip]
 const LOT: Names = &[
     "lot", "batch", "serial", "expiry", "expires", "expiration", "bin", "shelf", "slot", "aisle", "rack", "bay", "pallet",
+    "best before", "use by", "bbd", "mhd", "received", "storage", "lpn", "carton", "tote", "container",
     "charge", "lagerplatz", "lote", "emplacement",
 ];
+/// `Units per carton` and `Shelf life` describe the product.
+const MEASURE: Names = &["per", "size", "life", "qty", "quantity"];
 #[rustfmt::skip]
 const TOTAL: Names = &[
     "total", "totals", "subtotal", "sub-total", "sum", "result", "sous-total", "totale", "totaal",
@@ -154,7 +157,7 @@ pub fn is_in_multiples(header: &str) -> bool {
 
 /// Whether a header is over what divides a level's units among several rows.
 pub fn is_about_lots(header: &str) -> bool {
-    words(header).iter().any(|word| LOT.contains(&word.as_str()))
+    says_any(header, &[LOT]) && !says_any(header, &[MEASURE])
 }
 
 /// Whether a cell such as `Total` or `Mugs total` labels a row of totals.

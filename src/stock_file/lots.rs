@@ -7,6 +7,7 @@ use std::{
 
 use super::{
     columns::{Columns, Sign},
+    level::Level,
     record::Record,
     sheet::Row,
 };
@@ -15,8 +16,11 @@ use super::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lot {
     Unnamed,
-    /// A hash of its cells in the columns of lots and bins, and of its status.
-    Named(u64),
+    /// A hash of its cells in the columns of lots and bins, and of its status; and how many of the former it fills.
+    Named {
+        hash: u64,
+        cells: u16,
+    },
     /// One of its cells says `Total` or the like.
     PerhapsAll,
 }
@@ -31,10 +35,19 @@ impl Lot {
         } else {
             let mut hasher = DefaultHasher::new();
             cells.hash(&mut hasher);
-            for (column, _) in columns.signs.iter().filter(|(_, sign)| **sign == Sign::Status) {
-                record.cell(*column).text.hash(&mut hasher);
+            for (_, status) in record.filled().filter(|(column, _)| columns.signs.get(column) == Some(&Sign::Status)) {
+                status.text.hash(&mut hasher);
             }
-            Self::Named(hasher.finish())
+            Self::Named { hash: hasher.finish(), cells: cells.iter().filter(|cell| !cell.is_empty()).count() as u16 }
+        }
+    }
+
+    /// A total says less than the rows that it adds up: a lot's total names the lot, and they name a bin too.
+    fn detail(self) -> u16 {
+        match self {
+            Self::PerhapsAll => 0,
+            Self::Unnamed => 1,
+            Self::Named { cells, .. } => 1 + cells,
         }
     }
 }
@@ -46,7 +59,7 @@ pub fn all_count_different_units(rows: &[&Row]) -> bool {
 
 /// Each row of a level that names a lot again, as a second day's figure for a bin does, after the row that first named it.
 pub fn counted_twice<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
-    alike(rows).into_iter().filter(|(first, _)| matches!(first.lot, Lot::Named(_))).collect()
+    alike(rows).into_iter().filter(|(first, _)| matches!(first.lot, Lot::Named { .. })).collect()
 }
 
 /// Pairs of rows of which nothing says that they count different units.
@@ -68,15 +81,33 @@ pub fn in_another_unit<'a>(rows: &[&'a Row]) -> Option<&'a Row> {
     with_units.find(|row| row.unit_of_measure != first.unit_of_measure)
 }
 
-/// The row of a level that is the sum of the others, and unlike them is labelled as a total or names no lot.
-pub fn total_among<'a>(rows: &[&'a Row]) -> Option<&'a Row> {
-    let sum: i64 = rows.iter().map(|row| row.units.count).sum();
-    let how_many = |lot| rows.iter().filter(|row| row.lot == lot).count();
-    let stands_out = |row: &Row| match row.lot {
-        Lot::PerhapsAll => how_many(Lot::PerhapsAll) < rows.len(),
-        Lot::Unnamed => how_many(Lot::Unnamed) == 1 && how_many(Lot::PerhapsAll) == 0,
-        Lot::Named(_) => false,
-    };
-    // No more than two can each be half of the sum.
-    rows.iter().copied().filter(|row| sum > 0 && row.units.count * 2 == sum).take(2).find(|row| stands_out(row))
+/// Notes each level's totals. A row that merely names no lot or bin will now and then have the sum of others by chance, so
+/// it is a total only if most such rows in the file are.
+pub fn find_totals(levels: &mut [Level]) {
+    let by_level = Vec::from_iter(levels.iter().map(|level| less_detailed(&level.rows)));
+    let unlabelled = by_level.iter().flatten().filter(|(row, _)| row.lot != Lot::PerhapsAll);
+    let most_add_up = unlabelled.clone().filter(|(_, adds_up)| *adds_up).count() * 2 > unlabelled.count();
+    for (level, rows) in levels.iter_mut().zip(by_level) {
+        let totals = rows.into_iter().filter(|(row, adds_up)| *adds_up && (most_add_up || row.lot == Lot::PerhapsAll));
+        level.totals = totals.map(|(row, _)| row.row).collect();
+    }
+}
+
+/// A level's rows with units that say less than its other rows. With each, whether it has the sum of those just above it,
+/// of those just below, or of them all.
+fn less_detailed<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, bool)> {
+    let most = rows.iter().map(|row| row.lot.detail()).max();
+    let is_detailed = |row: &Row| Some(row.lot.detail()) == most;
+    if rows.iter().all(|row| is_detailed(row)) {
+        return Vec::new();
+    }
+    let sum = |rows: &[&Row]| rows.iter().filter(|row| is_detailed(row)).map(|row| row.as_written).sum::<i64>();
+    let runs = Vec::from_iter(rows.chunk_by(|a, b| is_detailed(a) == is_detailed(b)));
+    let (mut found, all) = (Vec::new(), sum(rows));
+    for (place, run) in runs.iter().enumerate().filter(|(_, run)| !is_detailed(run[0])) {
+        let [above, below] = [place.checked_sub(1), Some(place + 1)].map(|it| runs.get(it?).map(|run| sum(run)));
+        let with_units = run.iter().filter(|row| row.as_written > 0);
+        found.extend(with_units.map(|row| (*row, [above, below, Some(all)].contains(&Some(row.as_written)))));
+    }
+    found
 }

@@ -20,6 +20,8 @@ mod figures;
 mod header;
 mod headings;
 mod layouts;
+mod level;
+mod location_headings;
 mod locations;
 mod lots;
 mod number_format;

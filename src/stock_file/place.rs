@@ -3,20 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Doubt, Fault, Faults, Options, Placed, RowError, Sheet, Units,
+    Doubt, Fault, Placed, RowError, Sheet,
     blank_locations::BlankLocations,
-    count::TOO_LARGE,
-    faults::{advise, blame_hiding},
+    faults::blame_hiding,
+    level::{ADD_UP, Level},
     locations::Locations,
     lots,
-    options::Negative,
-    quoted,
     sheet::Row,
     suspect_skus::SuspectSkus,
 };
-use crate::domain::{Location, LocationId, MAX_UNITS, Sku};
-
-const ADD_UP: &str = "repeats=sum";
+use crate::domain::{Location, LocationId, Sku};
 
 /// What a sheet is checked against.
 #[derive(Default)]
@@ -49,23 +45,14 @@ impl Catalogue {
     }
 }
 
-/// The rows that count one level.
-struct Level<'a> {
-    location: &'a LocationId,
-    rows: Vec<&'a Row>,
-    /// A row of this level that is left out as bad. It may be the one that was right.
-    spoiled_by: Option<usize>,
-    /// The row of one of its lots that `hidden=skip` leaves out.
-    hidden_lot: Option<usize>,
-}
-
 impl Sheet {
     /// One count for each level, in the file's order. It adds to the sheet's faults and doubts.
     pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
         self.is_export_in_order = self.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku);
-        let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
-        let levels = self.levels(&rows, catalogue, &locations, &suspects);
+        let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self, &locations));
+        let mut levels = self.levels(&rows, catalogue, &locations, &suspects);
+        lots::find_totals(&mut levels);
         let repeats_are_lots = levels.iter().all(|level| lots::all_count_different_units(&level.rows));
         for level in levels {
             if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
@@ -117,7 +104,13 @@ impl Sheet {
             match of_sku.and_then(|()| locations.find(&row.label).map_err(unknown)) {
                 Ok(location) => match *places.entry((&row.sku, location)).or_insert(levels.len()) {
                     place if place < levels.len() => levels[place].rows.push(row),
-                    _ => levels.push(Level { location, rows: vec![row], spoiled_by: None, hidden_lot: None }),
+                    _ => levels.push(Level {
+                        location,
+                        rows: vec![row],
+                        spoiled_by: None,
+                        hidden_lot: None,
+                        totals: Vec::new(),
+                    }),
                 },
                 Err(error) => self.faults.add(blame_hiding(error.of(&row.sku), row.is_hidden)),
             }
@@ -134,7 +127,7 @@ impl Sheet {
                 _ => {}
             }
         }
-        for lot in self.left_out.iter().filter(|row| self.has_lots && row.units.count != 0) {
+        for lot in self.left_out.iter().filter(|row| self.has_lots && row.is_hidden && row.units.count != 0) {
             let place = locations.find(&lot.label).ok().and_then(|location| places.get(&(&lot.sku, location)));
             place.inspect(|place| levels[**place].hidden_lot = Some(lot.row));
         }
@@ -195,95 +188,5 @@ impl Sheet {
                 raise(Doubt::NetOfOrders, level, header, ours.then);
             }
         }
-    }
-}
-
-impl Level<'_> {
-    /// None if its rows are at fault. They stand or fall together.
-    fn count(&self, catalogue: &Catalogue, options: &Options, has_lots: bool, faults: &mut Faults) -> Option<Placed> {
-        let (first, repeats) = (self.rows[0], &self.rows[1..]);
-        let mut placed = first.at(self.location);
-        let level = || format!("{} at {}", quoted(first.sku.as_str()), self.location);
-        if let Some((row, why)) = self.why_lots_cannot_be_added_up() {
-            let message = format!("{} cannot be added up, since row {row} {why}", level());
-            for row in self.rows.iter().take(if options.skips() { usize::MAX } else { 1 }) {
-                faults.add(RowError::new(row.row, Fault::DisagreeingRepeat, &message).of(&row.sku).with_own_advice());
-            }
-            return None;
-        }
-        let differs = |row: &Row| {
-            !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
-        };
-        if let Some(other) = self.spoiled_by.or(repeats.iter().find(|row| differs(row)).map(|row| row.row)) {
-            let twice = lots::counted_twice(&self.rows);
-            if !options.skips() && !twice.is_empty() {
-                for (first, again) in twice {
-                    let rows = format!("row {} and row {}", first.row, again.row);
-                    let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", level());
-                    faults
-                        .add(RowError::new(again.row, Fault::DisagreeingRepeat, why).of(&again.sku).with_own_advice());
-                }
-                return None;
-            }
-            for row in self.rows.iter().filter(|row| options.skips() || differs(row)) {
-                let message = match if differs(row) { row.row } else { other } {
-                    other if options.sums() => format!("{} cannot be added up without row {other}", level()),
-                    other => format!("{} has different counts in row {} and row {other}", level(), first.row),
-                };
-                let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
-                faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
-            }
-            return None;
-        }
-
-        if options.sums() {
-            placed.units = repeats.iter().fold(first.units, |sum, row| sum.plus(row.units));
-        }
-        if options.is_net() {
-            placed.units.count += catalogue.committed_at(&placed).then;
-        }
-        if options.negative == Negative::Zero {
-            placed.units.count = placed.units.count.max(0);
-        }
-        let (kind, why) = match placed.units {
-            Units { count: ..0, .. } => (Fault::NegativeCount, "is below zero".into()),
-            Units { count, .. } if count > MAX_UNITS => (Fault::BadCount, TOO_LARGE.into()),
-            Units { count, unavailable: Some(unavailable), .. } if unavailable > count => {
-                (Fault::BadCount, format!("is below the {unavailable} unavailable units, which it must include"))
-            }
-            _ => return Some(placed),
-        };
-        let message = format!("the count of {} comes to {}, which {why}", level(), placed.units.count);
-        for row in &self.rows {
-            faults.add(blame_hiding(RowError::new(row.row, kind, &message).of(&row.sku), row.is_hidden));
-        }
-        None
-    }
-
-    /// A row, and what is wrong with it.
-    fn why_lots_cannot_be_added_up(&self) -> Option<(usize, &'static str)> {
-        let total = || {
-            Some((lots::total_among(&self.rows)?.row, "is the total of its other rows; remove that, or name its lot"))
-        };
-        let other_unit = || Some((lots::in_another_unit(&self.rows)?.row, "has another unit of measure; convert that"));
-        let hidden = || Some((self.hidden_lot?, "is hidden; show that if its units are there, or else delete it"));
-        total().or_else(other_unit).or_else(hidden)
-    }
-}
-
-/// What to do about two rows that give one level different counts.
-fn advise_on_repeat(mut error: RowError, first: &Row, repeat: &Row, has_lots: bool) -> RowError {
-    if !has_lots && (first.is_hidden || repeat.is_hidden) {
-        blame_hiding(error, true)
-    } else {
-        error.message += "; remove the one that is out of date";
-        advise(error, ADD_UP, "adds them up instead, if they are lots or bins")
-    }
-}
-
-impl Units {
-    fn plus(self, other: Self) -> Self {
-        let unavailable = [self.unavailable, other.unavailable].into_iter().flatten().reduce(|a, b| a + b);
-        Self { count: self.count + other.count, unavailable, committed: self.committed + other.committed }
     }
 }

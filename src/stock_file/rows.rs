@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    DETAIL_HEADER, Doubts, EXPORT_HEADER, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Unreadable,
+    DETAIL_HEADER, Doubts, EXPORT_HEADER, Fault, Faults, MAX_ROWS, Reader, RowError, Sheet, Units, Unreadable,
     blank_locations::LocationColumn,
     blank_skus::may_continue_sku,
     columns::{Columns, Counts, Source},
@@ -12,6 +12,7 @@ use super::{
     figures::Figures,
     header::{Header, LaterHeader},
     layouts,
+    location_headings::LocationHeadings,
     lots::Lot,
     options::{Hidden, Options, ShortRows},
     quoted,
@@ -37,10 +38,11 @@ pub fn read(
         location: reader.location,
         sheet: empty_sheet(header, options),
         shared: HashSet::new(),
-        has_had_a_sku: false,
+        last_with_sku: None,
         marks: MarksSeen::default(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
+    let mut headings = LocationHeadings::new(&reader.locations);
     for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
         let sources = match &columns.counts {
             Counts::One(source) => vec![source],
@@ -78,6 +80,16 @@ pub fn read(
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
+            let names_location = options.count_pattern().is_some()
+                || columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
+            if !names_location && let Err(error) = headings.check(counted) {
+                rows.sheet.faults.add(error);
+            }
+        } else {
+            headings.see(&record, columns.location);
+        }
+        if !record.cell(columns.sku).text.is_empty() {
+            rows.last_with_sku = Some(record);
         }
     }
     rows.marks.unlikely_fixes().for_each(|fix| rows.sheet.faults.withdraw_fix(fix));
@@ -119,7 +131,7 @@ struct Rows<'a> {
     sheet: Sheet,
     /// So that rows share their labels and headers.
     shared: HashSet<Arc<str>>,
-    has_had_a_sku: bool,
+    last_with_sku: Option<Record>,
     marks: MarksSeen,
 }
 
@@ -157,17 +169,14 @@ impl Rows<'_> {
 
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
+        record.filled().filter(|(_, cell)| cell.kind == Kind::Text).for_each(|(_, cell)| self.marks.see(cell.text));
         let is_given = |column: &usize| count::absent(record.cell(*column).text).is_none();
         let has_count = sources.iter().flat_map(|source| &source.count).any(is_given);
         if let Some(column) = self.columns.location {
-            self.sheet.location_column.see(record.cell(column).text, has_count && !cell.text.is_empty());
+            self.sheet.location_column.see(record.cell(column).text, if has_count { cell.text } else { "" });
         }
-        self.has_had_a_sku |= !cell.text.is_empty();
-        if has_count
-            && cell.text.is_empty()
-            && self.has_had_a_sku
-            && may_continue_sku(record, self.columns, self.options)
-        {
+        let continues = |above: &Record| may_continue_sku(record, above, self.columns, self.options);
+        if has_count && cell.text.is_empty() && self.last_with_sku.as_ref().is_some_and(continues) {
             sources.iter().for_each(|source| self.spoil_level_above(record, source));
             let why = "the SKU is blank, and may be that of the row above; fill it in, or remove the row";
             return Err(RowError::new(row, Fault::MalformedRow, why).with_own_advice());
@@ -213,7 +222,7 @@ impl Rows<'_> {
         let figures = Figures { record, header: self.header, options: self.options };
         let absence = self.absence(record, column);
         let units = absence.is_none().then(|| figures.units(column, source.unavailable));
-        self.marks.see(record.cell(column).text);
+        self.marks.see_count(record.cell(column).text);
 
         let is_placed = self.columns.location.is_none_or(|column| record.cell(column).kind != Kind::Uncalculated);
         let uncounted =
@@ -223,37 +232,41 @@ impl Rows<'_> {
             self.skip(row, absence);
             self.sheet.uncounted.extend(sku.iter().map(|(sku, _)| uncounted(sku, false)));
         }
-        match (units, sku) {
-            (Some(Ok(units)), Ok((sku, spelling))) => {
-                let not_for_sale = figures.says_not_for_sale(units).map(|(column, cell)| {
-                    let header = self.share(self.header.name(column));
-                    Box::new(NotForSale { header, cell: cell.text.chars().take(60).collect() })
-                });
-                let (sku, spelling) = (sku.clone(), spelling.clone());
-                let lot = if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed };
-                let unit_of_measure = self.unit_of_measure(record);
-                let lacks_location = self.lacks_location(record);
-                let rows = if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows };
-                rows.push(Row {
-                    row,
-                    sku,
-                    spelling,
-                    is_hidden,
-                    lot,
-                    unit_of_measure,
-                    label,
-                    lacks_location,
-                    units,
-                    not_for_sale,
-                });
-            }
+        let (units, (sku, spelling), is_left_out) = match (units, sku) {
+            (Some(Ok(units)), Ok(sku)) => (units, sku, is_left_out),
             (Some(_), Err(error)) if !is_left_out => return Err(error.clone()),
-            (Some(Err(error)), Ok((sku, _))) if !is_left_out => {
+            (Some(Err(error)), Ok(named @ (sku, _))) if !is_left_out => {
+                let is_below_zero = error.kind == Fault::NegativeCount;
                 self.sheet.faults.add(blame_hiding(error.of(sku), is_hidden));
                 self.sheet.uncounted.push(uncounted(sku, true));
+                if !is_below_zero {
+                    return Ok(());
+                }
+                (Units::default(), named, true)
             }
-            _ => {}
-        }
+            _ => return Ok(()),
+        };
+        let not_for_sale = figures.says_not_for_sale(units).map(|(column, cell)| {
+            let header = self.share(self.header.name(column));
+            Box::new(NotForSale { header, cell: cell.text.chars().take(60).collect() })
+        });
+        let counted = Row {
+            row,
+            sku: sku.clone(),
+            spelling: spelling.clone(),
+            is_hidden,
+            lot: if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed },
+            unit_of_measure: self.unit_of_measure(record),
+            label,
+            lacks_location: self.lacks_location(record),
+            units,
+            as_written: match units.count {
+                0 => count::parse(record.cell(column), self.options.decimal).unwrap_or(0),
+                count => count,
+            },
+            not_for_sale,
+        };
+        if is_left_out { &mut self.sheet.left_out } else { &mut self.sheet.rows }.push(counted);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ pub struct Sheet {
     pub faults: Faults,
     pub doubts: Doubts,
     pub(super) rows: Vec<Row>,
-    /// The counts that `hidden=skip` leaves out. A total may include them.
+    /// The counts that `hidden=skip` leaves out, and those that are bad rows for being below zero. A total may include them.
     pub(super) left_out: Vec<Row>,
     /// The rows that name a level and give it no count.
     pub(super) uncounted: Vec<Uncounted>,
@@ -46,6 +46,8 @@ pub(super) struct Row {
     /// Its cell in the column of locations is blank, and no option says where such rows go.
     pub lacks_location: bool,
     pub units: Units,
+    /// The figure in its cell, as a total has it, even where the row counts as 0.
+    pub as_written: i64,
     pub not_for_sale: Option<Box<NotForSale>>,
 }
 

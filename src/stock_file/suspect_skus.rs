@@ -1,9 +1,10 @@
-//! Rows whose SKU is probably none: a list of a product's variants, or the label of a total in any language.
+//! Rows whose SKU is probably none: a list of a product's variants, a location, or the label of a total in any language.
 
 use std::collections::HashSet;
 
 use super::{
     Catalogue, Sheet, layouts,
+    locations::Locations,
     sheet::{Row, Spelling},
     spreadsheet::digits,
 };
@@ -15,11 +16,12 @@ const FEWEST_GROUPS_OF_SEVERAL_ROWS: usize = 2;
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
-    rows_of_totals: HashSet<usize>,
+    /// Those that label a total or a location.
+    rows_of_labels: HashSet<usize>,
 }
 
 impl SuspectSkus {
-    pub fn among(rows: &[Row], sheet: &Sheet) -> Self {
+    pub fn among(rows: &[Row], sheet: &Sheet, locations: &Locations) -> Self {
         let has_column_each = sheet.options.count_pattern().is_some();
         let is_total = |total: &&Row| {
             let is_another = |row: &&Row| row.row != total.row && (!has_column_each || row.label == total.label);
@@ -38,17 +40,21 @@ impl SuspectSkus {
         // Totals are seldom at the top, so there it takes a label such as `All items` too.
         let is_phrase = |sku: &str| sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit());
         let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
-        let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
+        let mut rows_of_labels = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
         if !sheet.is_laid_out_as_export {
-            let lines = Vec::from_iter(rows.chunk_by(|a, b| a.row == b.row).map(Line::of));
-            rows_of_totals.extend(labelled_as_totals(&lines));
-            rows_of_totals.extend(subtotals(lines));
+            let is_location = |row: &&Row| !digits(row.sku.as_str()) && locations.has(row.sku.as_str());
+            rows_of_labels.extend(rows.iter().filter(is_location).map(|row| row.row));
+            let mut shown = Vec::from_iter(rows.iter().chain(sheet.left_out.iter().filter(|row| !row.is_hidden)));
+            shown.sort_by_key(|row| row.row);
+            let lines = Vec::from_iter(shown.chunk_by(|a, b| a.row == b.row).map(Line::of));
+            rows_of_labels.extend(labelled_as_totals(&lines));
+            rows_of_labels.extend(subtotals(lines));
         }
-        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals }
+        Self { is_export: sheet.is_laid_out_as_export, rows_of_labels }
     }
 
     pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
-        let looks_wrong = self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
+        let looks_wrong = self.rows_of_labels.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
         looks_wrong && catalogue.new.contains(&row.sku)
     }
 }
@@ -61,8 +67,8 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn of(counts: &'a [Row]) -> Self {
-        Self { first: &counts[0], units: counts.iter().map(|row| row.units.count).sum() }
+    fn of(counts: &[&'a Row]) -> Self {
+        Self { first: counts[0], units: counts.iter().map(|row| row.as_written).sum() }
     }
 }
 
@@ -103,17 +109,16 @@ fn subtotals(mut lines: Vec<Line>) -> Vec<usize> {
     }
 }
 
-/// None unless the lines are nothing but groups, each of a head and then the lines that add up to it.
+/// None unless the lines are nothing but groups, each of a head and then the lines that add up to it. A head that differs
+/// from such a line only in its digits is a SKU like that, and has the sum by chance.
 fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Vec<usize>> {
+    let letters = |line: &Line<'a>| line.first.sku.as_str().chars().filter(|c| !c.is_ascii_digit());
     let (mut heads, mut groups_of_several) = (Vec::new(), 0);
     while let Some(head) = lines.next() {
         let (mut sum, mut members) = (0, 0);
-        while sum < head.units {
-            sum += lines.next()?.units;
+        while sum != head.units {
+            sum += lines.next().filter(|member| letters(member).ne(letters(head)))?.units;
             members += 1;
-        }
-        if sum != head.units {
-            return None;
         }
         heads.push(head.first.row);
         groups_of_several += usize::from(members > 1);
@@ -122,7 +127,7 @@ fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<
 }
 
 fn is_sum_of<'a>(total: &Row, rows: impl Iterator<Item = &'a Row> + Clone) -> bool {
-    rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL && rows.map(|row| row.units.count).sum::<i64>() == total.units.count
+    rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL && rows.map(|row| row.as_written).sum::<i64>() == total.as_written
 }
 
 /// A decimal comma, as in `OIL-1,5L`, makes no list.

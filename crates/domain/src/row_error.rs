@@ -66,20 +66,26 @@ impl RowError {
     pub fn with_own_advice(self) -> Self {
         Self { has_advice: true, ..self }
     }
+
+    /// Its message, with the SKU unless the message has it.
+    fn cause(&self) -> String {
+        match self.sku.as_ref().map(|sku| format!("{:?}", sku.as_str())).filter(|sku| !self.message.contains(sku)) {
+            Some(sku) => format!("for {sku}, {}", self.message),
+            None => self.message.clone(),
+        }
+    }
 }
 
-/// `row 3: …`, with the SKU unless the message has it.
 impl fmt::Display for RowError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let sku = self.sku.as_ref().map(|sku| format!("{:?}", sku.as_str())).filter(|sku| !self.message.contains(sku));
-        write!(out, "row {}: {}{}", self.row, sku.map(|sku| format!("for {sku}, ")).unwrap_or_default(), self.message)
+        write!(out, "row {}: {}", self.row, self.cause())
     }
 }
 
 impl From<RowError> for Skipped {
-    fn from(RowError { row, kind, message, .. }: RowError) -> Self {
-        let kind = serde_json::to_value(kind).unwrap_or_default();
-        Self { row, kind: kind.as_str().unwrap_or_default().to_owned().into(), reason: message.into() }
+    fn from(error: RowError) -> Self {
+        let kind = serde_json::to_value(error.kind).unwrap_or_default();
+        Self { row: error.row, kind: kind.as_str().unwrap_or_default().to_owned().into(), reason: error.cause().into() }
     }
 }
 

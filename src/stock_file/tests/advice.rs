@@ -41,7 +41,7 @@ fn adding_up_is_advised_only_for_lots_and_padding_only_for_woocommerce() {
     assert_eq!(fix_of("sku,status,qty\njug,ok,5\njug,damaged,7", "").as_deref(), Some("repeats=sum"));
     assert_eq!(fix_of("sku,status,qty\njug,old,5\njug,new,7", ""), None);
     let two_days = outcome("sku,date,bin,qty\njug,2026-03-01,A1,5\njug,2026-03-02,A1,4");
-    assert!(two_days.ends_with("remove the one that is out of date"), "{two_days}");
+    assert!(two_days.contains("remove the one that is out of date"), "{two_days}");
     assert_eq!(fix_of("sku,date,qty\njug,2026-03-01,5\njug,2026-03-02,4", ""), None);
     assert_eq!(fix_of("SKU,Stock,Regular price\njug,5", "").as_deref(), Some("short_rows=pad"));
     assert_eq!(fix_of("sku,name,price,qty,note\njug,3,5,9", ""), None);
@@ -97,6 +97,7 @@ fn counting_once_is_the_first_way_past_equal_rows_unless_they_are_lots() {
 
 #[test]
 fn a_decimal_mark_is_advised_only_if_the_other_counts_bear_it_out() {
+    assert_eq!(fix_of("sku;qty;price\nk1;2.375;1.25\nk2;12;4.50", ""), None);
     for (others, fix) in
         [("12", Some("decimal=,")), ("3,0", Some("decimal=,")), ("12.000", None), ("0.500\nk3;7", None)]
     {

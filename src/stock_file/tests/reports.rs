@@ -94,7 +94,7 @@ fn a_subtotal_is_known_by_its_sum_whatever_its_label() {
     assert_eq!(doubts_of(above, ""), "suspect_sku:2,6,8");
     let below = "sku,qty\nk1,5\nk2,7\n小計1,12\nk3,3\nk4,4\n小計2,7\n合計,19";
     assert_eq!(doubts_of(below, ""), "suspect_sku:4,7,8");
-    for counts in [&[5; 6][..], &[12, 5, 7, 3, 3], &[12, 5, 7, 7, 3, 4, 2]] {
+    for counts in [&[5; 6][..], &[12, 5, 7, 3, 3], &[12, 5, 7, 7, 3, 4, 2], &[5, 2, 2, 1, 4, 1, 2, 1]] {
         let rows = String::from_iter(counts.iter().enumerate().map(|(sku, count)| format!("k{sku},{count}\n")));
         assert_eq!(doubts_of(format!("sku,qty\n{rows}"), ""), "", "{counts:?}");
     }
@@ -126,4 +126,66 @@ fn counts_that_are_not_single_units_on_the_shelf_are_not_put_on_sale() {
     let mixed = "sku,bin,uom,qty\nk1,A1,EA,5\nk1,B1,CASE,2\nk2,A1,case,1\nk2,B1,CASE,2";
     assert_refused(outcome_of(mixed, "repeats=sum", &[]), 2, "row 3 has another unit of measure");
     assert_eq!(outcome_of(mixed, "repeats=sum&bad_rows=skip", &[]), "k2@default=3");
+}
+
+#[test]
+fn each_subtotal_within_a_level_is_named() {
+    for (file, totals) in [
+        ("jug,L1,A1,5\njug,L1,A2,4\njug,L1,,9\njug,L2,A3,2\njug,L2,A4,1\njug,L2,,3\njug,,,12", &[4, 7, 8][..]),
+        ("jug,L1 Total,,9\njug,L1,A1,5\njug,L1,A2,4\njug,L2 Total,,3\njug,L2,A3,3", &[2, 5]),
+    ] {
+        let errors = import(format!("sku,lot,bin,qty\n{file}"), "repeats=sum", &["jug"]).unwrap_err();
+        assert_eq!(errors.len(), totals.len());
+        for (error, total) in errors.iter().zip(totals) {
+            assert!(error.message.contains(&format!("row {total} is the total")), "{error}");
+        }
+    }
+    let some_in_no_bin = "sku,bin,qty\nk1,A,2\nk1,B,8\nk1,,10\nk2,A,1\nk2,,4\nk3,,1\nk3,A,6";
+    assert_eq!(outcome_of(some_in_no_bin, "repeats=sum", &[]), "k1@default=20 | k2@default=5 | k3@default=7");
+}
+
+#[test]
+fn one_lot_may_be_in_several_places_and_one_bin_hold_several_lots() {
+    for header in ["Best Before", "LPN", "Carton", "Received"] {
+        let file = format!("sku,bin,{header},qty\njug,A1,x,10\njug,A1,y,6");
+        assert_eq!(doubts_of(&file, "repeats=sum"), "", "{header}");
+    }
+    assert_eq!(doubts_of("sku,Units per carton,Shelf life,qty\njug,6,90,10\njug,6,90,6", "repeats=sum"), "");
+}
+
+#[test]
+fn a_total_is_known_though_it_includes_a_count_below_zero() {
+    for query in ["negative=zero", "bad_rows=skip"] {
+        assert_eq!(doubts_of("sku,qty\nk1,5\nk2,-1\nk3,3\nk4,1\nsumma,8", query), "suspect_sku:6");
+        assert_eq!(doubts_of("sku,qty\nMugs,3\nk1,4\nk2,-1\nJugs,7\nk3,3\nk4,4", query), "suspect_sku:2,5");
+        let counts = outcome_of("sku,location,qty\nk1,,7\nk1,a,5\nk1,north,2\nk2,,3\nk2,a,4\nk2,north,-1", query, &[]);
+        assert!(!counts.contains("@default"), "{counts}");
+    }
+}
+
+#[test]
+fn a_row_with_no_sku_that_repeats_the_product_above_is_not_skipped_as_another() {
+    for file in ["sku,name,location,qty\nk1,Mug,north,5\n,Mug,a,7", "sku,lot,qty,name\nk1,L1,5,Mug\n,L2,7,Mug"] {
+        assert_refused(outcome(file), 3, "the SKU is blank");
+    }
+    assert_eq!(outcome("sku,name,size,location,qty\nk1,Boot,41,a,5\n,Boot,42,a,7"), "k1@a=5");
+}
+
+#[test]
+fn a_location_that_labels_a_group_is_neither_a_sku_nor_passed_over() {
+    assert_eq!(doubts_of("sku,qty\nmug,12\nnorth,5\nCafé,7\ncup,1", ""), "suspect_sku:3,4");
+    for file in ["sku,qty\nnorth,\nk1,5", "sku,location,qty\nWarehouse: North Depot,,\nk1,,5", "sku,qty\nnorth\nk1,5"] {
+        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "the rows below seem to be at north");
+        assert_eq!(outcome_of(file, "bad_rows=skip&location=north", &[]), "k1@north=5");
+    }
+    let below = "sku,location,qty\nk1,,5\nk2,,7\nSubtotal,north,12";
+    assert_refused(outcome(below), 2, "the location is blank");
+    assert_eq!(outcome_of(below, "bad_rows=skip", &[]), "");
+}
+
+#[test]
+fn a_skipped_row_names_its_sku_and_the_row_that_it_falls_with() {
+    let (_, sheet) = import("sku,bin,qty\njug,A,5\njug,B,many", "bad_rows=skip", &[]).unwrap();
+    let reasons = Vec::from_iter(sheet.faults.skipped.iter().map(|skipped| &*skipped.reason));
+    assert!(reasons[0].starts_with("for \"jug\", the count") && reasons[1].ends_with("without row 3"), "{reasons:?}");
 }

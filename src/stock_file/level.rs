@@ -1,0 +1,129 @@
+//! Gives a level one count from its rows, or says why they have none.
+
+use super::{
+    Catalogue, Fault, Faults, Options, Placed, RowError, Units,
+    count::TOO_LARGE,
+    faults::{advise, advise_if, blame_hiding},
+    lots,
+    options::Negative,
+    quoted,
+    sheet::Row,
+};
+use crate::domain::{LocationId, MAX_UNITS};
+
+pub const ADD_UP: &str = "repeats=sum";
+
+/// The rows that count one level.
+pub struct Level<'a> {
+    pub location: &'a LocationId,
+    pub rows: Vec<&'a Row>,
+    /// A row of this level that is left out as bad. It may be the one that was right.
+    pub spoiled_by: Option<usize>,
+    /// The row of one of its lots that `hidden=skip` leaves out.
+    pub hidden_lot: Option<usize>,
+    /// The rows that are totals of its other rows.
+    pub totals: Vec<usize>,
+}
+
+impl Level<'_> {
+    /// None if its rows are at fault. They stand or fall together.
+    pub fn count(
+        &self,
+        catalogue: &Catalogue,
+        options: &Options,
+        has_lots: bool,
+        faults: &mut Faults,
+    ) -> Option<Placed> {
+        let (first, repeats) = (self.rows[0], &self.rows[1..]);
+        let mut placed = first.at(self.location);
+        let level = || format!("{} at {}", quoted(first.sku.as_str()), self.location);
+        let obstacles = self.why_lots_cannot_be_added_up();
+        if let Some(first_obstacle) = obstacles.first() {
+            let mut refuse = |row: &Row, (other, why): &(usize, &str)| {
+                let message = format!("{} cannot be added up, since row {other} {why}", level());
+                faults.add(RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).with_own_advice());
+            };
+            match options.skips() {
+                true => self.rows.iter().for_each(|row| refuse(row, first_obstacle)),
+                false => obstacles.iter().for_each(|obstacle| refuse(first, obstacle)),
+            }
+            return None;
+        }
+        let differs = |row: &Row| {
+            !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
+        };
+        if let Some(other) = self.spoiled_by.or(repeats.iter().find(|row| differs(row)).map(|row| row.row)) {
+            let twice = lots::counted_twice(&self.rows);
+            if !options.skips() && !twice.is_empty() {
+                for (first, again) in twice {
+                    let rows = format!("row {} and row {}", first.row, again.row);
+                    let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", level());
+                    let error = RowError::new(again.row, Fault::DisagreeingRepeat, why).of(&again.sku);
+                    faults.add(advise_if(false, error, ADD_UP, "adds them up instead, if they are different units"));
+                }
+                return None;
+            }
+            for row in self.rows.iter().filter(|row| options.skips() || differs(row)) {
+                let message = match if differs(row) { row.row } else { other } {
+                    other if options.sums() => format!("{} cannot be added up without row {other}", level()),
+                    other if self.spoiled_by == Some(other) => {
+                        format!("{} cannot be counted without row {other}", level())
+                    }
+                    other => format!("{} has different counts in row {} and row {other}", level(), first.row),
+                };
+                let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
+                faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
+            }
+            return None;
+        }
+
+        if options.sums() {
+            placed.units = repeats.iter().fold(first.units, |sum, row| sum.plus(row.units));
+        }
+        if options.is_net() {
+            placed.units.count += catalogue.committed_at(&placed).then;
+        }
+        if options.negative == Negative::Zero {
+            placed.units.count = placed.units.count.max(0);
+        }
+        let (kind, why) = match placed.units {
+            Units { count: ..0, .. } => (Fault::NegativeCount, "is below zero".into()),
+            Units { count, .. } if count > MAX_UNITS => (Fault::BadCount, TOO_LARGE.into()),
+            Units { count, unavailable: Some(unavailable), .. } if unavailable > count => {
+                (Fault::BadCount, format!("is below the {unavailable} unavailable units, which it must include"))
+            }
+            _ => return Some(placed),
+        };
+        let message = format!("the count of {} comes to {}, which {why}", level(), placed.units.count);
+        for row in &self.rows {
+            faults.add(blame_hiding(RowError::new(row.row, kind, &message).of(&row.sku), row.is_hidden));
+        }
+        None
+    }
+
+    /// Rows, each with what is wrong with it.
+    fn why_lots_cannot_be_added_up(&self) -> Vec<(usize, &'static str)> {
+        let totals = self.totals.iter().map(|row| (*row, "is the total of other rows; remove that, or name its lot"));
+        let other_unit =
+            lots::in_another_unit(&self.rows).map(|it| (it.row, "has another unit of measure; convert that"));
+        let hidden = self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it"));
+        totals.chain(other_unit).chain(hidden).collect()
+    }
+}
+
+/// What to do about two rows that give one level different counts.
+fn advise_on_repeat(mut error: RowError, first: &Row, repeat: &Row, has_lots: bool) -> RowError {
+    if !has_lots && (first.is_hidden || repeat.is_hidden) {
+        blame_hiding(error, true)
+    } else {
+        error.message += "; remove the one that is out of date";
+        advise(error, ADD_UP, "adds them up instead, if they are lots or bins")
+    }
+}
+
+impl Units {
+    fn plus(self, other: Self) -> Self {
+        let unavailable = [self.unavailable, other.unavailable].into_iter().flatten().reduce(|a, b| a + b);
+        Self { count: self.count + other.count, unavailable, committed: self.committed + other.committed }
+    }
+}
