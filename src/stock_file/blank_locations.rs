@@ -48,6 +48,7 @@ impl LocationColumn {
 pub struct BlankLocations<'a> {
     may_be_another_rows: bool,
     skus_with_totals: HashSet<&'a Sku>,
+    is_location_given: bool,
 }
 
 impl<'a> BlankLocations<'a> {
@@ -56,13 +57,13 @@ impl<'a> BlankLocations<'a> {
         // Unless it is in lots, a SKU is not at one location twice.
         let follows_own_sku = |[above, row]: &[Row; 2]| row.lacks_location && row.sku == above.sku;
         let blank_is_another = !sheet.has_lots && rows.array_windows().any(follows_own_sku);
+        let is_location_given = sheet.options.location.is_some();
+        // Under `repeats=sum`, a total would be added to the given location's own rows.
+        let may_have_totals = column.has_named_one && (!is_location_given || sheet.options.sums());
         Self {
-            may_be_another_rows: column.may_be_in_groups() && !blank_is_another,
-            skus_with_totals: if column.has_named_one {
-                skus_with_totals(rows, &sheet.left_out)
-            } else {
-                HashSet::new()
-            },
+            may_be_another_rows: !is_location_given && column.may_be_in_groups() && !blank_is_another,
+            skus_with_totals: if may_have_totals { skus_with_totals(rows, &sheet.left_out) } else { HashSet::new() },
+            is_location_given,
         }
     }
 
@@ -77,6 +78,9 @@ impl<'a> BlankLocations<'a> {
             return Ok(());
         };
         let error = RowError::new(row.row, kind, format!("the location is blank, {why}"));
+        if self.is_location_given {
+            return Err(error.with_own_advice());
+        }
         Err(advise_if(false, error, "location=ID", "says where such rows go, if they are all stock at one location"))
     }
 }

@@ -1,7 +1,9 @@
 //! Whether a row's SKU can be counted. One that does not exist yet must not look like a spreadsheet's work.
 
 use super::{
-    Catalogue, Fault, RowError, Sheet, quoted,
+    Catalogue, Fault, RowError, Sheet,
+    locations::Locations,
+    quoted,
     sheet::{Row, Spelling},
     spreadsheet,
 };
@@ -9,7 +11,13 @@ use crate::domain::Sku;
 
 impl Sheet {
     /// `padded` is a SKU that is this one with zeros before it, and is not in the file.
-    pub(super) fn check_sku(&self, row: &Row, catalogue: &Catalogue, padded: Option<&Sku>) -> Result<(), RowError> {
+    pub(super) fn check_sku(
+        &self,
+        row: &Row,
+        catalogue: &Catalogue,
+        locations: &Locations,
+        padded: Option<&Sku>,
+    ) -> Result<(), RowError> {
         let text = row.sku.as_str();
         let error = |kind, message| Err(RowError::new(row.row, kind, message).at(text));
         if catalogue.kits.contains(&row.sku) {
@@ -25,6 +33,13 @@ impl Sheet {
         if let Some(unseen) = spreadsheet::unseen_character(text).filter(|_| !is_verbatim && !self.is_export_in_order) {
             let message = format!("the SKU {} is unknown, and has {unseen}; remove that", quoted(text));
             return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
+        }
+        if !is_verbatim && !self.is_laid_out_as_export && !spreadsheet::digits(text) && locations.has(text) {
+            let fix = "give each row its location in a column, or create the SKU first";
+            return error(
+                Fault::BadHeader,
+                format!("the SKU {} is unknown, and names a location; {fix}", quoted(text)),
+            );
         }
         let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
             (Some(spreadsheet::TOTAL), _) if !is_verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),

@@ -25,6 +25,8 @@ pub struct Columns {
     pub is_net: bool,
     /// Those that name lots or bins, of which a level may have several.
     pub lots: Vec<usize>,
+    /// The product's name, which only helps to tell what a row with no SKU is.
+    pub name: Option<usize>,
     pub unit_of_measure: Option<usize>,
     /// It is WooCommerce's export, which is known to leave out the blank cells at a row's end.
     pub ends_rows_early: bool,
@@ -133,6 +135,7 @@ impl Columns {
             signs,
             is_net,
             lots,
+            name: headings.iter().position(|heading| heading.is(layouts::NAME)),
             unit_of_measure,
             ends_rows_early,
             unused,

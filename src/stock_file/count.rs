@@ -46,7 +46,9 @@ impl MarksSeen {
     }
 
     pub fn see(&mut self, cell: &str) {
-        if cell.starts_with(|c: char| c.is_ascii_digit()) && cell.contains(['.', ',']) {
+        if cell.contains(['.', ',']) {
+            // A price may have its currency.
+            let cell = cell.trim_matches(|c: char| !c.is_ascii_digit());
             let (by_point, by_comma) = (reading(cell, Point).is_some(), reading(cell, Comma).is_some());
             self.point |= by_point && !by_comma;
             self.comma |= by_comma && !by_point;
@@ -77,6 +79,12 @@ pub fn could_be_one(cell: Cell) -> bool {
     let unsigned = without_minus(cell.text).unwrap_or(cell.text);
     let is_number = reading(unsigned, Point).or(reading(unsigned, Comma)).is_some();
     is_number || matches!(cell.kind, Kind::Number | Kind::Uncalculated) || absent(cell.text).is_some()
+}
+
+/// What a spreadsheet's sum would take it for, whole or not.
+pub fn as_summed(cell: &str) -> f64 {
+    let (sign, unsigned) = without_minus(cell).map_or((1.0, cell), |rest| (-1.0, rest));
+    sign * reading(unsigned, Point).or(reading(unsigned, Comma)).unwrap_or(0.0)
 }
 
 pub fn is_below_zero(cell: &str) -> bool {

@@ -111,7 +111,7 @@ impl Doubt {
             },
             Self::SuspectSku => Rule {
                 code: "suspect_sku",
-                says: "a new SKU looks like a list of SKUs, a location, or a total, by its name or because its count is the others' sum",
+                says: "a new SKU looks like a list of SKUs, or like a total, by its name or because its count is the others' sum",
                 advice: "Correct or remove the row",
                 parameter: None,
                 accepted: Some("create it as it is"),

@@ -28,6 +28,7 @@ pub const ON_HAND: Names = &["onhand", "onhandcurrent"];
 pub const RECOUNT: Names = &["onhandnew"];
 pub const UNAVAILABLE: Names = &["unavailable", "unavailablenoteditable"];
 pub const COMMITTED: Names = &["committed", "committednoteditable"];
+pub const NAME: Names = &["name", "productname", "itemname", "title", "description", "product", "bezeichnung"];
 pub const UNIT_OF_MEASURE: Names = &["uom", "unit", "unitofmeasure", "einheit"];
 /// Earmark's own detailed export has all these. What it calls committed are orders that Earmark knows.
 pub const OWN_EXPORT: Names = &["held", "safetystock"];
@@ -101,6 +102,7 @@ const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tause
 const LOT: Names = &[
     "lot", "batch", "serial", "expiry", "expires", "expiration", "bin", "shelf", "slot", "aisle", "rack", "bay", "pallet",
     "best before", "use by", "bbd", "mhd", "received", "storage", "lpn", "carton", "tote", "container",
+    "exp", "license plate", "licence plate", "sscc", "handling unit", "box", "zone",
     "charge", "lagerplatz", "lote", "emplacement",
 ];
 /// `Units per carton` and `Shelf life` describe the product.

@@ -39,13 +39,13 @@ impl Level<'_> {
         let level = || format!("{} at {}", quoted(first.sku.as_str()), self.location);
         let obstacles = self.why_lots_cannot_be_added_up();
         if let Some(first_obstacle) = obstacles.first() {
-            let mut refuse = |row: &Row, (other, why): &(usize, &str)| {
+            let mut refuse = |row: usize, (other, why): &(usize, &str)| {
                 let message = format!("{} cannot be added up, since row {other} {why}", level());
-                faults.add(RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).with_own_advice());
+                faults.add(RowError::new(row, Fault::DisagreeingRepeat, message).of(&first.sku).with_own_advice());
             };
             match options.skips() {
-                true => self.rows.iter().for_each(|row| refuse(row, first_obstacle)),
-                false => obstacles.iter().for_each(|obstacle| refuse(first, obstacle)),
+                true => self.rows.iter().for_each(|row| refuse(row.row, first_obstacle)),
+                false => obstacles.iter().for_each(|obstacle| refuse(obstacle.0, obstacle)),
             }
             return None;
         }
@@ -103,7 +103,10 @@ impl Level<'_> {
 
     /// Rows, each with what is wrong with it.
     fn why_lots_cannot_be_added_up(&self) -> Vec<(usize, &'static str)> {
-        let totals = self.totals.iter().map(|row| (*row, "is the total of other rows; remove that, or name its lot"));
+        let totals = self
+            .totals
+            .iter()
+            .map(|row| (*row, "has the sum of other rows; remove that if it is their total, or else name its lot"));
         let other_unit =
             lots::in_another_unit(&self.rows).map(|it| (it.row, "has another unit of measure; convert that"));
         let hidden = self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it"));

@@ -6,41 +6,61 @@
 //! kettle           6
 //! ```
 
-use super::{Fault, RowError, locations::Locations, record::Record, sheet::Row, spreadsheet::digits};
+use super::{
+    Fault, Reader, RowError, columns::Columns, faults::advise_if, layouts::is_about_a_location, record::Record,
+    sheet::Row, spreadsheet::digits,
+};
 use crate::domain::LocationId;
 
 pub struct LocationHeadings<'a> {
-    locations: &'a Locations<'a>,
-    /// The last one's row and location, until a count below it has been checked.
-    heading: Option<(usize, &'a LocationId)>,
+    columns: &'a Columns,
+    reader: &'a Reader<'a>,
+    /// The last one, until a count below it has been checked.
+    heading: Option<Heading<'a>>,
+}
+
+struct Heading<'a> {
+    row: usize,
+    /// None for one such as `Warehouse: 7` that names no location that exists.
+    location: Option<&'a LocationId>,
 }
 
 impl<'a> LocationHeadings<'a> {
-    pub fn new(locations: &'a Locations<'a>) -> Self {
-        Self { locations, heading: None }
+    pub fn watch(columns: &'a Columns, reader: &'a Reader) -> Self {
+        Self { columns, reader, heading: None }
     }
 
-    /// For each record that gives no count. A heading is its only cell, and is not in the column of locations.
-    pub fn see(&mut self, record: &Record, location_column: Option<usize>) {
-        let mut cells = record.filled();
-        let (Some((column, cell)), None) = (cells.next(), cells.next()) else { return };
-        let label = cell.text.split_once(':').map_or(cell.text, |(_, label)| label.trim());
-        // A number by itself may be a location's ID, but is far more often a SKU.
-        if Some(column) != location_column && !digits(cell.text) && self.locations.has(label) {
-            self.heading = self.locations.find(label).ok().map(|location| (record.row, location));
+    /// For each record that gives no count. A heading has one cell, or two.
+    pub fn see(&mut self, record: &Record) {
+        let (locations, is_location_given) = (&self.reader.locations, self.reader.options.location.is_some());
+        let cells = Vec::from_iter(record.filled().take(3).map(|(_, cell)| cell.text));
+        // In the column of locations, it is either a SKU's own, or makes the blanks below it errors.
+        let is_in_column = self.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
+        if is_in_column && !(is_location_given && record.cell(self.columns.sku).text.is_empty()) {
+            return;
+        }
+        let location = match cells[..] {
+            // A single word, such as `EAST-01`, is a SKU.
+            [text] if text.contains([' ', ':', '[']) => locations.mentioned_in(text),
+            [_] | [_, _] => cells.iter().find(|text| !digits(text) && locations.has(text)).copied(),
+            _ => return,
+        };
+        let announces_one = || cells[0].split_once(':').is_some_and(|(label, _)| is_about_a_location(label, false));
+        if location.is_some() || !is_location_given && announces_one() {
+            self.heading = Some(Heading { row: record.row, location: location.and_then(|it| locations.find(it).ok()) });
         }
     }
 
-    /// For each count whose row names no location.
+    /// For each record's first count.
     pub fn check(&mut self, count: &Row) -> Result<(), RowError> {
-        match self.heading.take().filter(|(_, location)| self.locations.find(&count.label) != Ok(location)) {
-            Some((row, location)) => {
-                let why = format!(
-                    "the rows below seem to be at {location}; give each its location in a column, and remove this row"
-                );
-                Err(RowError::new(row, Fault::BadHeader, why))
-            }
-            None => Ok(()),
+        let Some(Heading { row, location }) = self.heading.take() else { return Ok(()) };
+        let has_no_column = self.columns.location.is_none() && self.reader.options.count_pattern().is_none();
+        if !(count.lacks_location || has_no_column) || self.reader.locations.find(&count.label).ok() == location {
+            return Ok(());
         }
+        let place = location.map_or("the location that it names", LocationId::as_str);
+        let why = format!("the rows below seem to be at {place}; give each its location in a column");
+        let effect = "says where they go, if the whole file is for one location";
+        Err(advise_if(false, RowError::new(row, Fault::BadHeader, why), "location=ID", effect))
     }
 }

@@ -1,14 +1,21 @@
 //! Finds a location by its exact ID, or else by an ID or name in any letter case.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{options::LOCATION_MARK, quoted};
+use super::{options::LOCATION_MARK, quoted, spreadsheet::digits};
 use crate::domain::{Location, LocationId, Text};
 
 /// In bytes, and well past any name. Folding a longer cell would only cost time.
 const LONGEST_LABEL: usize = 4 << 10;
+
+/// In characters. A location is looked for no further into a heading.
+const LONGEST_HEADING: usize = 80;
+const MOST_WORDS_IN_A_NAME: usize = 5;
 
 pub struct Locations<'a> {
     ids: HashMap<&'a str, &'a LocationId>,
@@ -56,6 +63,20 @@ impl<'a> Locations<'a> {
             [(after, format!("{before}{mark}{LOCATION_MARK}")), (before, format!("{LOCATION_MARK}{mark}{after}"))]
         });
         patterns.filter(|(label, _)| self.has(label)).max_by_key(|(label, _)| label.trim().len())
+    }
+
+    /// The longest run of a heading's words that names a location, other than by a number.
+    pub fn mentioned_in<'h>(&self, heading: &'h str) -> Option<&'h str> {
+        let mut words = Vec::<Range<usize>>::new();
+        for (at, letter) in heading.char_indices().take(LONGEST_HEADING).filter(|(_, c)| c.is_alphanumeric()) {
+            match words.last_mut().filter(|word| word.end == at) {
+                Some(word) => word.end += letter.len_utf8(),
+                None => words.push(at..at + letter.len_utf8()),
+            }
+        }
+        let runs = (1..=MOST_WORDS_IN_A_NAME).rev().flat_map(|length| words.windows(length));
+        let mut texts = runs.map(|run| &heading[run[0].start..run[run.len() - 1].end]);
+        texts.find(|text| !digits(text) && self.has(text))
     }
 
     fn named(&self, label: &str) -> Option<&[&'a LocationId]> {

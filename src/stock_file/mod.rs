@@ -23,6 +23,7 @@ mod layouts;
 mod level;
 mod location_headings;
 mod locations;
+mod lot_totals;
 mod lots;
 mod number_format;
 mod options;

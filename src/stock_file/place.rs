@@ -8,7 +8,7 @@ use super::{
     faults::blame_hiding,
     level::{ADD_UP, Level},
     locations::Locations,
-    lots,
+    lot_totals, lots,
     sheet::Row,
     suspect_skus::SuspectSkus,
 };
@@ -50,9 +50,9 @@ impl Sheet {
     pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
         self.is_export_in_order = self.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku);
-        let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self, &locations));
+        let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         let mut levels = self.levels(&rows, catalogue, &locations, &suspects);
-        lots::find_totals(&mut levels);
+        lot_totals::find(&mut levels);
         let repeats_are_lots = levels.iter().all(|level| lots::all_count_different_units(&level.rows));
         for level in levels {
             if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
@@ -87,7 +87,7 @@ impl Sheet {
         let (mut levels, mut places) = (Vec::<Level>::new(), HashMap::new());
         let blanks = BlankLocations::among(rows, self);
         for row in rows {
-            let of_sku = self.check_sku(row, catalogue, padded.get(row.sku.as_str()).copied());
+            let of_sku = self.check_sku(row, catalogue, locations, padded.get(row.sku.as_str()).copied());
             // A row of totals has no location either, and the doubt about its SKU says what to do.
             if let (Ok(()), Err(error)) = (&of_sku, blanks.check(row))
                 && !suspects.has(row, catalogue)

@@ -42,7 +42,7 @@ pub fn read(
         marks: MarksSeen::default(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
-    let mut headings = LocationHeadings::new(&reader.locations);
+    let mut headings = LocationHeadings::watch(columns, reader);
     for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
         let sources = match &columns.counts {
             Counts::One(source) => vec![source],
@@ -58,7 +58,7 @@ pub fn read(
         if !may_go_on(size) {
             return Err(Unreadable::stopped());
         }
-        let before = rows.sheet.rows.len();
+        let (before, left_out_before) = (rows.sheet.rows.len(), rows.sheet.left_out.len());
         let added = match header.recurs_in(&record).filter(|_| record.flaw.is_none()) {
             None => rows
                 .check_shape(&record)
@@ -80,13 +80,14 @@ pub fn read(
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
-            let names_location = options.count_pattern().is_some()
-                || columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
-            if !names_location && let Err(error) = headings.check(counted) {
+            if let Err(error) = headings.check(counted) {
                 rows.sheet.faults.add(error);
             }
         } else {
-            headings.see(&record, columns.location);
+            headings.see(&record);
+            if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
+                rows.sheet.units_not_read += count::as_summed(record.cell(source.count[0]).text);
+            }
         }
         if !record.cell(columns.sku).text.is_empty() {
             rows.last_with_sku = Some(record);
@@ -110,6 +111,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
         doubts: Doubts::default(),
         rows: Vec::new(),
         left_out: Vec::new(),
+        units_not_read: 0.0,
         uncounted: Vec::new(),
         net_column: header
             .listed(columns.counts.columns().next().filter(|_| columns.is_net && !options.is_net()))
@@ -298,8 +300,7 @@ impl Rows<'_> {
     }
 
     fn lacks_location(&self, record: &Record) -> bool {
-        self.options.location.is_none()
-            && self.columns.location.is_some_and(|column| record.cell(column).text.is_empty())
+        self.columns.location.is_some_and(|column| record.cell(column).text.is_empty())
     }
 
     fn unit_of_measure(&mut self, record: &Record) -> Option<Arc<str>> {

@@ -16,6 +16,8 @@ pub struct Sheet {
     pub(super) rows: Vec<Row>,
     /// The counts that `hidden=skip` leaves out, and those that are bad rows for being below zero. A total may include them.
     pub(super) left_out: Vec<Row>,
+    /// The sum of the figures in rows that are in neither of those, for want of a SKU or a whole number.
+    pub(super) units_not_read: f64,
     /// The rows that name a level and give it no count.
     pub(super) uncounted: Vec<Uncounted>,
     /// The header of the counts, if the layout says that they are net of orders and the caller has not.
@@ -43,7 +45,7 @@ pub(super) struct Row {
     pub unit_of_measure: Option<Arc<str>>,
     /// A location's ID or name.
     pub label: Arc<str>,
-    /// Its cell in the column of locations is blank, and no option says where such rows go.
+    /// Its cell in the column of locations is blank.
     pub lacks_location: bool,
     pub units: Units,
     /// The figure in its cell, as a total has it, even where the row counts as 0.

@@ -1,10 +1,9 @@
-//! Rows whose SKU is probably none: a list of a product's variants, a location, or the label of a total in any language.
+//! Rows whose SKU is probably none: a list of a product's variants, or the label of a total in any language.
 
 use std::collections::HashSet;
 
 use super::{
     Catalogue, Sheet, layouts,
-    locations::Locations,
     sheet::{Row, Spelling},
     spreadsheet::digits,
 };
@@ -16,18 +15,24 @@ const FEWEST_GROUPS_OF_SEVERAL_ROWS: usize = 2;
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
-    /// Those that label a total or a location.
-    rows_of_labels: HashSet<usize>,
+    rows_of_totals: HashSet<usize>,
 }
 
 impl SuspectSkus {
-    pub fn among(rows: &[Row], sheet: &Sheet, locations: &Locations) -> Self {
+    pub fn among(rows: &[Row], sheet: &Sheet) -> Self {
         let has_column_each = sheet.options.count_pattern().is_some();
         let is_total = |total: &&Row| {
             let is_another = |row: &&Row| row.row != total.row && (!has_column_each || row.label == total.label);
             // `SUBTOTAL` adds up the rows that are shown, and `SUM` all of them.
             let all = rows.iter().chain(&sheet.left_out).filter(is_another);
-            is_sum_of(total, all.clone()) || is_sum_of(total, all.filter(|row| !row.is_hidden))
+            let sums = [
+                sum(all.clone()),
+                sum(all.clone().filter(|row| !row.is_hidden)),
+                sum(all.filter(|row| row.as_written > 0)),
+            ];
+            // It may or may not include the rows that give no count, some of which are subtotals.
+            let is_its_count = |sum: f64| (sum - total.as_written as f64).abs() < 0.001;
+            sums.into_iter().flatten().any(|sum| is_its_count(sum) || is_its_count(sum + sheet.units_not_read))
         };
         let total_in = |counts: &[Row]| {
             counts
@@ -40,21 +45,19 @@ impl SuspectSkus {
         // Totals are seldom at the top, so there it takes a label such as `All items` too.
         let is_phrase = |sku: &str| sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit());
         let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
-        let mut rows_of_labels = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
+        let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
         if !sheet.is_laid_out_as_export {
-            let is_location = |row: &&Row| !digits(row.sku.as_str()) && locations.has(row.sku.as_str());
-            rows_of_labels.extend(rows.iter().filter(is_location).map(|row| row.row));
             let mut shown = Vec::from_iter(rows.iter().chain(sheet.left_out.iter().filter(|row| !row.is_hidden)));
             shown.sort_by_key(|row| row.row);
             let lines = Vec::from_iter(shown.chunk_by(|a, b| a.row == b.row).map(Line::of));
-            rows_of_labels.extend(labelled_as_totals(&lines));
-            rows_of_labels.extend(subtotals(lines));
+            rows_of_totals.extend(labelled_as_totals(&lines));
+            rows_of_totals.extend(subtotals(lines));
         }
-        Self { is_export: sheet.is_laid_out_as_export, rows_of_labels }
+        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals }
     }
 
     pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
-        let looks_wrong = self.rows_of_labels.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
+        let looks_wrong = self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
         looks_wrong && catalogue.new.contains(&row.sku)
     }
 }
@@ -126,8 +129,9 @@ fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<
     (groups_of_several >= FEWEST_GROUPS_OF_SEVERAL_ROWS).then_some(heads)
 }
 
-fn is_sum_of<'a>(total: &Row, rows: impl Iterator<Item = &'a Row> + Clone) -> bool {
-    rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL && rows.map(|row| row.as_written).sum::<i64>() == total.as_written
+/// None if they are too few to tell a total by.
+fn sum<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<f64> {
+    (rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL).then(|| rows.map(|row| row.as_written).sum::<i64>() as f64)
 }
 
 /// A decimal comma, as in `OIL-1,5L`, makes no list.

@@ -48,7 +48,7 @@ export const DOUBTS = {
   repeated_rows: "A SKU has the same count twice at one location",
   retired_sku: "A retired SKU would come back",
   sku_case: "A new SKU differs from another only in upper or lower case",
-  suspect_sku: "A new SKU looks like a list of SKUs, a location, or the label of a total",
+  suspect_sku: "A new SKU looks like a list of SKUs, or like the label of a total",
   unused_location_column: "A column that is not used seems to name locations",
 };
 

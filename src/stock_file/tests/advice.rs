@@ -54,7 +54,7 @@ fn a_hidden_lot_is_never_left_out_of_its_levels_sum() {
     assert_eq!(doubts_of(&file, "repeats=sum"), "hidden_rows:3");
     assert_eq!(outcome_of(&file, "repeats=sum&accept=hidden_rows", &[]), "jug@default=45 | cup@default=1");
     for query in ["hidden=skip", "hidden=skip&repeats=sum"] {
-        assert_refused(outcome_of(&file, query, &[]), 2, "row 3 is hidden");
+        assert_refused(outcome_of(&file, query, &[]), 3, "row 3 is hidden");
     }
     assert_eq!(outcome_of(&file, "hidden=skip&bad_rows=skip", &[]), "cup@default=1");
 }
@@ -97,7 +97,9 @@ fn counting_once_is_the_first_way_past_equal_rows_unless_they_are_lots() {
 
 #[test]
 fn a_decimal_mark_is_advised_only_if_the_other_counts_bear_it_out() {
-    assert_eq!(fix_of("sku;qty;price\nk1;2.375;1.25\nk2;12;4.50", ""), None);
+    for price in ["4.50", "4.50 CHF", "$4.50"] {
+        assert_eq!(fix_of(format!("sku;qty;price\nk1;2.375;{price}\nk2;12;3"), ""), None, "{price}");
+    }
     for (others, fix) in
         [("12", Some("decimal=,")), ("3,0", Some("decimal=,")), ("12.000", None), ("0.500\nk3;7", None)]
     {

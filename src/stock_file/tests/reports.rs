@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_levels_total_is_not_added_to_its_lots() {
     for file in ["sku,lot,qty\njug,L1,5\njug,L2,7\njug,Total,12", "sku,bin,qty\njug,A,2\njug,B,0\njug,Subtotal:,2"] {
-        assert_refused(outcome_of(file, "repeats=sum", &[]), 2, "row 4 is the total");
+        assert_refused(outcome_of(file, "repeats=sum", &[]), 4, "has the sum of other rows");
     }
     for (file, total) in [
         ("sku,name,lot,qty\njug,Jug,L1,5\njug,Jug,L2,7\njug,,,12", 4),
@@ -13,11 +13,11 @@ fn a_levels_total_is_not_added_to_its_lots() {
         ("sku,lot,qty\njug,All lots,12\njug,L1,5\njug,L2,7", 2),
     ] {
         for query in ["", "repeats=sum"] {
-            assert_refused(outcome_of(file, query, &[]), 2, &format!("row {total} is the total"));
+            assert_refused(outcome_of(file, query, &[]), total, "has the sum of other rows");
         }
     }
     let by_status = "sku,status,qty\njug,On hand,12\njug,Available,5\njug,Committed,7";
-    assert_refused(outcome_of(by_status, "repeats=sum", &[]), 2, "row 2 is the total");
+    assert_refused(outcome_of(by_status, "repeats=sum", &[]), 2, "has the sum of other rows");
     assert_eq!(outcome_of("sku,qty\njug,5\njug,7\njug,12", "repeats=sum", &[]), "jug@default=24");
     assert_eq!(outcome_of("sku,lot,qty\njug,L1,5\njug,L2,7\njug,L3,12", "repeats=sum", &[]), "jug@default=24");
     assert_eq!(outcome_of("sku,name,qty\ngel,Total care,5\ngel,Total care,5", "repeats=sum", &[]), "gel@default=10");
@@ -81,6 +81,8 @@ fn a_skus_total_over_its_locations_is_not_counted_at_the_default_one() {
     }
     assert_refused(outcome("sku,location,qty\nk1,a,5\nk1,,5\nk2,a,3\nk2,,3"), 3, "the total of the SKU's locations");
     assert_eq!(outcome("sku,location,qty\nk1,a,5\nk1,,5\nk2,,3"), "k1@a=5 | k1@default=5 | k2@default=3");
+    let also_named = "sku,location,qty\nk1,north,5\nk1,a,7\nk1,,12";
+    assert_refused(outcome_of(also_named, "location=a&repeats=sum", &[]), 4, "the total of the SKU's locations");
     let by_chance = "sku,location,qty\nk1,,5\nk1,a,5\nk2,,1\nk2,a,3";
     assert_eq!(outcome(by_chance), "k1@default=5 | k1@a=5 | k2@default=1 | k2@a=3");
 }
@@ -124,7 +126,7 @@ fn counts_that_are_not_single_units_on_the_shelf_are_not_put_on_sale() {
     assert_eq!(outcome_of(more, "repeats=sum&unavailable_column=status", &[]), "k1@default=13-8");
 
     let mixed = "sku,bin,uom,qty\nk1,A1,EA,5\nk1,B1,CASE,2\nk2,A1,case,1\nk2,B1,CASE,2";
-    assert_refused(outcome_of(mixed, "repeats=sum", &[]), 2, "row 3 has another unit of measure");
+    assert_refused(outcome_of(mixed, "repeats=sum", &[]), 3, "row 3 has another unit of measure");
     assert_eq!(outcome_of(mixed, "repeats=sum&bad_rows=skip", &[]), "k2@default=3");
 }
 
@@ -133,12 +135,12 @@ fn each_subtotal_within_a_level_is_named() {
     for (file, totals) in [
         ("jug,L1,A1,5\njug,L1,A2,4\njug,L1,,9\njug,L2,A3,2\njug,L2,A4,1\njug,L2,,3\njug,,,12", &[4, 7, 8][..]),
         ("jug,L1 Total,,9\njug,L1,A1,5\njug,L1,A2,4\njug,L2 Total,,3\njug,L2,A3,3", &[2, 5]),
+        ("jug,,A1,5\njug,,,5\ncup,,C1,20\ncup,,,9\ncup,,,29\nmug,,M1,2\nmug,,,1\nmug,,,3", &[3, 6, 9]),
+        ("jug,,A1,5\njug,,A2,7\njug,,NULL,12\ncup,,B1,3\ncup,,B2,4\ncup,,NULL,7\nmug,,C1,1\nmug,,NULL,1", &[4, 7, 9]),
     ] {
         let errors = import(format!("sku,lot,bin,qty\n{file}"), "repeats=sum", &["jug"]).unwrap_err();
-        assert_eq!(errors.len(), totals.len());
-        for (error, total) in errors.iter().zip(totals) {
-            assert!(error.message.contains(&format!("row {total} is the total")), "{error}");
-        }
+        assert_eq!(Vec::from_iter(errors.iter().map(|error| error.row)), totals, "{file}");
+        assert!(errors.iter().all(|error| error.message.contains("has the sum of other rows")), "{errors:?}");
     }
     let some_in_no_bin = "sku,bin,qty\nk1,A,2\nk1,B,8\nk1,,10\nk2,A,1\nk2,,4\nk3,,1\nk3,A,6";
     assert_eq!(outcome_of(some_in_no_bin, "repeats=sum", &[]), "k1@default=20 | k2@default=5 | k3@default=7");
@@ -146,7 +148,7 @@ fn each_subtotal_within_a_level_is_named() {
 
 #[test]
 fn one_lot_may_be_in_several_places_and_one_bin_hold_several_lots() {
-    for header in ["Best Before", "LPN", "Carton", "Received"] {
+    for header in ["Exp. Date", "Best Before", "LPN", "Carton", "Received"] {
         let file = format!("sku,bin,{header},qty\njug,A1,x,10\njug,A1,y,6");
         assert_eq!(doubts_of(&file, "repeats=sum"), "", "{header}");
     }
@@ -165,15 +167,30 @@ fn a_total_is_known_though_it_includes_a_count_below_zero() {
 
 #[test]
 fn a_row_with_no_sku_that_repeats_the_product_above_is_not_skipped_as_another() {
-    for file in ["sku,name,location,qty\nk1,Mug,north,5\n,Mug,a,7", "sku,lot,qty,name\nk1,L1,5,Mug\n,L2,7,Mug"] {
+    for file in [
+        "sku,name,location,qty\nk1,Mug,north,5\n,Mug,a,7",
+        "sku,lot,qty,name\nk1,L1,5,Mug\n,L2,7,Mug",
+        "sku,name,lot,Supplier,qty\nk1,Mug,L1,Acme,5\n,Mug,L2,Bolt,7",
+    ] {
         assert_refused(outcome(file), 3, "the SKU is blank");
     }
     assert_eq!(outcome("sku,name,size,location,qty\nk1,Boot,41,a,5\n,Boot,42,a,7"), "k1@a=5");
+    assert_eq!(outcome_of("sku,name,bin,qty\nk1,Jug,B1,3\n,Gift wrap,C1,30", "repeats=sum", &[]), "k1@default=3");
 }
 
 #[test]
 fn a_location_that_labels_a_group_is_neither_a_sku_nor_passed_over() {
-    assert_eq!(doubts_of("sku,qty\nmug,12\nnorth,5\nCafé,7\ncup,1", ""), "suspect_sku:3,4");
+    let pivot = "sku,qty\nNorth Depot,12\nk1,5\nk2,7";
+    assert_refused(outcome_of(pivot, "bad_rows=skip", &[]), 2, "names a location");
+    assert_eq!(outcome_with(pivot, &["North Depot"]), "North Depot@default=12 | k1@default=5 | k2@default=7");
+    for heading in
+        ["Warehouse:,north", "01,North Depot", "North Depot:,", "--- 01 - North Depot (2 items) ---,", "[north],"]
+    {
+        assert_refused(outcome(format!("sku,name,qty\n{heading},\nk1,Jug,5")), 2, "seem to be at north");
+    }
+    assert_refused(outcome("sku,qty\nWarehouse: 7,\nk1,5"), 2, "the location that it names");
+    assert_eq!(outcome("sku,name,qty\nNORTH-01,,\nk0,North star mug,\nk1,Jug,5"), "k1@default=5");
+    assert_refused(outcome_of("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", &[]), 4, "at north");
     for file in ["sku,qty\nnorth,\nk1,5", "sku,location,qty\nWarehouse: North Depot,,\nk1,,5", "sku,qty\nnorth\nk1,5"] {
         assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "the rows below seem to be at north");
         assert_eq!(outcome_of(file, "bad_rows=skip&location=north", &[]), "k1@north=5");
@@ -188,4 +205,13 @@ fn a_skipped_row_names_its_sku_and_the_row_that_it_falls_with() {
     let (_, sheet) = import("sku,bin,qty\njug,A,5\njug,B,many", "bad_rows=skip", &[]).unwrap();
     let reasons = Vec::from_iter(sheet.faults.skipped.iter().map(|skipped| &*skipped.reason));
     assert!(reasons[0].starts_with("for \"jug\", the count") && reasons[1].ends_with("without row 3"), "{reasons:?}");
+}
+
+#[test]
+fn a_total_is_known_though_it_includes_rows_that_are_skipped() {
+    for skipped in [",2\n,2", "k8,2.5\nk9,1.5"] {
+        let file = format!("sku,qty\nk1,15\n{skipped}\nk2,8\nk3,4\nStock on hand,31");
+        assert_eq!(doubts_of(file, "bad_rows=skip"), "suspect_sku:7", "{skipped}");
+    }
+    assert_eq!(doubts_of("sku,qty\nk1,5\nk2,-1\nk3,3\nk4,1\nsumma,9", "negative=zero"), "suspect_sku:6");
 }
