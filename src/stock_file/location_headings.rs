@@ -42,7 +42,12 @@ impl<'a> LocationHeadings<'a> {
         let location = match cells[..] {
             // A single word, such as `EAST-01`, is a SKU.
             [text] if text.contains([' ', ':', '[']) => locations.mentioned_in(text),
-            [_] | [_, _] => cells.iter().find(|text| !digits(text) && locations.has(text)).copied(),
+            [text] | [text, _] if !digits(text) && locations.has(text) => Some(text),
+            // A product that is not counted may have the same name as a location.
+            [label, name] if digits(label) || [label, name].iter().any(|text| is_about_a_location(text, true)) => {
+                Some(name).filter(|name| !digits(name) && locations.has(name))
+            }
+            [_] | [_, _] => None,
             _ => return,
         };
         let announces_one = || cells[0].split_once(':').is_some_and(|(label, _)| is_about_a_location(label, false));

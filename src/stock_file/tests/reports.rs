@@ -1,5 +1,7 @@
 //! Files that were laid out to be read by people: with totals, groups, and more than one table.
 
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
 use super::*;
 
 #[test]
@@ -189,7 +191,7 @@ fn a_location_that_labels_a_group_is_neither_a_sku_nor_passed_over() {
         assert_refused(outcome(format!("sku,name,qty\n{heading},\nk1,Jug,5")), 2, "seem to be at north");
     }
     assert_refused(outcome("sku,qty\nWarehouse: 7,\nk1,5"), 2, "the location that it names");
-    assert_eq!(outcome("sku,name,qty\nNORTH-01,,\nk0,North star mug,\nk1,Jug,5"), "k1@default=5");
+    assert_eq!(outcome("sku,name,qty\nNORTH-01,,\nk0,North star mug,\nk9,North,\nk1,Jug,5"), "k1@default=5");
     assert_refused(outcome_of("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", &[]), 4, "at north");
     for file in ["sku,qty\nnorth,\nk1,5", "sku,location,qty\nWarehouse: North Depot,,\nk1,,5", "sku,qty\nnorth\nk1,5"] {
         assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "the rows below seem to be at north");
@@ -214,4 +216,23 @@ fn a_total_is_known_though_it_includes_rows_that_are_skipped() {
         assert_eq!(doubts_of(file, "bad_rows=skip"), "suspect_sku:7", "{skipped}");
     }
     assert_eq!(doubts_of("sku,qty\nk1,5\nk2,-1\nk3,3\nk4,1\nsumma,9", "negative=zero"), "suspect_sku:6");
+}
+
+#[test]
+fn sums_that_match_by_chance_do_not_stop_a_clean_file() {
+    for seed in 0..50 {
+        let (mut rng, mut file, mut units) = (StdRng::seed_from_u64(seed), String::from("sku,location,bin,qty\n"), 0);
+        for (sku, location) in (0..100).flat_map(|sku| ["", "north"].map(|location| (sku, location))) {
+            for bin in ["A1", "", "B2", "C3"] {
+                if rng.random_bool(0.6) {
+                    let count = rng.random_range(0..7);
+                    file += &format!("k{sku},{location},{bin},{count}\n");
+                    units += count;
+                }
+            }
+        }
+        let (counts, sheet) = import(&file, "repeats=sum", &[]).unwrap_or_else(|errors| panic!("{seed}: {errors:?}"));
+        assert_eq!(counts.iter().map(|count| count.units.count).sum::<i64>(), units, "{seed}");
+        assert!(sheet.doubts.warnings(&sheet.options).is_empty(), "{seed}");
+    }
 }
