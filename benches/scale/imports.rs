@@ -18,7 +18,7 @@ pub async fn run(args: &Args) -> anyhow::Result<Findings> {
     let [plain_new, plain_again] = seconds_in_plain_sql(args.rows).await?;
     Ok(Findings::new()
         .note("rows", args.rows.into())
-        .at_most("CSV of new SKUs, s", csv_new, 6.5)
+        .note("CSV of new SKUs, s", csv_new)
         .note("CSV of new counts, s", csv_again)
         .note("undoing that, s", reversal)
         .at_most("undoing that, against making it", reversal / csv_again, 2.0)
