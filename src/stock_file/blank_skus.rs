@@ -7,12 +7,13 @@
 //!         west      7
 //! ```
 
-use super::{Options, columns::Columns, count, record::Record};
+use super::{Options, columns::Columns, count, layouts, record::Record};
 
 /// Whether a row with no SKU is more like another location or lot of the SKU in `above` than like a product that has none.
 pub fn may_continue_sku(record: &Record, above: &Record, columns: &Columns, options: &Options) -> bool {
     let differs = |column: usize| record.cell(column).text != above.cell(column).text;
-    if record.may_be_a_total() || columns.name.is_some_and(|name| !record.cell(name).text.is_empty() && differs(name)) {
+    let is_a_total = record.filled().any(|(column, cell)| layouts::may_label_a_total(cell.text) && differs(column));
+    if is_a_total || columns.name.is_some_and(|name| !record.cell(name).text.is_empty() && differs(name)) {
         return false;
     }
     let divides_a_sku =

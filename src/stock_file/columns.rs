@@ -25,6 +25,8 @@ pub struct Columns {
     pub is_net: bool,
     /// Those that name lots or bins, of which a level may have several.
     pub lots: Vec<usize>,
+    /// Those of them, such as `Received`, in which a number may be a quantity.
+    pub lots_or_units: Vec<usize>,
     /// The product's name, which only helps to tell what a row with no SKU is.
     pub name: Option<usize>,
     pub unit_of_measure: Option<usize>,
@@ -123,6 +125,7 @@ impl Columns {
         let unused = chooser.free(|column| !headings[column].name.is_empty());
         let signs = chooser.signs(unused.iter().copied().chain(unavailable.flatten()), is_net);
         let lots = chooser.free(|column| layouts::is_about_lots(&headings[column].name));
+        let lots_or_units = chooser.free(|column| layouts::is_about_lots_or_units(&headings[column].name));
         let ends_rows_early = layouts::WOOCOMMERCE_PRODUCTS.iter().any(|name| chooser.has(name));
         let unit_of_measure = chooser.free_with(layouts::UNIT_OF_MEASURE).first().copied();
         Ok(Self {
@@ -135,6 +138,7 @@ impl Columns {
             signs,
             is_net,
             lots,
+            lots_or_units,
             name: headings.iter().position(|heading| heading.is(layouts::NAME)),
             unit_of_measure,
             ends_rows_early,

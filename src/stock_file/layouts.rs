@@ -101,10 +101,12 @@ const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tause
 #[rustfmt::skip]
 const LOT: Names = &[
     "lot", "batch", "serial", "expiry", "expires", "expiration", "bin", "shelf", "slot", "aisle", "rack", "bay", "pallet",
-    "best before", "use by", "bbd", "mhd", "received", "storage", "lpn", "carton", "tote", "container",
-    "exp", "license plate", "licence plate", "sscc", "handling unit", "box", "zone",
+    "best before", "use by", "bbd", "mhd", "exp", "storage", "zone", "lpn", "license plate", "licence plate", "sscc",
+    "handling unit",
     "charge", "lagerplatz", "lote", "emplacement",
 ];
+/// These may as well be over a number of units or of packs.
+const LOT_OR_UNITS: Names = &["received", "box", "carton", "tote", "container"];
 /// `Units per carton` and `Shelf life` describe the product.
 const MEASURE: Names = &["per", "size", "life", "qty", "quantity"];
 #[rustfmt::skip]
@@ -159,7 +161,12 @@ pub fn is_in_multiples(header: &str) -> bool {
 
 /// Whether a header is over what divides a level's units among several rows.
 pub fn is_about_lots(header: &str) -> bool {
-    says_any(header, &[LOT]) && !says_any(header, &[MEASURE])
+    says_any(header, &[LOT, LOT_OR_UNITS]) && !says_any(header, &[MEASURE])
+}
+
+/// Whether a header such as `Carton` may be over quantities instead. `Carton no` is not.
+pub fn is_about_lots_or_units(header: &str) -> bool {
+    says_any(header, &[LOT_OR_UNITS]) && !says_any(header, &[LOT, IDENTIFIER])
 }
 
 /// Whether a cell such as `Total` or `Mugs total` labels a row of totals.

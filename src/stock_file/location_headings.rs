@@ -1,4 +1,4 @@
-//! A report may give a location once, as a heading over its rows. An import reads locations only from a column.
+//! A report may give a location once, in its title or as a heading over its rows. An import reads locations only from a column.
 //!
 //! ```text
 //! sku              qty
@@ -28,6 +28,15 @@ struct Heading<'a> {
 impl<'a> LocationHeadings<'a> {
     pub fn watch(columns: &'a Columns, reader: &'a Reader) -> Self {
         Self { columns, reader, heading: None }
+    }
+
+    /// For each record above the header. A title is often the company's name, so `location` outranks it.
+    pub fn see_title(&mut self, record: &Record) {
+        let named = record.filled().find_map(|(_, cell)| self.reader.locations.mentioned_in(cell.text));
+        let named = named.filter(|_| self.reader.options.location.is_none());
+        if let Some(location) = named.and_then(|label| self.reader.locations.find(label).ok()) {
+            self.heading = Some(Heading { row: record.row, location: Some(location) });
+        }
     }
 
     /// For each record that gives no count. A heading has one cell, or two.

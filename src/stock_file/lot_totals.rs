@@ -3,7 +3,7 @@
 //! A row will now and then have the sum of others by chance. So unless it is labelled as a total, it is taken for one only
 //! if most of the levels that could have such a row do.
 
-use super::{level::Level, lots::Lot, sheet::Row};
+use super::{level::Level, sheet::Row};
 
 /// Notes them in each level.
 pub fn find(levels: &mut [Level]) {
@@ -18,11 +18,11 @@ pub fn find(levels: &mut [Level]) {
 
 fn find_by_blanks_and_labels(levels: &mut [Level]) {
     let by_level = Vec::from_iter(levels.iter().map(|level| less_detailed(&level.rows)));
-    let with_blanks = by_level.iter().filter(|rows| rows.iter().any(|(row, _)| row.lot != Lot::PerhapsAll));
+    let with_blanks = by_level.iter().filter(|rows| rows.iter().any(|(row, _)| !row.lot.says_total));
     let with_sums = with_blanks.clone().filter(|rows| rows.iter().any(|(_, adds_up)| *adds_up));
     let most_add_up = with_sums.count() * 2 > with_blanks.count();
     for (level, rows) in levels.iter_mut().zip(by_level) {
-        let totals = rows.into_iter().filter(|(row, adds_up)| *adds_up && (most_add_up || row.lot == Lot::PerhapsAll));
+        let totals = rows.into_iter().filter(|(row, adds_up)| *adds_up && (most_add_up || row.lot.says_total));
         level.totals.extend(totals.map(|(row, _)| row.row));
     }
 }

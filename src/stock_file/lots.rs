@@ -7,48 +7,42 @@ use std::{
 
 use super::{
     columns::{Columns, Sign},
-    record::Record,
+    count,
+    record::{Cell, Record},
     sheet::Row,
 };
 
 /// What a row says of the part of its level that it counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Lot {
-    Unnamed,
-    /// A hash of its cells in the columns of lots and bins, and of its status; and how many of the former it fills.
-    Named {
-        hash: u64,
-        cells: u16,
-    },
-    /// One of its cells says `Total` or the like.
-    PerhapsAll,
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Lot {
+    /// A hash of its lot, bin and status. None if it names no lot or bin.
+    id: Option<u64>,
+    /// How many of the columns of lots and bins it fills.
+    cells: u16,
+    /// One of its cells says `Total` or the like, if only as part of a product's name.
+    pub says_total: bool,
 }
 
 impl Lot {
     pub fn of(record: &Record, columns: &Columns) -> Self {
-        let cells = record.filled().filter(|(column, _)| columns.lots.binary_search(column).is_ok());
-        let cells = Vec::from_iter(cells.map(|(column, cell)| (column, cell.text.to_lowercase())));
-        if record.may_be_a_total() {
-            Self::PerhapsAll
-        } else if cells.is_empty() {
-            Self::Unnamed
-        } else {
-            let mut hasher = DefaultHasher::new();
-            cells.hash(&mut hasher);
-            for (_, status) in record.filled().filter(|(column, _)| columns.signs.get(column) == Some(&Sign::Status)) {
-                status.text.hash(&mut hasher);
-            }
-            Self::Named { hash: hasher.finish(), cells: cells.len() as u16 }
+        let names_a_lot = |(column, cell): &(usize, Cell)| {
+            let may_be_units = columns.lots_or_units.binary_search(column).is_ok() && count::could_be_one(*cell);
+            columns.lots.binary_search(column).is_ok() && !may_be_units
+        };
+        let (mut hasher, mut cells) = (DefaultHasher::new(), 0);
+        for (column, cell) in record.filled().filter(names_a_lot) {
+            (column, cell.text.to_lowercase()).hash(&mut hasher);
+            cells += 1;
         }
+        for (_, status) in record.filled().filter(|(column, _)| columns.signs.get(column) == Some(&Sign::Status)) {
+            status.text.hash(&mut hasher);
+        }
+        Self { id: (cells > 0).then(|| hasher.finish()), cells, says_total: record.may_be_a_total() }
     }
 
-    /// A total says less than the rows that it adds up: a lot's total names the lot, and they name a bin too.
-    pub fn detail(self) -> u16 {
-        match self {
-            Self::PerhapsAll => 0,
-            Self::Unnamed => 1,
-            Self::Named { cells, .. } => 1 + cells,
-        }
+    /// It is less for a total than for the rows that it adds up: a lot's total names the lot, and they name a bin too.
+    pub fn detail(self) -> impl Ord + Copy {
+        (!self.says_total, self.cells)
     }
 }
 
@@ -59,7 +53,7 @@ pub fn all_count_different_units(rows: &[&Row]) -> bool {
 
 /// Each row of a level that names a lot again, as a second day's figure for a bin does, after the row that first named it.
 pub fn counted_twice<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
-    alike(rows).into_iter().filter(|(first, _)| matches!(first.lot, Lot::Named { .. })).collect()
+    alike(rows).into_iter().filter(|(first, _)| first.lot.id.is_some()).collect()
 }
 
 /// Pairs of rows of which nothing says that they count different units.
@@ -68,7 +62,7 @@ fn alike<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
     let mut firsts = HashMap::new();
     let pairs = rows.iter().map(|row| {
         let is_unavailable = row.units.count > 0 && row.units.unavailable == Some(row.units.count);
-        let which_units = (row.lot, row.not_for_sale.as_ref().map(|sign| &sign.cell), is_unavailable);
+        let which_units = (row.lot.id, row.not_for_sale.as_ref().map(|sign| &sign.cell), is_unavailable);
         (*firsts.entry(which_units).or_insert(*row), *row)
     });
     pairs.filter(|(first, row)| first.row != row.row && (first.units.count, row.units.count) != (0, 0)).collect()

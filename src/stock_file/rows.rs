@@ -43,7 +43,13 @@ pub fn read(
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
     let mut headings = LocationHeadings::watch(columns, reader);
-    for record in records.filter(|record| record.row > header.last_row || record.flaw.is_some()) {
+    for record in records {
+        if record.row <= header.last_row && record.flaw.is_none() {
+            if record.row < header.row {
+                headings.see_title(&record);
+            }
+            continue;
+        }
         let sources = match &columns.counts {
             Counts::One(source) => vec![source],
             Counts::PerLocation(sources) => record.filled().filter_map(|(column, _)| sources.get(&column)).collect(),
@@ -257,7 +263,7 @@ impl Rows<'_> {
             sku: sku.clone(),
             spelling: spelling.clone(),
             is_hidden,
-            lot: if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::Unnamed },
+            lot: if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::default() },
             unit_of_measure: self.unit_of_measure(record),
             label,
             lacks_location: self.lacks_location(record),

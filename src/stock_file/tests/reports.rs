@@ -236,3 +236,31 @@ fn sums_that_match_by_chance_do_not_stop_a_clean_file() {
         assert!(sheet.doubts.warnings(&sheet.options).is_empty(), "{seed}");
     }
 }
+
+#[test]
+fn a_location_in_the_title_is_not_passed_over() {
+    for title in ["Stock at North Depot", "Warehouse:,north,Date:,2026-03-01"] {
+        let file = format!("{title}\n\nsku,qty\nk1,5");
+        assert_refused(outcome(&file), 1, "seem to be at north");
+        assert_eq!(outcome_of(&file, "location=north", &[]), "k1@north=5");
+    }
+    assert_eq!(outcome_of("North Trading Ltd\nsku,qty\nk1,5", "location=shed", &[]), "k1@shed=5");
+    assert_eq!(outcome("North Trading Ltd\nsku,location,qty\nk1,shed,5"), "k1@shed=5");
+    assert_eq!(outcome("Warehouse: MAIN\nsku,qty\nk1,5"), "k1@default=5");
+}
+
+#[test]
+fn a_product_whose_name_is_like_a_totals_has_lots_as_any_other() {
+    let file = |second: &str| format!("sku,name,bin,qty\nk1,All Purpose Cleaner,A1,5\n{second}");
+    let fix_of = |second| import(file(second), "", &[]).unwrap_err().remove(0).fix;
+    assert_eq!(fix_of("k1,All Purpose Cleaner,A2,7").as_deref(), Some("repeats=sum"));
+    assert_eq!(doubts_of(file("k1,All Purpose Cleaner,A1,5"), "repeats=sum"), "repeated_rows:3");
+    assert_refused(outcome_of(file("k1,All Purpose Cleaner,,5"), "repeats=sum", &[]), 3, "has the sum of other rows");
+    assert_refused(outcome(file(",All Purpose Cleaner,A2,7")), 3, "the SKU is blank");
+}
+
+#[test]
+fn a_quantity_received_does_not_make_two_days_figures_two_lots() {
+    let fix_of = |header| import(format!("sku,{header},qty\nk1,2,5\nk1,3,8"), "", &[]).unwrap_err().remove(0).fix;
+    assert_eq!(["Received", "Carton", "Carton no"].map(fix_of), [None, None, Some("repeats=sum".into())]);
+}
