@@ -34,7 +34,7 @@ impl Sheet {
             let message = format!("the SKU {} is unknown, and has {unseen}; remove that", quoted(text));
             return error(Fault::DamagedSku, message).map_err(RowError::with_own_advice);
         }
-        if !is_verbatim && !self.is_laid_out_as_export && !spreadsheet::digits(text) && locations.has(text) {
+        if !is_verbatim && !self.is_laid_out_as_export && locations.is_name(text) {
             let fix = "give each row its location in a column, or create the SKU first";
             return error(
                 Fault::BadHeader,

@@ -30,38 +30,6 @@ pub enum NotACount {
     Ambiguous { by_point: f64, by_comma: f64 },
 }
 
-/// What a file's other figures, such as its prices, show of its decimal mark.
-#[derive(Default)]
-pub struct MarksSeen {
-    /// Such as `0.500`.
-    point: bool,
-    comma: bool,
-    /// A count such as `12`, so the file does not give three decimals to every count.
-    no_mark: bool,
-}
-
-impl MarksSeen {
-    pub fn see_count(&mut self, cell: &str) {
-        self.no_mark |= digits(cell);
-    }
-
-    pub fn see(&mut self, cell: &str) {
-        if cell.contains(['.', ',']) {
-            // A price may have its currency.
-            let cell = cell.trim_matches(|c: char| !c.is_ascii_digit());
-            let (by_point, by_comma) = (reading(cell, Point).is_some(), reading(cell, Comma).is_some());
-            self.point |= by_point && !by_comma;
-            self.comma |= by_comma && !by_point;
-        }
-    }
-
-    /// The values of `decimal` that the file does not bear out.
-    pub fn unlikely_fixes(&self) -> impl Iterator<Item = &'static str> {
-        let marks = [("decimal=.", self.point, self.comma), ("decimal=,", self.comma, self.point)];
-        marks.into_iter().filter(|(_, own, other)| *other || !(*own || self.no_mark)).map(|(fix, ..)| fix)
-    }
-}
-
 /// Why a cell holds no count, if that is what it says. It is never taken for zero.
 pub fn absent(cell: &str) -> Option<Absence> {
     let words = [
@@ -76,19 +44,18 @@ pub fn absent(cell: &str) -> Option<Absence> {
 
 /// Whether it is something that stands below the header of a column of counts, as opposed to being a label.
 pub fn could_be_one(cell: Cell) -> bool {
-    let unsigned = without_minus(cell.text).unwrap_or(cell.text);
-    let is_number = reading(unsigned, Point).or(reading(unsigned, Comma)).is_some();
+    let is_number = any_reading(cell.text).is_some();
     is_number || matches!(cell.kind, Kind::Number | Kind::Uncalculated) || absent(cell.text).is_some()
 }
 
-/// What a spreadsheet's sum would take it for, whole or not.
-pub fn as_summed(cell: &str) -> f64 {
+/// The number in a cell, whole or not. Where either decimal mark would do, it takes the point.
+pub fn any_reading(cell: &str) -> Option<f64> {
     let (sign, unsigned) = without_minus(cell).map_or((1.0, cell), |rest| (-1.0, rest));
-    sign * reading(unsigned, Point).or(reading(unsigned, Comma)).unwrap_or(0.0)
+    Some(sign * reading(unsigned, Point).or(reading(unsigned, Comma))?)
 }
 
 pub fn is_below_zero(cell: &str) -> bool {
-    without_minus(cell).is_some_and(|rest| reading(rest, Point).or(reading(rest, Comma)).is_some())
+    without_minus(cell).is_some() && any_reading(cell).is_some()
 }
 
 /// It may be below zero. `decimal` is the file's decimal mark, if that is known.
@@ -125,7 +92,7 @@ fn without_minus(cell: &str) -> Option<&str> {
 }
 
 /// What the cell means to someone who writes numbers with this decimal mark.
-fn reading(cell: &str, decimal: Decimal) -> Option<f64> {
+pub fn reading(cell: &str, decimal: Decimal) -> Option<f64> {
     if digits(cell) {
         return cell.parse().ok();
     }

@@ -34,49 +34,11 @@ impl Level<'_> {
         has_lots: bool,
         faults: &mut Faults,
     ) -> Option<Placed> {
+        if !self.can_be_added_up(options, faults) || !self.rows_agree(options, has_lots, faults) {
+            return None;
+        }
         let (first, repeats) = (self.rows[0], &self.rows[1..]);
         let mut placed = first.at(self.location);
-        let level = || format!("{} at {}", quoted(first.sku.as_str()), self.location);
-        let obstacles = self.why_lots_cannot_be_added_up();
-        if let Some(first_obstacle) = obstacles.first() {
-            let mut refuse = |row: usize, (other, why): &(usize, &str)| {
-                let message = format!("{} cannot be added up, since row {other} {why}", level());
-                faults.add(RowError::new(row, Fault::DisagreeingRepeat, message).of(&first.sku).with_own_advice());
-            };
-            match options.skips() {
-                true => self.rows.iter().for_each(|row| refuse(row.row, first_obstacle)),
-                false => obstacles.iter().for_each(|obstacle| refuse(obstacle.0, obstacle)),
-            }
-            return None;
-        }
-        let differs = |row: &Row| {
-            !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
-        };
-        if let Some(other) = self.spoiled_by.or(repeats.iter().find(|row| differs(row)).map(|row| row.row)) {
-            let twice = lots::counted_twice(&self.rows);
-            if !options.skips() && !twice.is_empty() {
-                for (first, again) in twice {
-                    let rows = format!("row {} and row {}", first.row, again.row);
-                    let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", level());
-                    let error = RowError::new(again.row, Fault::DisagreeingRepeat, why).of(&again.sku);
-                    faults.add(advise_if(false, error, ADD_UP, "adds them up instead, if they are different units"));
-                }
-                return None;
-            }
-            for row in self.rows.iter().filter(|row| options.skips() || differs(row)) {
-                let message = match if differs(row) { row.row } else { other } {
-                    other if options.sums() => format!("{} cannot be added up without row {other}", level()),
-                    other if self.spoiled_by == Some(other) => {
-                        format!("{} cannot be counted without row {other}", level())
-                    }
-                    other => format!("{} has different counts in row {} and row {other}", level(), first.row),
-                };
-                let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
-                faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
-            }
-            return None;
-        }
-
         if options.sums() {
             placed.units = repeats.iter().fold(first.units, |sum, row| sum.plus(row.units));
         }
@@ -94,11 +56,60 @@ impl Level<'_> {
             }
             _ => return Some(placed),
         };
-        let message = format!("the count of {} comes to {}, which {why}", level(), placed.units.count);
+        let message = format!("the count of {} comes to {}, which {why}", self.name(), placed.units.count);
         for row in &self.rows {
             faults.add(blame_hiding(RowError::new(row.row, kind, &message).of(&row.sku), row.is_hidden));
         }
         None
+    }
+
+    fn name(&self) -> String {
+        format!("{} at {}", quoted(self.rows[0].sku.as_str()), self.location)
+    }
+
+    /// If not, it adds the errors.
+    fn can_be_added_up(&self, options: &Options, faults: &mut Faults) -> bool {
+        let obstacles = self.why_lots_cannot_be_added_up();
+        let Some(first_obstacle) = obstacles.first() else { return true };
+        let mut refuse = |row: usize, (other, why): &(usize, &str)| {
+            let message = format!("{} cannot be added up, since row {other} {why}", self.name());
+            faults.add(RowError::new(row, Fault::DisagreeingRepeat, message).of(&self.rows[0].sku).with_own_advice());
+        };
+        match options.skips() {
+            true => self.rows.iter().for_each(|row| refuse(row.row, first_obstacle)),
+            false => obstacles.iter().for_each(|obstacle| refuse(obstacle.0, obstacle)),
+        }
+        false
+    }
+
+    /// Whether none of its rows is missing, and they give one count or are to be added up. If not, it adds the errors.
+    fn rows_agree(&self, options: &Options, has_lots: bool, faults: &mut Faults) -> bool {
+        let (first, name) = (self.rows[0], || self.name());
+        let differs = |row: &Row| {
+            !options.sums() && (row.units.count, row.units.unavailable) != (first.units.count, first.units.unavailable)
+        };
+        let Some(other) = self.spoiled_by.or(self.rows.iter().find(|row| differs(row)).map(|row| row.row)) else {
+            return true;
+        };
+        let twice = lots::counted_twice(&self.rows);
+        if !options.skips() && !twice.is_empty() {
+            for (first, again) in twice {
+                let rows = format!("row {} and row {}", first.row, again.row);
+                let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", name());
+                let error = RowError::new(again.row, Fault::DisagreeingRepeat, why).of(&again.sku);
+                faults.add(advise_if(false, error, ADD_UP, "adds them up instead, if they are different units"));
+            }
+            return false;
+        }
+        for row in self.rows.iter().filter(|row| options.skips() || differs(row)) {
+            let message = match if differs(row) { row.row } else { other } {
+                other if self.spoiled_by == Some(other) => format!("{} cannot be counted without row {other}", name()),
+                other => format!("{} has different counts in row {} and row {other}", name(), first.row),
+            };
+            let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
+            faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
+        }
+        false
     }
 
     /// Rows, each with what is wrong with it.

@@ -51,10 +51,10 @@ impl<'a> LocationHeadings<'a> {
         let location = match cells[..] {
             // A single word, such as `EAST-01`, is a SKU.
             [text] if text.contains([' ', ':', '[']) => locations.mentioned_in(text),
-            [text] | [text, _] if !digits(text) && locations.has(text) => Some(text),
+            [text] | [text, _] if locations.is_name(text) => Some(text),
             // A product that is not counted may have the same name as a location.
             [label, name] if digits(label) || [label, name].iter().any(|text| is_about_a_location(text, true)) => {
-                Some(name).filter(|name| !digits(name) && locations.has(name))
+                Some(name).filter(|name| locations.is_name(name))
             }
             [_] | [_, _] => None,
             _ => return,

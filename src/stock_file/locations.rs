@@ -40,6 +40,11 @@ impl<'a> Locations<'a> {
         !label.is_empty() && self.named(label).is_some()
     }
 
+    /// The same, outside the column of locations. A number there may be a location's ID, but is far more often not.
+    pub fn is_name(&self, text: &str) -> bool {
+        !digits(text) && self.has(text)
+    }
+
     pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
         if let Some(id) = self.ids.get(label) {
             return Ok(id);
@@ -76,7 +81,7 @@ impl<'a> Locations<'a> {
         }
         let runs = (1..=MOST_WORDS_IN_A_NAME).rev().flat_map(|length| words.windows(length));
         let mut texts = runs.map(|run| &heading[run[0].start..run[run.len() - 1].end]);
-        texts.find(|text| !digits(text) && self.has(text))
+        texts.find(|text| self.is_name(text))
     }
 
     fn named(&self, label: &str) -> Option<&[&'a LocationId]> {

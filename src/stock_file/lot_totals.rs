@@ -27,7 +27,8 @@ fn find_by_blanks_and_labels(levels: &mut [Level]) {
     }
 }
 
-/// Whatever its label, such as the `NULL` of SQL's `ROLLUP`. Two equal rows show nothing, and nor does one level.
+/// Finds totals that stand at the same end of each level, whatever their label, such as the `NULL` of SQL's `ROLLUP`. It
+/// takes two levels of three or more rows to show the pattern.
 fn find_by_place(levels: &mut [Level], pick: for<'a> fn(&[&'a Row]) -> &'a Row) {
     let adds_up = |level: &Level| is_sum_of_others(pick(&level.rows), sum(&level.rows));
     let of_several_rows = levels.iter().filter(|level| level.rows.len() > 2);

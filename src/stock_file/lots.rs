@@ -51,7 +51,7 @@ pub fn all_count_different_units(rows: &[&Row]) -> bool {
     alike(rows).is_empty()
 }
 
-/// Each row of a level that names a lot again, as a second day's figure for a bin does, after the row that first named it.
+/// Pairs of a level's rows that name the same lot, as two days' figures for one bin do. The earlier row is first.
 pub fn counted_twice<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
     alike(rows).into_iter().filter(|(first, _)| first.lot.id.is_some()).collect()
 }

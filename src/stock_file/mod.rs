@@ -13,6 +13,7 @@ mod blank_skus;
 mod check_sku;
 mod columns;
 mod count;
+mod decimal_marks;
 mod doubts;
 mod export;
 mod faults;

@@ -7,7 +7,8 @@ use super::{
     blank_locations::LocationColumn,
     blank_skus::may_continue_sku,
     columns::{Columns, Counts, Source},
-    count::{self, Absence, MarksSeen},
+    count::{self, Absence},
+    decimal_marks::DecimalMarks,
     faults::{advise_if, blame_hiding},
     figures::Figures,
     header::{Header, LaterHeader},
@@ -39,7 +40,7 @@ pub fn read(
         sheet: empty_sheet(header, options),
         shared: HashSet::new(),
         last_with_sku: None,
-        marks: MarksSeen::default(),
+        marks: DecimalMarks::default(),
     };
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
     let mut headings = LocationHeadings::watch(columns, reader);
@@ -92,7 +93,7 @@ pub fn read(
         } else {
             headings.see(&record);
             if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
-                rows.sheet.units_not_read += count::as_summed(record.cell(source.count[0]).text);
+                rows.sheet.units_not_read += count::any_reading(record.cell(source.count[0]).text).unwrap_or(0.0);
             }
         }
         if !record.cell(columns.sku).text.is_empty() {
@@ -140,7 +141,7 @@ struct Rows<'a> {
     /// So that rows share their labels and headers.
     shared: HashSet<Arc<str>>,
     last_with_sku: Option<Record>,
-    marks: MarksSeen,
+    marks: DecimalMarks,
 }
 
 impl Rows<'_> {
@@ -169,7 +170,7 @@ impl Rows<'_> {
         Err(RowError::new(record.row, kind, message))
     }
 
-    /// Only in the first column can a SKU not have been moved by a cell too many or too few.
+    /// Adds the SKU if it is in the first column. In any other, a cell too many or too few may have moved it.
     fn of_leading_sku(&self, error: RowError, record: &Record) -> RowError {
         let cell = Some(record.cell(0)).filter(|_| self.columns.sku == 0);
         RowError { sku: cell.and_then(|cell| read_sku(record.row, cell).ok()).map(|(sku, _)| sku), ..error }
@@ -177,7 +178,7 @@ impl Rows<'_> {
 
     fn add(&mut self, record: &Record, sources: &[&Source]) -> Result<(), RowError> {
         let (row, cell) = (record.row, record.cell(self.columns.sku));
-        record.filled().filter(|(_, cell)| cell.kind == Kind::Text).for_each(|(_, cell)| self.marks.see(cell.text));
+        self.marks.see(record);
         let is_given = |column: &usize| count::absent(record.cell(*column).text).is_none();
         let has_count = sources.iter().flat_map(|source| &source.count).any(is_given);
         if let Some(column) = self.columns.location {

@@ -16,7 +16,7 @@ pub struct Sheet {
     pub(super) rows: Vec<Row>,
     /// The counts that `hidden=skip` leaves out, and those that are bad rows for being below zero. A total may include them.
     pub(super) left_out: Vec<Row>,
-    /// The sum of the figures in rows that are in neither of those, for want of a SKU or a whole number.
+    /// The sum of the counts in rows that have no SKU, or no whole number. A total may include those too.
     pub(super) units_not_read: f64,
     /// The rows that name a level and give it no count.
     pub(super) uncounted: Vec<Uncounted>,

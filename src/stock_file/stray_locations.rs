@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Doubt, Doubts, Reader, columns::location_in, doubts::Evidence, header::Header, layouts::is_about_a_location,
-    record::Record, sheet::Row, spreadsheet::digits,
+    record::Record, sheet::Row,
 };
 
 pub struct StrayLocations<'a> {
@@ -42,8 +42,7 @@ impl<'a> StrayLocations<'a> {
         let locations = &self.reader.locations;
         for (column, cell) in record.filled() {
             let Some(suspect) = self.suspects.get_mut(&column) else { continue };
-            // A number may be a location's ID, but a column of them is far more often something else.
-            if !suspect.by_header && (digits(cell.text) || !locations.has(cell.text)) {
+            if !suspect.by_header && !locations.is_name(cell.text) {
                 self.suspects.remove(&column);
             } else if let Ok(location) = locations.find(&counted.label)
                 && locations.find(cell.text) != Ok(location)

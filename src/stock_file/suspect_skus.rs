@@ -30,7 +30,7 @@ impl SuspectSkus {
                 sum(all.clone().filter(|row| !row.is_hidden)),
                 sum(all.filter(|row| row.as_written > 0)),
             ];
-            // It may or may not include the rows that give no count, some of which are subtotals.
+            // Skipped rows may be stock, which a total includes, or subtotals, which it does not.
             let is_its_count = |sum: f64| (sum - total.as_written as f64).abs() < 0.001;
             sums.into_iter().flatten().any(|sum| is_its_count(sum) || is_its_count(sum + sheet.units_not_read))
         };
@@ -98,8 +98,8 @@ fn labelled_as_totals(lines: &[Line]) -> Vec<usize> {
     totals
 }
 
-/// If the whole file falls into groups, each with its sum above it or each with its sum below, the rows of those sums,
-/// whatever their labels. A grand total may follow.
+/// The rows of a pivot table's subtotals and grand total, whatever their labels. There are none unless the whole file falls
+/// into groups, with their sums all above them or all below.
 fn subtotals(mut lines: Vec<Line>) -> Vec<usize> {
     lines.retain(|line| line.units != 0);
     let Some((last, others)) = lines.split_last() else { return Vec::new() };
