@@ -70,7 +70,7 @@ impl<'a> BlankLocations<'a> {
     pub fn check(&self, row: &Row) -> Result<(), RowError> {
         let (kind, why) = if !row.lacks_location {
             return Ok(());
-        } else if self.skus_with_totals.contains(&row.sku) {
+        } else if row.sums_its_column || self.skus_with_totals.contains(&row.sku) {
             (Fault::DisagreeingRepeat, "and the row seems to be the total of the SKU's locations; remove it")
         } else if self.may_be_another_rows {
             (Fault::MalformedRow, "and may be that of a row above or below; fill it in")

@@ -13,7 +13,10 @@ use super::{Options, columns::Columns, count, layouts, record::Record};
 pub fn may_continue_sku(record: &Record, above: &Record, columns: &Columns, options: &Options) -> bool {
     let differs = |column: usize| record.cell(column).text != above.cell(column).text;
     let is_a_total = record.filled().any(|(column, cell)| layouts::may_label_a_total(cell.text) && differs(column));
-    if is_a_total || columns.name.is_some_and(|name| !record.cell(name).text.is_empty() && differs(name)) {
+    let name = columns.name.filter(|name| !record.cell(*name).text.is_empty());
+    let repeats_name = name.is_some_and(|name| repeats(record.cell(name).text, above.cell(name).text));
+    let differs = |column: usize| differs(column) && !(Some(column) == name && repeats_name);
+    if is_a_total || name.is_some() && !repeats_name {
         return false;
     }
     let divides_a_sku =
@@ -26,4 +29,10 @@ pub fn may_continue_sku(record: &Record, above: &Record, columns: &Columns, opti
     });
     let is_indented = filled().all(|column| column > columns.sku) && filled().count() > 1;
     is_a_part || options.sums() && is_indented
+}
+
+/// Whether a name is the one above it, a ditto mark, or that name with a note such as `(cont.)`.
+fn repeats(name: &str, above: &str) -> bool {
+    let has_a_note = name.strip_prefix(above).is_some_and(|note| note.trim_start().starts_with('('));
+    name == above || has_a_note || ["", "ditto"].contains(&layouts::letters(name).as_str())
 }

@@ -47,6 +47,9 @@ impl Sheet {
             (None, Some(padded)) if !is_verbatim => {
                 (Fault::DamagedSku, format!("{} after a spreadsheet has dropped its zeros", quoted(padded.as_str())))
             }
+            _ if text == "0" && row.as_written == 0 && !is_verbatim && !self.is_laid_out_as_export => {
+                (Fault::BadSku, "what a formula shows for an empty cell".into())
+            }
             _ if self.options.creates() => return Ok(()),
             _ => return error(Fault::UnknownSku, format!("there is no SKU {}, and create is false", quoted(text))),
         };

@@ -347,7 +347,7 @@ impl Chooser<'_> {
             let any_spelling = |says_so: fn(&str) -> bool| heading.spellings.iter().any(|header| says_so(header));
             if heading.is(layouts::IN_STOCK) || is_magento && heading.is(&["status"]) {
                 Some(Sign::InStock)
-            } else if any_spelling(layouts::is_status) {
+            } else if any_spelling(layouts::is_status) || any_spelling(layouts::is_a_place_in_a_warehouse) {
                 Some(Sign::Status)
             } else {
                 (!is_net && any_spelling(layouts::counts_unsellable)).then_some(Sign::Units)

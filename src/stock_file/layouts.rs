@@ -118,6 +118,10 @@ const TOTAL: Names = &[
 const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrepôt", "almacén"];
 /// These have other uses, as in "Published on online store".
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
+/// With the words for stock, places and totals, all that a heading says besides its location.
+const IN_A_HEADING: Names = &["report", "list", "take", "for", "of", "as", "item", "items", "continued", "cont"];
+/// What programs write in a cell that has no value.
+const PLACEHOLDERS: Names = &["", "null", "none", "na", "blank"];
 const IDENTIFIER: Names = &["id", "name", "code", "no", "nr", "number"];
 
 /// In lower case, by its letters and digits alone.
@@ -164,6 +168,11 @@ pub fn is_about_lots(header: &str) -> bool {
     says_any(header, &[LOT, LOT_OR_UNITS]) && !says_any(header, &[MEASURE])
 }
 
+/// Such a place may be kept for units that are not for sale, as the zone `Quarantine` is.
+pub fn is_a_place_in_a_warehouse(header: &str) -> bool {
+    is_about_lots(header) && says_any(header, &[&["zone", "bin", "storage", "lagerplatz"]])
+}
+
 /// Whether a header such as `Carton` may be over quantities instead. `Carton no` is not.
 pub fn is_about_lots_or_units(header: &str) -> bool {
     says_any(header, &[LOT_OR_UNITS]) && !says_any(header, &[LOT, IDENTIFIER])
@@ -184,7 +193,9 @@ pub fn may_label_a_total(cell: &str) -> bool {
 
 /// Whether a status such as `Damaged in transit` says so. `Not damaged` does not.
 pub fn says_not_for_sale(status: &str) -> bool {
-    says_any(status, &[UNSELLABLE, NOT_FREE, NOT_ON_THE_SHELF])
+    // Each bin is read as a status too, and most are codes such as `A-12`.
+    let has_a_word = status.chars().filter(|c| c.is_alphabetic()).count() > 3;
+    has_a_word && says_any(status, &[UNSELLABLE, NOT_FREE, NOT_ON_THE_SHELF])
 }
 
 /// Whether a status says that the units have gone, or have not yet come. What was `Damaged in transit` has come.
@@ -209,4 +220,17 @@ pub fn is_about_a_location(header: &str, is_a_name: bool) -> bool {
     let says_no_more =
         words.iter().all(|word| [PERHAPS_PLACE, IDENTIFIER].iter().any(|it| it.contains(&word.as_str())));
     has(PLACE) || has(PERHAPS_PLACE) && (is_a_name || says_no_more)
+}
+
+/// Whether this, which is a cell less the location that it mentions, leaves the cell a heading.
+pub fn only_frames_a_location(rest: &str, is_a_location: impl Fn(&str) -> bool) -> bool {
+    let lists = [IN_A_HEADING, UNITS, ON_THE_SHELF, PLACE, PERHAPS_PLACE, TOTAL];
+    let frames =
+        |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) || lists.iter().any(|it| it.contains(&word));
+    words(rest).iter().all(|word| frames(word) || is_a_location(word))
+}
+
+/// Whether a cell such as `-` or `NULL` stands for a blank.
+pub fn is_a_placeholder(cell: &str) -> bool {
+    PLACEHOLDERS.contains(&letters(cell).as_str())
 }

@@ -117,7 +117,7 @@ impl Level<'_> {
         let totals = self
             .totals
             .iter()
-            .map(|row| (*row, "has the sum of other rows; remove that if it is their total, or else name its lot"));
+            .map(|row| (*row, "has the sum of other rows, or is laid out as their total; remove it if it is one, or else name its lot"));
         let other_unit =
             lots::in_another_unit(&self.rows).map(|it| (it.row, "has another unit of measure; convert that"));
         let hidden = self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it"));

@@ -45,6 +45,10 @@ impl<'a> Locations<'a> {
         !digits(text) && self.has(text)
     }
 
+    pub fn has_only_one(&self) -> bool {
+        self.ids.len() == 1
+    }
+
     pub fn find(&self, label: &str) -> Result<&'a LocationId, String> {
         if let Some(id) = self.ids.get(label) {
             return Ok(id);

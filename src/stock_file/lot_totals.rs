@@ -10,7 +10,9 @@ pub fn find(levels: &mut [Level]) {
     find_by_blanks_and_labels(levels);
     find_by_place(levels, |rows| rows[0]);
     find_by_place(levels, |rows| rows[rows.len() - 1]);
-    for level in levels {
+    for level in levels.iter_mut().filter(|level| level.rows.len() > 1) {
+        // These are totals even if a bin has been corrected since they were added up.
+        level.totals.extend(level.rows.iter().filter(|row| row.lot.is_total || row.sums_its_column).map(|row| row.row));
         level.totals.sort_unstable();
         level.totals.dedup();
     }
@@ -18,12 +20,14 @@ pub fn find(levels: &mut [Level]) {
 
 fn find_by_blanks_and_labels(levels: &mut [Level]) {
     let by_level = Vec::from_iter(levels.iter().map(|level| less_detailed(&level.rows)));
-    let with_blanks = by_level.iter().filter(|rows| rows.iter().any(|(row, _)| !row.lot.says_total));
-    let with_sums = with_blanks.clone().filter(|rows| rows.iter().any(|(_, adds_up)| *adds_up));
+    let with_blanks = by_level.iter().filter(|rows| rows.iter().any(|row| !row.is_labelled));
+    let with_sums = with_blanks.clone().filter(|rows| rows.iter().any(|row| row.adds_up));
     let most_add_up = with_sums.count() * 2 > with_blanks.count();
     for (level, rows) in levels.iter_mut().zip(by_level) {
-        let totals = rows.into_iter().filter(|(row, adds_up)| *adds_up && (most_add_up || row.lot.says_total));
-        level.totals.extend(totals.map(|(row, _)| row.row));
+        // Where the others have totals, a level whose rows do not add up probably has one that is out of date.
+        let is_out_of_date = most_add_up && !rows.iter().any(|row| row.adds_up);
+        let is_total = |row: &&Candidate| is_out_of_date || row.adds_up && (most_add_up || row.is_labelled);
+        level.totals.extend(rows.iter().filter(is_total).map(|candidate| candidate.row));
     }
 }
 
@@ -40,9 +44,16 @@ fn find_by_place(levels: &mut [Level], pick: for<'a> fn(&[&'a Row]) -> &'a Row) 
     }
 }
 
-/// A level's rows with units that say less than its other rows. With each, whether it has the sum of the fuller rows just
-/// above it, of those just below, of them all, or of all the other rows.
-fn less_detailed<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, bool)> {
+/// A row with units that says less than the other rows of its level.
+struct Candidate {
+    row: usize,
+    /// It has the sum of the fuller rows just above it, of those just below, of them all, or of all the other rows.
+    adds_up: bool,
+    /// It says `Total` or the like, and they do not. A word that each row has is part of the product's name.
+    is_labelled: bool,
+}
+
+fn less_detailed(rows: &[&Row]) -> Vec<Candidate> {
     let most = rows.iter().map(|row| row.lot.detail()).max();
     let is_detailed = |row: &Row| Some(row.lot.detail()) == most;
     if rows.iter().all(|row| is_detailed(row)) {
@@ -50,13 +61,18 @@ fn less_detailed<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, bool)> {
     }
     let runs = Vec::from_iter(rows.chunk_by(|a, b| is_detailed(a) == is_detailed(b)));
     let of_detailed: i64 = runs.iter().filter(|run| is_detailed(run[0])).map(|run| sum(run)).sum();
+    let is_a_name = rows.iter().all(|row| row.lot.says_total);
     let (mut found, of_all) = (Vec::new(), sum(rows));
     for (place, run) in runs.iter().enumerate().filter(|(_, run)| !is_detailed(run[0])) {
         let [above, below] = [place.checked_sub(1), Some(place + 1)].map(|it| runs.get(it?).map(|run| sum(run)));
         let adds_up = |row: &Row| {
             [above, below, Some(of_detailed)].contains(&Some(row.as_written)) || is_sum_of_others(row, of_all)
         };
-        found.extend(run.iter().filter(|row| row.as_written > 0).map(|row| (*row, adds_up(row))));
+        found.extend(run.iter().filter(|row| row.as_written > 0).map(|row| Candidate {
+            row: row.row,
+            adds_up: adds_up(row),
+            is_labelled: row.lot.says_total && !is_a_name,
+        }));
     }
     found
 }

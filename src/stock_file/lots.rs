@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     columns::{Columns, Sign},
-    count,
+    count, layouts,
     record::{Cell, Record},
     sheet::Row,
 };
@@ -21,23 +21,34 @@ pub struct Lot {
     cells: u16,
     /// One of its cells says `Total` or the like, if only as part of a product's name.
     pub says_total: bool,
+    /// Its lot or bin itself is `Total` or the like.
+    pub is_total: bool,
 }
 
 impl Lot {
     pub fn of(record: &Record, columns: &Columns) -> Self {
         let names_a_lot = |(column, cell): &(usize, Cell)| {
             let may_be_units = columns.lots_or_units.binary_search(column).is_ok() && count::could_be_one(*cell);
-            columns.lots.binary_search(column).is_ok() && !may_be_units
+            columns.lots.binary_search(column).is_ok() && !may_be_units && !layouts::is_a_placeholder(cell.text)
         };
-        let (mut hasher, mut cells) = (DefaultHasher::new(), 0);
+        let (mut hasher, mut cells, mut is_total) = (DefaultHasher::new(), 0, false);
         for (column, cell) in record.filled().filter(names_a_lot) {
             (column, cell.text.to_lowercase()).hash(&mut hasher);
             cells += 1;
+            is_total |= layouts::labels_a_total(cell.text);
         }
-        for (_, status) in record.filled().filter(|(column, _)| columns.signs.get(column) == Some(&Sign::Status)) {
+        let is_a_status = |column: &usize| {
+            columns.signs.get(column) == Some(&Sign::Status) && columns.lots.binary_search(column).is_err()
+        };
+        for (_, status) in record.filled().filter(|(column, _)| is_a_status(column)) {
             status.text.hash(&mut hasher);
         }
-        Self { id: (cells > 0).then(|| hasher.finish()), cells, says_total: record.may_be_a_total() }
+        // Many products' names begin with `All`.
+        let says_total = record.filled().any(|(column, cell)| match columns.name == Some(column) {
+            true => layouts::labels_a_total(cell.text),
+            false => layouts::may_label_a_total(cell.text),
+        });
+        Self { id: (cells > 0).then(|| hasher.finish()), cells, says_total, is_total }
     }
 
     /// It is less for a total than for the rows that it adds up: a lot's total names the lot, and they name a bin too.

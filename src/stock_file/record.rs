@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
-use super::{layouts, number_format::NumberFormat};
+use super::number_format::NumberFormat;
 
 /// As many as a spreadsheet has.
 pub const MAX_COLUMNS: usize = 16_384;
@@ -48,9 +48,17 @@ pub struct Look {
     pub is_merged_with_above: bool,
     /// How many columns to its right it is merged with.
     pub more_columns: usize,
+    /// It is a `SUM` or a `SUBTOTAL` of other cells in its own column.
+    pub sums_its_column: bool,
 }
 
-const PLAIN: &Look = &Look { format: None, is_in_hidden_column: false, is_merged_with_above: false, more_columns: 0 };
+const PLAIN: &Look = &Look {
+    format: None,
+    is_in_hidden_column: false,
+    is_merged_with_above: false,
+    more_columns: 0,
+    sums_its_column: false,
+};
 
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
@@ -128,10 +136,6 @@ impl Record {
     pub fn begins_cell(&self, column: usize) -> bool {
         let cell = self.cell(column);
         !cell.text.is_empty() && !cell.is_merged()
-    }
-
-    pub fn may_be_a_total(&self) -> bool {
-        self.filled().any(|(_, cell)| layouts::may_label_a_total(cell.text))
     }
 
     /// Each cell that is not blank, with its first column.

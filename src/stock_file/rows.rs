@@ -85,21 +85,17 @@ pub fn read(
             let is_of_sku = matches!(error.kind, Fault::BadSku | Fault::DamagedSku);
             rows.sheet.faults.add(blame_hiding(error, record.is_hidden && is_of_sku));
         }
+        headings.see(&record, rows.sheet.rows.get(before));
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
-            if let Err(error) = headings.check(counted) {
-                rows.sheet.faults.add(error);
-            }
-        } else {
-            headings.see(&record);
-            if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
-                rows.sheet.units_not_read += count::any_reading(record.cell(source.count[0]).text).unwrap_or(0.0);
-            }
+        } else if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
+            rows.sheet.units_not_read += count::any_reading(record.cell(source.count[0]).text).unwrap_or(0.0);
         }
         if !record.cell(columns.sku).text.is_empty() {
             rows.last_with_sku = Some(record);
         }
     }
+    headings.errors().into_iter().for_each(|error| rows.sheet.faults.add(error));
     rows.marks.unlikely_fixes().for_each(|fix| rows.sheet.faults.withdraw_fix(fix));
     strays.report(&mut rows.sheet.doubts);
     Ok(rows.sheet)
@@ -267,6 +263,7 @@ impl Rows<'_> {
             lot: if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::default() },
             unit_of_measure: self.unit_of_measure(record),
             label,
+            sums_its_column: record.cell(column).look.sums_its_column,
             lacks_location: self.lacks_location(record),
             units,
             as_written: match units.count {

@@ -45,6 +45,8 @@ pub(super) struct Row {
     pub unit_of_measure: Option<Arc<str>>,
     /// A location's ID or name.
     pub label: Arc<str>,
+    /// Its count is a formula that adds up other rows.
+    pub sums_its_column: bool,
     /// Its cell in the column of locations is blank.
     pub lacks_location: bool,
     pub units: Units,

@@ -57,7 +57,9 @@ impl SuspectSkus {
     }
 
     pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
-        let looks_wrong = self.rows_of_totals.contains(&row.row) || !self.is_export && is_list(row.sku.as_str());
+        let looks_wrong = row.sums_its_column
+            || self.rows_of_totals.contains(&row.row)
+            || !self.is_export && is_list(row.sku.as_str());
         looks_wrong && catalogue.new.contains(&row.sku)
     }
 }

@@ -266,3 +266,19 @@ fn a_count_may_have_a_format_that_hides_zeros_but_not_one_that_shows_dozens() {
         assert_must_be_mended(&with_count(3, code), 2, &code.replace("0\"", "\"3"));
     }
 }
+
+#[test]
+fn a_formula_that_adds_up_its_own_column_is_a_total() {
+    let second_row = |sku: &str, formula: &str| {
+        let cells = format!(r#"<c t="str"><v>{sku}</v></c><c><f>{formula}</f><v>9</v></c>"#);
+        with_rows(format!("{JUG}<c><v>4</v></c></row><row>{cells}</row>").as_bytes())
+    };
+    for formula in ["SUM(B2:B2)", "SUBTOTAL(9,$B$1:$B$2)"] {
+        assert_eq!(doubts_of(second_row("Kitchen", formula), ""), "suspect_sku:3");
+        assert_refused(outcome_of(second_row("jug", formula), "repeats=sum", &[]), 3, "their total");
+    }
+    for formula in ["SUM(C3:F3)", "SUM(Bins!B2:B9)", "B2+5"] {
+        assert_eq!(doubts_of(second_row("cup", formula), ""), "", "{formula}");
+    }
+    assert_refused(outcome("sku,qty\njug,1\n0,0"), 3, "a formula shows for an empty cell");
+}

@@ -190,11 +190,15 @@ fn a_location_that_labels_a_group_is_neither_a_sku_nor_passed_over() {
     {
         assert_refused(outcome(format!("sku,name,qty\n{heading},\nk1,Jug,5")), 2, "seem to be at north");
     }
-    assert_refused(outcome("sku,qty\nWarehouse: 7,\nk1,5"), 2, "the location that it names");
+    assert_refused(outcome("sku,qty\nWarehouse: 7,\nk1,5"), 2, "\"7\", which is no location");
     assert_eq!(outcome("sku,name,qty\nNORTH-01,,\nk0,North star mug,\nk9,North,\nk1,Jug,5"), "k1@default=5");
-    assert_refused(outcome_of("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", &[]), 4, "at north");
+    assert_refused(
+        outcome_of("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", &[]),
+        2,
+        "4: the rows that it labels seem to be at north",
+    );
     for file in ["sku,qty\nnorth,\nk1,5", "sku,location,qty\nWarehouse: North Depot,,\nk1,,5", "sku,qty\nnorth\nk1,5"] {
-        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "the rows below seem to be at north");
+        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "seem to be at north");
         assert_eq!(outcome_of(file, "bad_rows=skip&location=north", &[]), "k1@north=5");
     }
     let below = "sku,location,qty\nk1,,5\nk2,,7\nSubtotal,north,12";
@@ -246,7 +250,8 @@ fn a_location_in_the_title_is_not_passed_over() {
     }
     assert_eq!(outcome_of("North Trading Ltd\nsku,qty\nk1,5", "location=shed", &[]), "k1@shed=5");
     assert_eq!(outcome("North Trading Ltd\nsku,location,qty\nk1,shed,5"), "k1@shed=5");
-    assert_eq!(outcome("Warehouse: MAIN\nsku,qty\nk1,5"), "k1@default=5");
+    assert_refused(outcome("Warehouse: MAIN\nsku,qty\nk1,5"), 1, "which is no location");
+    assert_eq!(outcome_of("Warehouse: MAIN\nsku,qty\nk1,5", "location=a", &[]), "k1@a=5");
 }
 
 #[test]
@@ -263,4 +268,48 @@ fn a_product_whose_name_is_like_a_totals_has_lots_as_any_other() {
 fn a_quantity_received_does_not_make_two_days_figures_two_lots() {
     let fix_of = |header| import(format!("sku,{header},qty\nk1,2,5\nk1,3,8"), "", &[]).unwrap_err().remove(0).fix;
     assert_eq!(["Received", "Carton", "Carton no"].map(fix_of), [None, None, Some("repeats=sum".into())]);
+}
+
+#[test]
+fn no_option_puts_the_rows_of_several_headings_at_one_location() {
+    for file in [
+        "sku,name,qty\n,Warehouse: north,5\nk1,Jug,5\n,Warehouse: Café,7\nk2,Cup,7",
+        "sku,name,qty\nWarehouse: north,,5\nk1,Jug,5\nWarehouse: Café,,7\nk2,Cup,7",
+        "sku,name,qty\nWarehouse: LDS,,\nk1,Jug,5\nWarehouse: YRK,,\nk1,Jug,7",
+        "Warehouse: Café,,\nsku,name,qty\nk1,Jug,5\nWarehouse: north,,\nsku,name,qty\nk2,Cup,7",
+        "sku,name,qty\nWarehouse: north,,\nk1,Jug,5\nWarehouse: Café,Bay 2,Printed 30/09\nk2,Cup,7",
+        "sku,name,qty\nk1,Jug,5\n,North total,5\nk2,Cup,7\n,Café total,7",
+    ] {
+        for query in ["bad_rows=skip&repeats=sum", "bad_rows=skip&repeats=sum&location=north"] {
+            let refusal = outcome_of(file, query, &[]);
+            assert!(
+                refusal.matches("seem to be at").count() == 2 && !refusal.contains("location="),
+                "{file}: {refusal}"
+            );
+        }
+    }
+    for words in [",North star mug,", "North Sea fish,,", "Printed by: Sarah North,,"] {
+        assert_eq!(outcome(format!("North Trading Ltd\nsku,name,qty\n{words}\nk1,Jug,5")), "k1@default=5");
+    }
+}
+
+#[test]
+fn a_levels_total_is_known_under_a_placeholder_and_when_it_is_out_of_date() {
+    let rows_at_fault = |rows: &str| {
+        let errors = import(format!("sku,name,bin,qty\n{rows}"), "repeats=sum", &[]).err().unwrap_or_default();
+        Vec::from_iter(errors.iter().map(|error| error.row))
+    };
+    assert_eq!(rows_at_fault("k1,,B1,4\nk1,,-,4\nk2,,C1,9\nk2,,-,9"), [3, 5]);
+    assert_eq!(rows_at_fault("k1,,A1,10\nk1,,A2,5\nk1,,Total,17"), [4]);
+    assert_eq!(rows_at_fault("k1,,A1,10\nk1,,,12\nk2,,B1,4\nk2,,,4\nk3,,C1,9\nk3,,,9"), [3, 5, 7]);
+    assert_eq!(rows_at_fault("k1,Mug,A1,10\n,ditto,A2,5\nk2,Jug,B1,4\n,Jug (cont.),B2,3"), [3, 5]);
+    assert!(rows_at_fault("k1,All Purpose Cleaner,A1,6\nk1,,A2,6").is_empty());
+    assert!(rows_at_fault("k1,Gel Total,B1,5\nk1,Gel Total,,5\nk2,,C1,3\nk2,,,2\nk3,,C2,3\nk3,,,7").is_empty());
+}
+
+#[test]
+fn units_in_a_zone_for_damaged_goods_are_not_put_on_sale() {
+    let file = "sku,zone,qty\nk1,Pick,24\nk1,Quarantine,6";
+    assert_eq!(doubts_of(file, "repeats=sum"), "out_of_stock_status:3");
+    assert_eq!(outcome_of(file, "repeats=sum&unavailable_column=zone", &[]), "k1@default=30-6");
 }

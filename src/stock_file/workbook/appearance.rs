@@ -20,6 +20,8 @@ pub struct Appearance {
     pub hidden_rows: BTreeSet<u32>,
     /// The first of each run, and its last.
     hidden_columns: BTreeMap<u32, u32>,
+    /// The cells that add up others in their own column, as row and column.
+    pub column_sums: BTreeSet<(u32, u32)>,
     pub merged: Vec<Area>,
     pub marked: Vec<(Area, Mark)>,
 }
@@ -39,7 +41,8 @@ impl Appearance {
         mut may_go_on: impl FnMut(usize) -> bool,
     ) -> Result<Self, Unreadable> {
         let Package { archive, sheets, altered_strings, .. } = package;
-        let mut pass = Pass { appearance: Self::default(), place: Place::default(), string: None, altered_strings };
+        let mut pass =
+            Pass { appearance: Self::default(), place: Place::default(), string: None, formula: None, altered_strings };
         let mut memory = 0;
         archive.for_each_event(sheets.get(sheet).map_or("", String::as_str), |event| {
             pass.see(event);
@@ -50,7 +53,8 @@ impl Appearance {
     }
 
     pub fn memory(&self) -> usize {
-        (self.hidden_rows.len() + self.hidden_columns.len() + self.merged.len() + self.marked.len()) * MEMORY_PER_NOTE
+        let hidden = self.hidden_rows.len() + self.hidden_columns.len();
+        (hidden + self.column_sums.len() + self.merged.len() + self.marked.len()) * MEMORY_PER_NOTE
     }
 
     pub fn hides_column(&self, column: u32) -> bool {
@@ -64,6 +68,8 @@ struct Pass<'a> {
     place: Place,
     /// In a cell that has a shared string, as much of that string's number as has been read.
     string: Option<String>,
+    /// In a formula, as much of it as has been read.
+    formula: Option<String>,
     altered_strings: &'a BTreeSet<usize>,
 }
 
@@ -71,7 +77,16 @@ impl Pass<'_> {
     fn see(&mut self, event: &Event) {
         match event {
             Event::Start(element) => self.begin(element),
-            Event::Text(text) => self.string.iter_mut().for_each(|string| string.push_str(text)),
+            Event::Text(text) => {
+                self.formula.as_mut().or(self.string.as_mut()).into_iter().for_each(|it| it.push_str(text))
+            }
+            Event::End(element) if element.local_name().as_ref() == "f" => {
+                let Place { row, column } = self.place;
+                let summed = self.formula.take().and_then(|formula| summed_by(&formula));
+                if summed.is_some_and(|area| [area.first.column, area.last.column] == [column; 2]) {
+                    self.appearance.column_sums.insert((row, column));
+                }
+            }
             Event::End(element) if element.local_name().as_ref() == "c" => {
                 let string = self.string.take().and_then(|string| string.trim().parse().ok());
                 if string.is_some_and(|string| self.altered_strings.contains(&string)) {
@@ -91,6 +106,7 @@ impl Pass<'_> {
         let is_hidden =
             |size| is_true(element, "hidden") || attribute(element, size).is_some_and(|size| size.parse() == Ok(0.0));
         let area = || Area::parse(&attribute(element, "ref")?);
+        self.formula = (element.local_name().as_ref() == "f").then(String::new);
         match element.local_name().as_ref() {
             "col" if is_hidden("width") => self.appearance.hidden_columns.extend(index("min").zip(index("max"))),
             "row" => {
@@ -117,4 +133,10 @@ impl Pass<'_> {
     fn mark_cell(&mut self, mark: Mark) {
         self.appearance.marked.push((Area::of(self.place), mark));
     }
+}
+
+/// The range of a formula such as `SUM(C2:C9)` or `SUBTOTAL(9,$C$2:$C$9)`, if it is on the same sheet.
+fn summed_by(formula: &str) -> Option<Area> {
+    let arguments = formula.strip_prefix("SUM(").or(formula.strip_prefix("SUBTOTAL("))?.strip_suffix(')')?;
+    Area::parse(&arguments.rsplit(',').next()?.replace('$', ""))
 }

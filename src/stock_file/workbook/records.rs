@@ -116,7 +116,8 @@ impl<'a, 'file> Records<'a, 'file> {
         let code = style.and_then(|style| style.number_format.as_ref()).map(|format| format.format_code.as_str());
         let format = code.filter(|code| !matches!(*code, "General" | "@")).map(|code| parsed(&mut self.formats, code));
         let is_in_hidden_column = self.appearance.hides_column(place.column);
-        let mut look = Look { format: format.transpose()?, is_in_hidden_column, ..Look::default() };
+        let sums_its_column = self.appearance.column_sums.contains(&(place.row, place.column));
+        let mut look = Look { format: format.transpose()?, is_in_hidden_column, sums_its_column, ..Look::default() };
         match self.merged.at(place.column) {
             // LibreOffice keeps what was in the cells that a merged one covers.
             Some((area, _)) if area.first != place => return Ok(()),
