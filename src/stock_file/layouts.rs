@@ -2,6 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::spreadsheet;
+
 type Names = &'static [&'static str];
 
 /// What a platform calls the columns that an import needs.
@@ -86,6 +88,7 @@ const STATUS: Names = &["status", "condition", "state", "disposition", "quality"
 const UNSELLABLE: Names = &[
     "damaged", "defective", "broken", "faulty", "expired", "recalled", "quarantine", "quarantined", "blocked", "on hold",
     "inspection", "rejected", "unavailable", "unsellable", "unsaleable", "not sellable", "not for sale",
+    "hold", "damage", "damages", "dmg", "rtv",
     "beschädigt", "defekt", "gesperrt", "endommagé", "dañado",
 ];
 /// As a status only. Under a header such as `reserved` are units that Earmark itself keeps track of.
@@ -119,7 +122,16 @@ const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrep
 /// These have other uses, as in "Published on online store".
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
 /// With the words for stock, places and totals, all that a heading says besides its location.
-const IN_A_HEADING: Names = &["report", "list", "take", "for", "of", "as", "item", "items", "continued", "cont"];
+#[rustfmt::skip]
+const IN_A_HEADING: Names = &[
+    "report", "list", "take", "stocktake", "summary", "sheet", "valuation", "daily", "weekly", "monthly",
+    "for", "of", "as", "item", "items", "continued", "cont",
+];
+#[rustfmt::skip]
+const IN_A_DATE: Names = &[
+    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+    "december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
+];
 /// What programs write in a cell that has no value.
 const PLACEHOLDERS: Names = &["", "null", "none", "na", "blank"];
 const IDENTIFIER: Names = &["id", "name", "code", "no", "nr", "number"];
@@ -170,7 +182,8 @@ pub fn is_about_lots(header: &str) -> bool {
 
 /// Such a place may be kept for units that are not for sale, as the zone `Quarantine` is.
 pub fn is_a_place_in_a_warehouse(header: &str) -> bool {
-    is_about_lots(header) && says_any(header, &[&["zone", "bin", "storage", "lagerplatz"]])
+    says_any(header, &[&["zone", "bin", "shelf", "area", "sublocation", "storage", "lagerplatz"]])
+        && !says_any(header, &[MEASURE])
 }
 
 /// Whether a header such as `Carton` may be over quantities instead. `Carton no` is not.
@@ -187,20 +200,22 @@ pub fn labels_a_total(cell: &str) -> bool {
 
 /// The same, or a label such as `All lots` or `On hand`, which may as well be a product's name or a status.
 pub fn may_label_a_total(cell: &str) -> bool {
-    let begins_with_all = cell.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("all"));
+    let begins_with_all =
+        cell.trim_matches(['(', ')']).split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("all"));
     labels_a_total(cell) || begins_with_all || cell.eq_ignore_ascii_case("on hand")
 }
 
 /// Whether a status such as `Damaged in transit` says so. `Not damaged` does not.
 pub fn says_not_for_sale(status: &str) -> bool {
     // Each bin is read as a status too, and most are codes such as `A-12`.
-    let has_a_word = status.chars().filter(|c| c.is_alphabetic()).count() > 3;
+    let has_a_word = status.chars().filter(|c| c.is_alphabetic()).count() > 2;
     has_a_word && says_any(status, &[UNSELLABLE, NOT_FREE, NOT_ON_THE_SHELF])
 }
 
-/// Whether a status says that the units have gone, or have not yet come. What was `Damaged in transit` has come.
+/// Whether a status says that the units have gone, or have not yet come. What was `Damaged in transit` has come,
+/// and so has what is in `Lost and found`.
 pub fn says_not_on_the_shelf(status: &str) -> bool {
-    says_any(status, &[NOT_ON_THE_SHELF]) && !says_any(status, &[UNSELLABLE])
+    says_any(status, &[NOT_ON_THE_SHELF]) && !says_any(status, &[UNSELLABLE, &["found"]])
 }
 
 fn says_any(status: &str, phrases: &[Names]) -> bool {
@@ -224,7 +239,8 @@ pub fn is_about_a_location(header: &str, is_a_name: bool) -> bool {
 
 /// Whether this, which is a cell less the location that it mentions, leaves the cell a heading.
 pub fn only_frames_a_location(rest: &str, is_a_location: impl Fn(&str) -> bool) -> bool {
-    let lists = [IN_A_HEADING, UNITS, ON_THE_SHELF, PLACE, PERHAPS_PLACE, TOTAL];
+    let lists =
+        [IN_A_HEADING, IN_A_DATE, spreadsheet::MONTHS.as_slice(), UNITS, ON_THE_SHELF, PLACE, PERHAPS_PLACE, TOTAL];
     let frames =
         |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) || lists.iter().any(|it| it.contains(&word));
     words(rest).iter().all(|word| frames(word) || is_a_location(word))

@@ -61,7 +61,8 @@ impl<'a> LocationHeadings<'a> {
         if let Some(count) = count {
             let has_no_column = self.columns.location.is_none() && self.reader.options.count_pattern().is_none();
             self.has_count_without_location |= count.lacks_location || has_no_column;
-            return self.note(record.row, self.announced(sku, None), false);
+            let of_subtotal = || layouts::labels_a_total(sku).then(|| self.mentioned(sku)).flatten().map(Place::Known);
+            return self.note(record.row, self.announced(sku, None).or_else(of_subtotal), false);
         }
         // In the column of locations, it is either a SKU's own, or makes the blanks below it errors.
         let is_in_column = self.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
@@ -133,8 +134,13 @@ impl<'a> LocationHeadings<'a> {
         Some(known.map_or_else(|| Place::Unknown(fold(name)), Place::Known))
     }
 
-    /// `Stock at York` and `01 - York (2 items)` name a location. `York dining chair` and the SKU `YORK-01` do not.
+    /// In any part of a cell such as `York - Kitchenware`.
     fn mentioned(&self, cell: &str) -> Option<&'a LocationId> {
+        cell.splitn(MOST_CELLS_IN_A_HEADING, " - ").find_map(|part| self.named_by(part))
+    }
+
+    /// `Stock at York` and `York (2 items)` name a location. `York dining chair` and the SKU `YORK-01` do not.
+    fn named_by(&self, cell: &str) -> Option<&'a LocationId> {
         let locations = &self.reader.locations;
         let name = locations.mentioned_in(cell)?;
         let rest = cell.replacen(name, " ", 1);

@@ -313,3 +313,24 @@ fn units_in_a_zone_for_damaged_goods_are_not_put_on_sale() {
     assert_eq!(doubts_of(file, "repeats=sum"), "out_of_stock_status:3");
     assert_eq!(outcome_of(file, "repeats=sum&unavailable_column=zone", &[]), "k1@default=30-6");
 }
+
+#[test]
+fn a_location_is_seen_beside_a_date_a_category_or_the_word_total() {
+    for title in ["North stock take March 2026", "Inventory Summary (North)", "Acme - North - counted by Sam"] {
+        assert_refused(outcome(format!("{title}\nsku,qty\nk1,5")), 1, "seem to be at north");
+    }
+    for rows in ["k1,5\nTotal North,5\nk2,7\nTotal Café,7", "North - Mugs,\nk1,5\nCafé - Mugs,\nk2,7"] {
+        let refusal = outcome_of(format!("sku,qty\n{rows}"), "location=north", &[]);
+        assert_eq!(refusal.matches("seem to be at").count(), 2, "{refusal}");
+    }
+}
+
+#[test]
+fn a_bin_keeps_its_units_off_sale_without_losing_them() {
+    for (header, bin) in [("Bin", "QC Hold"), ("Area", "Damages"), ("Shelf", "RTV"), ("Bin", "Lost and Found")] {
+        let file = format!("sku,{header},qty\nk1,A-01,5\nk1,{bin},3");
+        assert_eq!(doubts_of(&file, "repeats=sum"), "out_of_stock_status:3", "{bin}");
+        assert_eq!(outcome_of(&file, &format!("repeats=sum&unavailable_column={header}"), &[]), "k1@default=8-3");
+    }
+    assert_refused(outcome_of("sku,bin,qty\nk1,A,4\nk1,(All),4", "repeats=sum", &[]), 3, "their total");
+}
