@@ -17,6 +17,7 @@ const EXAMPLES_IN_MESSAGE: usize = 3;
 #[value(rename_all = "snake_case")]
 pub enum Doubt {
     UnusedLocationColumn,
+    UnreadHeading,
     CommittedUnits,
     OutOfStockStatus,
     NetOfOrders,
@@ -39,7 +40,7 @@ struct Rule {
     code: &'static str,
     /// Completes "In 3 rows, ". `{}` stands for the columns that it is about.
     says: &'static str,
-    /// The best way on. `{}` stands for its parameter, whose value is the first column unless one is given.
+    /// The best way on. `{}` stands for its parameter, whose value comes from the evidence unless one is given.
     advice: &'static str,
     parameter: Option<(&'static str, Option<&'static str>)>,
     /// What accepting it does. None if it never stops an import.
@@ -51,6 +52,15 @@ impl Doubt {
         self.rule(&Options::default()).code
     }
 
+    /// For when its parameter has no value that would do.
+    fn advice_without_parameter(self) -> &'static str {
+        match self {
+            Self::UnreadHeading => "If it does, give each row its location and status in a column",
+            Self::OutOfStockStatus => "To keep them off sale, give each level one column for all such units",
+            _ => "Correct the file, or the locations",
+        }
+    }
+
     fn rule(self, options: &Options) -> Rule {
         match self {
             Self::UnusedLocationColumn => Rule {
@@ -59,6 +69,13 @@ impl Doubt {
                 advice: "If it holds the locations, use {}",
                 parameter: Some(("location_column", None)),
                 accepted: Some("leave it unread"),
+            },
+            Self::UnreadHeading => Rule {
+                code: "unread_heading",
+                says: "a title, heading or subtotal may say where units are, or that they are not for sale, and is not read",
+                advice: "If the whole file is for that location, use {}",
+                parameter: Some(("location", None)),
+                accepted: Some("import the rows as if it were not there"),
             },
             Self::CommittedUnits => Rule {
                 code: "committed_units",
@@ -83,8 +100,8 @@ impl Doubt {
             },
             Self::RepeatedRows if options.sums() => Rule {
                 code: "repeated_rows",
-                says: "a lot or bin is named again, so its units may be counted twice",
-                advice: "Remove the rows that are out of date",
+                says: "a lot or bin is named again, or its count is repeated with none, so its units may be counted twice",
+                advice: "Remove the rows that are out of date, or are totals",
                 parameter: None,
                 accepted: Some("add them up all the same"),
             },
@@ -111,7 +128,7 @@ impl Doubt {
             },
             Self::SuspectSku => Rule {
                 code: "suspect_sku",
-                says: "a new SKU looks like a list of SKUs, or like a total, by its name or because its count is the others' sum",
+                says: "a new SKU looks like a list of SKUs, a heading or a total, by its name or because its count is the others' sum",
                 advice: "Correct or remove the row",
                 parameter: None,
                 accepted: Some("create it as it is"),
@@ -163,6 +180,8 @@ pub struct Evidence {
     pub rows: usize,
     /// Nothing in the file bears out the rule's advice, so `accept` comes first among the fixes.
     pub is_safer_to_accept: bool,
+    /// The location that the whole file seems to be for.
+    pub likely_location: Option<String>,
     examples: Vec<WarningExample>,
     columns: Vec<String>,
 }
@@ -203,25 +222,27 @@ impl Doubts {
 }
 
 fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
-    let Evidence { rows, is_safer_to_accept, examples, columns } = evidence;
+    let Evidence { rows, is_safer_to_accept, likely_location, examples, columns } = evidence;
     let Rule { code, says, advice, parameter, accepted } = doubt.rule(options);
     let fix = |parameter: &str, value: &str| WarningFix { parameter: parameter.into(), value: value.into() };
-    // Where each location has its own column, no one column can be named.
-    let column = columns.first().filter(|_| options.count_pattern().is_none());
-    let best = parameter.and_then(|(parameter, value)| Some(fix(parameter, value.or(column.map(String::as_str))?)));
+    // One column cannot stand for one at each location, or take the place of one that has been named.
+    let is_named = doubt == Doubt::OutOfStockStatus && options.unavailable_column.is_some();
+    let column = columns.first().filter(|_| options.count_pattern().is_none() && !is_named);
+    let shown = likely_location.as_ref().or(column).map(String::as_str);
+    let best = parameter.and_then(|(parameter, value)| Some(fix(parameter, value.or(shown)?)));
     let advice = match (&best, parameter) {
         (Some(best), _) => advice.replace("{}", &best.to_string()),
-        (None, Some(_)) => "Correct the file, or the locations".into(),
+        (None, Some(_)) => doubt.advice_without_parameter().into(),
         (None, None) => advice.into(),
     };
     let accept = accepted.map(|_| fix("accept", code));
     let blocks = accept.is_some() && !options.accept.contains(&doubt);
 
-    let is_by_level = doubt == Doubt::MassZeroing || options.count_pattern().is_some();
+    let is_by_level = doubt == Doubt::MassZeroing || options.count_pattern().is_some() && doubt != Doubt::UnreadHeading;
     let (place, plural) = (if is_by_level { "level" } else { "row" }, if rows == 1 { "" } else { "s" });
     let mut message = format!("In {rows} {place}{plural}, {}", says.replace("{}", &all_quoted(&columns)));
     if !examples.is_empty() {
-        let listed = Vec::from_iter(examples.iter().take(EXAMPLES_IN_MESSAGE).map(describe)).join("; ");
+        let listed = Vec::from_iter(examples.iter().take(EXAMPLES_IN_MESSAGE).map(|it| describe(doubt, it))).join("; ");
         let more = (rows > EXAMPLES_IN_MESSAGE).then(|| format!("; and {} more", rows - EXAMPLES_IN_MESSAGE));
         message += &format!(" ({listed}{})", more.unwrap_or_default());
     }
@@ -242,8 +263,15 @@ fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
     }
 }
 
-fn describe(WarningExample { row, sku, location, found }: &WarningExample) -> String {
+fn describe(doubt: Doubt, WarningExample { row, sku, location, found }: &WarningExample) -> String {
     let row = row.map(|row| format!("row {row}: ")).unwrap_or_default();
-    let found = found.as_ref().map(|found| format!(", {}", quoted(found))).unwrap_or_default();
-    format!("{row}{} at {location}{found}", quoted(sku.as_str()))
+    let level = format!("{} at {location}", quoted(sku.as_str()));
+    match found.as_deref().map(quoted) {
+        Some(name) if doubt == Doubt::UnreadHeading && row.is_empty() => {
+            format!("the sheet's name, {name}, for {level}")
+        }
+        Some(heading) if doubt == Doubt::UnreadHeading => format!("{row}{heading}, for {level}"),
+        Some(found) => format!("{row}{level}, {found}"),
+        None => format!("{row}{level}"),
+    }
 }

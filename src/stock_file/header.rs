@@ -25,6 +25,7 @@ const LOCATION_COLUMNS: &str = "location_columns=true";
 pub struct Header {
     /// The one that has the label of the SKUs.
     pub row: usize,
+    pub first_row: usize,
     pub last_row: usize,
     /// By column, blank ones included.
     pub headings: Vec<Heading>,
@@ -110,7 +111,8 @@ impl Header {
         let (headings, Record { row, width, flaw, .. }) = (headings::of(rows, main), rows[main]);
         let unfit = match (Columns::choose(&headings, layout, reader), flaw) {
             (Ok(columns), None) => {
-                return Ok(Self { row: *row, last_row: rows[rows.len() - 1].row, headings, columns });
+                let (first_row, last_row) = (rows[0].row, rows[rows.len() - 1].row);
+                return Ok(Self { row: *row, first_row, last_row, headings, columns });
             }
             (Err(unfit), None) => unfit,
             (chosen, Some(flaw)) => {

@@ -121,17 +121,8 @@ const TOTAL: Names = &[
 const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrepôt", "almacén"];
 /// These have other uses, as in "Published on online store".
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
-/// With the words for stock, places and totals, all that a heading says besides its location.
-#[rustfmt::skip]
-const IN_A_HEADING: Names = &[
-    "report", "list", "take", "stocktake", "summary", "sheet", "valuation", "daily", "weekly", "monthly",
-    "for", "of", "as", "item", "items", "continued", "cont",
-];
-#[rustfmt::skip]
-const IN_A_DATE: Names = &[
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
-    "december", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
-];
+const PAGE: Names = &["page", "seite", "página", "pagina"];
+const NEGATIONS: Names = &["not", "no", "non", "excluding", "excludes", "exclude", "excl", "without"];
 /// What programs write in a cell that has no value.
 const PLACEHOLDERS: Names = &["", "null", "none", "na", "blank"];
 const IDENTIFIER: Names = &["id", "name", "code", "no", "nr", "number"];
@@ -220,10 +211,11 @@ pub fn says_not_on_the_shelf(status: &str) -> bool {
 
 fn says_any(status: &str, phrases: &[Names]) -> bool {
     let status = format!(" {} ", words(status).join(" "));
+    let is_negated = |at: usize| status[..at].split_whitespace().next_back().is_some_and(|it| NEGATIONS.contains(&it));
     let says = |phrase: &&str| {
         let is_whole =
             |(at, _): &(usize, &str)| status[..*at].ends_with(' ') && status[at + phrase.len()..].starts_with(' ');
-        status.match_indices(phrase).filter(is_whole).any(|(at, _)| !status[..at].ends_with(" not "))
+        status.match_indices(phrase).filter(is_whole).any(|(at, _)| !is_negated(at))
     };
     phrases.iter().copied().flatten().any(says)
 }
@@ -237,13 +229,21 @@ pub fn is_about_a_location(header: &str, is_a_name: bool) -> bool {
     has(PLACE) || has(PERHAPS_PLACE) && (is_a_name || says_no_more)
 }
 
-/// Whether this, which is a cell less the location that it mentions, leaves the cell a heading.
-pub fn only_frames_a_location(rest: &str, is_a_location: impl Fn(&str) -> bool) -> bool {
-    let lists =
-        [IN_A_HEADING, IN_A_DATE, spreadsheet::MONTHS.as_slice(), UNITS, ON_THE_SHELF, PLACE, PERHAPS_PLACE, TOTAL];
-    let frames =
-        |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) || lists.iter().any(|it| it.contains(&word));
-    words(rest).iter().all(|word| frames(word) || is_a_location(word))
+/// Whether a cell ends as `Bristol depot` does. `Warehouse trolley` does not.
+pub fn ends_as_a_place_does(cell: &str) -> bool {
+    cell.rsplit_once(' ').is_some_and(|(_, last_word)| is_about_a_location(last_word, true))
+}
+
+/// Whether a title such as `Damaged stock` says so of its whole file. A setting such as `Show expired: no` does not.
+pub fn titles_unsellable_stock(title: &str) -> bool {
+    let is_a_setting =
+        title.split_once(':').is_some_and(|(_, value)| [NO, &["yes"]].concat().contains(&&*letters(value)));
+    !is_a_setting && says_any(title, &[UNSELLABLE, &["in transit", "on order"]])
+}
+
+/// Whether a line has words such as `Page 2`.
+pub fn numbers_a_page(line: &str) -> bool {
+    words(line).array_windows().any(|[word, number]| PAGE.contains(&word.as_str()) && spreadsheet::digits(number))
 }
 
 /// Whether a cell such as `-` or `NULL` stands for a blank.

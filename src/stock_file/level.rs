@@ -4,6 +4,7 @@ use super::{
     Catalogue, Fault, Faults, Options, Placed, RowError, Units,
     count::TOO_LARGE,
     faults::{advise, advise_if, blame_hiding},
+    group_headings::GroupHeadings,
     lots,
     options::Negative,
     quoted,
@@ -23,9 +24,26 @@ pub struct Level<'a> {
     pub hidden_lot: Option<usize>,
     /// The rows that are totals of its other rows.
     pub totals: Vec<usize>,
+    /// A row that looks like one, though that may well be chance.
+    pub perhaps_total: Option<usize>,
+    /// The row of a heading that stands between two of its rows, which may then be at two places.
+    pub heading_within: Option<usize>,
 }
 
-impl Level<'_> {
+impl<'a> Level<'a> {
+    pub fn new(location: &'a LocationId, first: &'a Row) -> Self {
+        let (rows, totals) = (vec![first], Vec::new());
+        Self { location, rows, spoiled_by: None, hidden_lot: None, totals, perhaps_total: None, heading_within: None }
+    }
+
+    pub fn add(&mut self, row: &'a Row, headings: &GroupHeadings) {
+        let above = self.rows[self.rows.len() - 1];
+        if self.heading_within.is_none() && (above.as_written, row.as_written) != (0, 0) {
+            self.heading_within = headings.between(above.row, row.row);
+        }
+        self.rows.push(row);
+    }
+
     /// None if its rows are at fault. They stand or fall together.
     pub fn count(
         &self,
@@ -92,7 +110,7 @@ impl Level<'_> {
             return true;
         };
         let twice = lots::counted_twice(&self.rows);
-        if !options.skips() && !twice.is_empty() {
+        if !options.skips() && !twice.is_empty() && self.heading_within.is_none() {
             for (first, again) in twice {
                 let rows = format!("row {} and row {}", first.row, again.row);
                 let why = format!("{} has one lot or bin in {rows}; remove the one that is out of date", name());
@@ -107,7 +125,11 @@ impl Level<'_> {
                 other => format!("{} has different counts in row {} and row {other}", name(), first.row),
             };
             let error = RowError::new(row.row, Fault::DisagreeingRepeat, message).of(&row.sku).at(row.sku.as_str());
-            faults.add(if options.skips() { error } else { advise_on_repeat(error, first, row, has_lots) });
+            faults.add(match self.heading_within {
+                Some(heading) => blame_heading(error, heading),
+                None if options.skips() => error,
+                None => advise_on_repeat(error, first, row, has_lots),
+            });
         }
         false
     }
@@ -123,6 +145,12 @@ impl Level<'_> {
         let hidden = self.hidden_lot.map(|row| (row, "is hidden; show that if its units are there, or else delete it"));
         totals.chain(other_unit).chain(hidden).collect()
     }
+}
+
+fn blame_heading(mut error: RowError, heading: usize) -> RowError {
+    error.message += &format!(", with a heading or subtotal between them in row {heading}");
+    error.message += "; give each row its location and status in a column";
+    advise_if(false, error, ADD_UP, "adds them up instead, if the groups are only parts of one location")
 }
 
 /// What to do about two rows that give one level different counts.

@@ -13,8 +13,6 @@ use crate::domain::{Location, LocationId, Text};
 /// In bytes, and well past any name. Folding a longer cell would only cost time.
 const LONGEST_LABEL: usize = 4 << 10;
 
-/// In characters. A location is looked for no further into a heading.
-const LONGEST_HEADING: usize = 80;
 const MOST_WORDS_IN_A_NAME: usize = 5;
 
 pub struct Locations<'a> {
@@ -74,18 +72,28 @@ impl<'a> Locations<'a> {
         patterns.filter(|(label, _)| self.has(label)).max_by_key(|(label, _)| label.trim().len())
     }
 
-    /// The longest run of a heading's words that names a location, other than by a number.
-    pub fn mentioned_in<'h>(&self, heading: &'h str) -> Option<&'h str> {
+    /// Those that a heading's words name, other than by a number. Where two names overlap, the longer is meant.
+    pub fn mentioned_in(&self, heading: &str) -> Vec<&'a LocationId> {
+        if self.is_name(heading) {
+            return self.named(heading).unwrap_or_default().into();
+        }
         let mut words = Vec::<Range<usize>>::new();
-        for (at, letter) in heading.char_indices().take(LONGEST_HEADING).filter(|(_, c)| c.is_alphanumeric()) {
+        for (at, letter) in heading.char_indices().filter(|(_, c)| c.is_alphanumeric()) {
             match words.last_mut().filter(|word| word.end == at) {
                 Some(word) => word.end += letter.len_utf8(),
                 None => words.push(at..at + letter.len_utf8()),
             }
         }
-        let runs = (1..=MOST_WORDS_IN_A_NAME).rev().flat_map(|length| words.windows(length));
-        let mut texts = runs.map(|run| &heading[run[0].start..run[run.len() - 1].end]);
-        texts.find(|text| self.is_name(text))
+        // `Stock at AT` names a location once.
+        let is_name = |text: &str| self.is_name(text) && (text.len() > 2 || text == text.to_uppercase());
+        let (mut mentioned, mut rest) = (Vec::new(), &words[..]);
+        while !rest.is_empty() {
+            let text = |length: usize| &heading[rest[0].start..rest[length - 1].end];
+            let length = (1..=rest.len().min(MOST_WORDS_IN_A_NAME)).rfind(|length| is_name(text(*length)));
+            mentioned.extend(length.and_then(|length| self.named(text(length))).unwrap_or_default());
+            rest = &rest[length.unwrap_or(1)..];
+        }
+        mentioned
     }
 
     fn named(&self, label: &str) -> Option<&[&'a LocationId]> {

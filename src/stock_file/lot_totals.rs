@@ -22,8 +22,16 @@ fn find_by_blanks_and_labels(levels: &mut [Level]) {
     let by_level = Vec::from_iter(levels.iter().map(|level| less_detailed(&level.rows)));
     let with_blanks = by_level.iter().filter(|rows| rows.iter().any(|row| !row.is_labelled));
     let with_sums = with_blanks.clone().filter(|rows| rows.iter().any(|row| row.adds_up));
-    let most_add_up = with_sums.count() * 2 > with_blanks.count();
+    let (with_sums, with_blanks) = (with_sums.count(), with_blanks.count());
+    let most_add_up = with_sums * 2 > with_blanks;
     for (level, rows) in levels.iter_mut().zip(by_level) {
+        // One pair of equal rows shows no pattern.
+        if let ([Candidate { row, adds_up: true, is_labelled: false }], 2, 1) =
+            (&rows[..], level.rows.len(), with_blanks)
+        {
+            level.perhaps_total = Some(*row);
+            continue;
+        }
         // Where the others have totals, a level whose rows do not add up probably has one that is out of date.
         let is_out_of_date = most_add_up && !rows.iter().any(|row| row.adds_up);
         let is_total = |row: &&Candidate| is_out_of_date || row.adds_up && (most_add_up || row.is_labelled);

@@ -53,7 +53,13 @@ impl Sheet {
         let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         let mut levels = self.levels(&rows, catalogue, &locations, &suspects);
         lot_totals::find(&mut levels);
-        let repeats_are_lots = levels.iter().all(|level| lots::all_count_different_units(&level.rows));
+        let are_lots = |level: &Level| {
+            lots::all_count_different_units(&level.rows)
+                && level.heading_within.is_none()
+                && level.perhaps_total.is_none()
+        };
+        let repeats_are_lots = levels.iter().all(are_lots);
+        self.headings.report(&rows, &levels, &locations, &mut self.doubts);
         for level in levels {
             if let Some(placed) = level.count(catalogue, &self.options, self.has_lots, &mut self.faults) {
                 self.doubt_level(&level, &placed, catalogue, &suspects);
@@ -103,14 +109,8 @@ impl Sheet {
             let unknown = |why| RowError::new(row.row, Fault::UnknownLocation, why).at(&row.label);
             match of_sku.and_then(|()| locations.find(&row.label).map_err(unknown)) {
                 Ok(location) => match *places.entry((&row.sku, location)).or_insert(levels.len()) {
-                    place if place < levels.len() => levels[place].rows.push(row),
-                    _ => levels.push(Level {
-                        location,
-                        rows: vec![row],
-                        spoiled_by: None,
-                        hidden_lot: None,
-                        totals: Vec::new(),
-                    }),
+                    place if place < levels.len() => levels[place].add(row, &self.headings),
+                    _ => levels.push(Level::new(location, row)),
                 },
                 Err(error) => self.faults.add(blame_hiding(error.of(&row.sku), row.is_hidden)),
             }
@@ -153,8 +153,9 @@ impl Sheet {
             }
         }
         if self.options.sums() {
-            for (_, again) in lots::counted_twice(&level.rows) {
-                raise(Doubt::RepeatedRows, again.row, None, None);
+            for again in lots::counted_twice(&level.rows).iter().map(|(_, again)| again.row).chain(level.perhaps_total)
+            {
+                raise(Doubt::RepeatedRows, again, None, None);
             }
         } else if units.count > 0 {
             level.rows[1..].iter().for_each(|repeat| raise(Doubt::RepeatedRows, repeat.row, None, None));

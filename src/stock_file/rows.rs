@@ -11,9 +11,10 @@ use super::{
     decimal_marks::DecimalMarks,
     faults::{advise_if, blame_hiding},
     figures::Figures,
+    group_heading::GroupHeading,
+    group_headings::GroupHeadings,
     header::{Header, LaterHeader},
     layouts,
-    location_headings::LocationHeadings,
     lots::Lot,
     options::{Hidden, Options, ShortRows},
     quoted,
@@ -28,6 +29,7 @@ use crate::domain::{Skipped, Sku};
 pub fn read(
     records: impl Iterator<Item = Record>,
     header: &Header,
+    sheet_name: Option<&str>,
     reader: &Reader,
     mut may_go_on: impl FnMut(usize) -> bool,
 ) -> Result<Sheet, Unreadable> {
@@ -42,12 +44,14 @@ pub fn read(
         last_with_sku: None,
         marks: DecimalMarks::default(),
     };
+    if let Some(name) = sheet_name {
+        rows.sheet.headings.add_title(GroupHeading::sheet_name(name, &reader.locations));
+    }
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
-    let mut headings = LocationHeadings::watch(columns, reader);
     for record in records {
         if record.row <= header.last_row && record.flaw.is_none() {
-            if record.row < header.row {
-                headings.see_title(&record);
+            if record.row < header.first_row {
+                rows.sheet.headings.add_title(GroupHeading::title(&record, &reader.locations));
             }
             continue;
         }
@@ -85,7 +89,9 @@ pub fn read(
             let is_of_sku = matches!(error.kind, Fault::BadSku | Fault::DamagedSku);
             rows.sheet.faults.add(blame_hiding(error, record.is_hidden && is_of_sku));
         }
-        headings.see(&record, rows.sheet.rows.get(before));
+        let has_figure = |source: &&Source| count::any_reading(record.cell(source.count[0]).text).is_some();
+        let has_count = rows.sheet.rows.len() > before || sources.iter().any(has_figure);
+        rows.sheet.headings.see(&record, has_count, header, &reader.locations);
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
         } else if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
@@ -95,7 +101,7 @@ pub fn read(
             rows.last_with_sku = Some(record);
         }
     }
-    headings.errors().into_iter().for_each(|error| rows.sheet.faults.add(error));
+    rows.sheet.headings.finish(reader, &rows.sheet.rows);
     rows.marks.unlikely_fixes().for_each(|fix| rows.sheet.faults.withdraw_fix(fix));
     strays.report(&mut rows.sheet.doubts);
     Ok(rows.sheet)
@@ -122,6 +128,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
         committed_column: header.listed(columns.committed).pop(),
         has_lots: !columns.lots.is_empty() || options.sums(),
         location_column: LocationColumn::default(),
+        headings: GroupHeadings::default(),
         is_export_in_order: false,
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
@@ -265,6 +272,8 @@ impl Rows<'_> {
             label,
             sums_its_column: record.cell(column).look.sums_its_column,
             lacks_location: self.lacks_location(record),
+            names_its_location: source.label.is_some()
+                || self.columns.location.is_some() && !self.lacks_location(record),
             units,
             as_written: match units.count {
                 0 => count::parse(record.cell(column), self.options.decimal).unwrap_or(0),

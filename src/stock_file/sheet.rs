@@ -2,7 +2,10 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::{Doubts, Faults, Options, blank_locations::LocationColumn, locations::Locations, lots::Lot};
+use super::{
+    Doubts, Faults, Options, blank_locations::LocationColumn, group_headings::GroupHeadings, locations::Locations,
+    lots::Lot,
+};
 use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
 #[derive(Debug)]
@@ -27,6 +30,7 @@ pub struct Sheet {
     /// Several rows of one level are likely to be lots or bins.
     pub(super) has_lots: bool,
     pub(super) location_column: LocationColumn,
+    pub(super) headings: GroupHeadings,
     /// It has the header of Earmark's export, and like that has a location in each row.
     pub(super) is_laid_out_as_export: bool,
     /// Its SKUs are also in order, so probably nobody has added a row to it. Known once it is being placed.
@@ -49,6 +53,8 @@ pub(super) struct Row {
     pub sums_its_column: bool,
     /// Its cell in the column of locations is blank.
     pub lacks_location: bool,
+    /// In a cell, or in the header of its count.
+    pub names_its_location: bool,
     pub units: Units,
     /// The figure in its cell, as a total has it, even where the row counts as 0.
     pub as_written: i64,

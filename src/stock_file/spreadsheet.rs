@@ -6,7 +6,7 @@
 pub const TOTAL: &str = "a row of totals";
 
 const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-pub const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 const ERRORS: [&str; 7] = ["#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#error!"];
 

@@ -1,4 +1,4 @@
-//! Rows whose SKU is probably none: a list of a product's variants, or the label of a total in any language.
+//! Rows whose SKU is probably none: a list of a product's variants, a group's heading, or the label of a total in any language.
 
 use std::collections::HashSet;
 
@@ -59,7 +59,7 @@ impl SuspectSkus {
     pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
         let looks_wrong = row.sums_its_column
             || self.rows_of_totals.contains(&row.row)
-            || !self.is_export && is_list(row.sku.as_str());
+            || !self.is_export && (is_list(row.sku.as_str()) || is_heading(row.sku.as_str()));
         looks_wrong && catalogue.new.contains(&row.sku)
     }
 }
@@ -134,6 +134,13 @@ fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<
 /// None if they are too few to tell a total by.
 fn sum<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<f64> {
     (rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL).then(|| rows.map(|row| row.as_written).sum::<i64>() as f64)
+}
+
+/// `Warehouse: 7`, `Bristol depot` or `Damaged`, which a report may give with the sum of the rows below.
+fn is_heading(sku: &str) -> bool {
+    sku.split_once(':').is_some_and(|(label, _)| layouts::is_about_a_location(label, false))
+        || layouts::ends_as_a_place_does(sku)
+        || !sku.contains(|c: char| c.is_ascii_digit()) && layouts::counts_unsellable(sku)
 }
 
 /// A decimal comma, as in `OIL-1,5L`, makes no list.

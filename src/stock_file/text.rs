@@ -60,7 +60,7 @@ pub fn read(
         return Err(undecodable(&text, found.map_or(b',', |(_, separator)| separator), encoding).into());
     }
     let (header, separator) = found.map_err(|miss| miss.explain(reader))?;
-    rows::read(split(&text, Dialect::of(&text, separator, &header)), &header, reader, may_go_on)
+    rows::read(split(&text, Dialect::of(&text, separator, &header)), &header, None, reader, may_go_on)
 }
 
 /// The separator is the first with which there is a header.

@@ -48,7 +48,9 @@ export const DOUBTS = {
   repeated_rows: "A SKU has the same count twice at one location",
   retired_sku: "A retired SKU would come back",
   sku_case: "A new SKU differs from another only in upper or lower case",
-  suspect_sku: "A new SKU looks like a list of SKUs, or like the label of a total",
+  suspect_sku: "A new SKU looks like a list of SKUs, a heading, or the label of a total",
+  unread_heading:
+    "A title or heading may say where units are, or that they are not for sale. Only columns are read, so if it does, give that a column",
   unused_location_column: "A column that is not used seems to name locations",
 };
 
@@ -60,6 +62,7 @@ const CHOICES = {
   counts: "Add the sold units to the counts",
   decimal: "“#” is the decimal mark",
   hidden: "Leave out what is hidden",
+  location: "The whole file is for “#”",
   location_column: "Take the locations from “#”",
   location_columns: "Each location has a column of its own",
   mode: "Leave what is not in the file as it is",
@@ -107,7 +110,9 @@ export function refusalNotice(problem, choose) {
 
 /** @param {Schemas["Warning"]} warning @param {Choose} [choose] */
 export function doubtNotice({ code, rows, blocks, examples, columns, fixes }, choose) {
-  const some = examples.slice(0, 3).map((it) => levelText(it) + (it.row ? ` in row ${it.row}` : ""));
+  const subject = (/** @type {Schemas["WarningExample"]} */ it) =>
+    code === "unread_heading" ? quoted([it.found ?? ""]) : levelText(it);
+  const some = examples.slice(0, 3).map((it) => subject(it) + (it.row ? ` in row ${it.row}` : ""));
   return notice(
     blocks ? "warn" : "plain",
     `${DOUBTS[code] ?? "The file raised a doubt"}${columns.length ? `: ${quoted(columns)}` : ""} (${counted(rows, "row")}${some.length ? `, such as ${inWords(some)}` : ""}).`,

@@ -1244,8 +1244,8 @@ export interface components {
             blocks: boolean;
             /**
              * @description Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-             *     `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
-             *     `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
+             *     `unused_location_column`, `unread_heading`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`,
+             *     `hidden_rows`, `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
              */
             code: string;
             /** @description The headers that it is about. */
@@ -1262,7 +1262,7 @@ export interface components {
             /** @description The cell, figure or other SKU that raised the warning. */
             found?: string | null;
             location: components["schemas"]["LocationId"];
-            /** @description Null for a level that no row names. */
+            /** @description Null for a level that no row names, and for a sheet's name. */
             row: number | null;
             sku: components["schemas"]["Sku"];
         };

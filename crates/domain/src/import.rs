@@ -39,8 +39,8 @@ pub struct Skipped {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Warning {
     /// Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-    /// `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
-    /// `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
+    /// `unused_location_column`, `unread_heading`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`,
+    /// `hidden_rows`, `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
     pub code: String,
     pub message: String,
     /// How many rows it is about. For `mass_zeroing`, how many levels.
@@ -65,7 +65,7 @@ pub struct Warning {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct WarningExample {
-    /// Null for a level that no row names.
+    /// Null for a level that no row names, and for a sheet's name.
     #[schema(required)]
     pub row: Option<usize>,
     pub sku: Sku,

@@ -113,3 +113,12 @@ fn a_row_with_a_cell_too_many_is_named_by_its_sku_if_that_comes_first() {
     assert_eq!(sku_of("sku,qty\njug,1,200").as_deref(), Some("jug"));
     assert_eq!(sku_of("name,sku,qty\nJug, tall,jug,1"), None);
 }
+
+#[test]
+fn one_column_of_unavailable_units_is_not_advised_in_place_of_another() {
+    let file = "sku,zone,bin,qty\nk1,Quarantine,A1,5\nk2,Pick,Damaged,3";
+    let (_, sheet) = import(file, "unavailable_column=zone", &[]).unwrap();
+    let [warning] = &sheet.doubts.warnings(&sheet.options)[..] else { panic!("one doubt") };
+    assert_eq!(Vec::from_iter(warning.fixes.iter().map(ToString::to_string)), ["accept=out_of_stock_status"]);
+    assert!(warning.message.contains("one column for all such units"), "{warning:?}");
+}

@@ -19,6 +19,7 @@ fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
         ("sku,storeId,qty\njug,a,1", "", stray, &[2]),
         ("sku,north,Store 7\njug,1,2", "location_columns=true", stray, &[2]),
         ("sku,in_north,in_south\njug,1,2", "count_column=in_{location}", stray, &[2]),
+        ("Stock at North Depot\nsku,qty\njug,1", "", "unread_heading", &[1]),
         (SAMPLES[1], "", "committed_units", &[2]),
         ("sku,qty,committed\nsold,9,5", "", "committed_units", &[2]),
         ("sku,qty,committed\nsold,9,3\nsold,1,2", "repeats=sum", "committed_units", &[2]),

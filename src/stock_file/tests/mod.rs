@@ -2,6 +2,7 @@ mod advice;
 mod as_shown;
 mod doubts;
 mod fuzz;
+mod group_headings;
 mod headers;
 mod options;
 mod quotes;

@@ -11,7 +11,7 @@ fn a_levels_total_is_not_added_to_its_lots() {
     }
     for (file, total) in [
         ("sku,name,lot,qty\njug,Jug,L1,5\njug,Jug,L2,7\njug,,,12", 4),
-        ("sku,lot,qty\njug,L1,40\njug,,40", 3),
+        ("sku,lot,qty\njug,L1,40\njug,,40\ncup,L2,3\ncup,,3", 3),
         ("sku,lot,qty\njug,All lots,12\njug,L1,5\njug,L2,7", 2),
     ] {
         for query in ["", "repeats=sum"] {
@@ -181,26 +181,10 @@ fn a_row_with_no_sku_that_repeats_the_product_above_is_not_skipped_as_another() 
 }
 
 #[test]
-fn a_location_that_labels_a_group_is_neither_a_sku_nor_passed_over() {
+fn a_location_that_labels_a_pivot_tables_group_is_not_a_sku() {
     let pivot = "sku,qty\nNorth Depot,12\nk1,5\nk2,7";
     assert_refused(outcome_of(pivot, "bad_rows=skip", &[]), 2, "names a location");
     assert_eq!(outcome_with(pivot, &["North Depot"]), "North Depot@default=12 | k1@default=5 | k2@default=7");
-    for heading in
-        ["Warehouse:,north", "01,North Depot", "North Depot:,", "--- 01 - North Depot (2 items) ---,", "[north],"]
-    {
-        assert_refused(outcome(format!("sku,name,qty\n{heading},\nk1,Jug,5")), 2, "seem to be at north");
-    }
-    assert_refused(outcome("sku,qty\nWarehouse: 7,\nk1,5"), 2, "\"7\", which is no location");
-    assert_eq!(outcome("sku,name,qty\nNORTH-01,,\nk0,North star mug,\nk9,North,\nk1,Jug,5"), "k1@default=5");
-    assert_refused(
-        outcome_of("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", &[]),
-        2,
-        "4: the rows that it labels seem to be at north",
-    );
-    for file in ["sku,qty\nnorth,\nk1,5", "sku,location,qty\nWarehouse: North Depot,,\nk1,,5", "sku,qty\nnorth\nk1,5"] {
-        assert_refused(outcome_of(file, "bad_rows=skip", &[]), 2, "seem to be at north");
-        assert_eq!(outcome_of(file, "bad_rows=skip&location=north", &[]), "k1@north=5");
-    }
     let below = "sku,location,qty\nk1,,5\nk2,,7\nSubtotal,north,12";
     assert_refused(outcome(below), 2, "the location is blank");
     assert_eq!(outcome_of(below, "bad_rows=skip", &[]), "");
@@ -242,25 +226,12 @@ fn sums_that_match_by_chance_do_not_stop_a_clean_file() {
 }
 
 #[test]
-fn a_location_in_the_title_is_not_passed_over() {
-    for title in ["Stock at North Depot", "Warehouse:,north,Date:,2026-03-01"] {
-        let file = format!("{title}\n\nsku,qty\nk1,5");
-        assert_refused(outcome(&file), 1, "seem to be at north");
-        assert_eq!(outcome_of(&file, "location=north", &[]), "k1@north=5");
-    }
-    assert_eq!(outcome_of("North Trading Ltd\nsku,qty\nk1,5", "location=shed", &[]), "k1@shed=5");
-    assert_eq!(outcome("North Trading Ltd\nsku,location,qty\nk1,shed,5"), "k1@shed=5");
-    assert_refused(outcome("Warehouse: MAIN\nsku,qty\nk1,5"), 1, "which is no location");
-    assert_eq!(outcome_of("Warehouse: MAIN\nsku,qty\nk1,5", "location=a", &[]), "k1@a=5");
-}
-
-#[test]
 fn a_product_whose_name_is_like_a_totals_has_lots_as_any_other() {
     let file = |second: &str| format!("sku,name,bin,qty\nk1,All Purpose Cleaner,A1,5\n{second}");
     let fix_of = |second| import(file(second), "", &[]).unwrap_err().remove(0).fix;
     assert_eq!(fix_of("k1,All Purpose Cleaner,A2,7").as_deref(), Some("repeats=sum"));
     assert_eq!(doubts_of(file("k1,All Purpose Cleaner,A1,5"), "repeats=sum"), "repeated_rows:3");
-    assert_refused(outcome_of(file("k1,All Purpose Cleaner,,5"), "repeats=sum", &[]), 3, "has the sum of other rows");
+    assert_eq!(doubts_of(file("k1,All Purpose Cleaner,,5"), "repeats=sum"), "repeated_rows:3");
     assert_refused(outcome(file(",All Purpose Cleaner,A2,7")), 3, "the SKU is blank");
 }
 
@@ -268,29 +239,6 @@ fn a_product_whose_name_is_like_a_totals_has_lots_as_any_other() {
 fn a_quantity_received_does_not_make_two_days_figures_two_lots() {
     let fix_of = |header| import(format!("sku,{header},qty\nk1,2,5\nk1,3,8"), "", &[]).unwrap_err().remove(0).fix;
     assert_eq!(["Received", "Carton", "Carton no"].map(fix_of), [None, None, Some("repeats=sum".into())]);
-}
-
-#[test]
-fn no_option_puts_the_rows_of_several_headings_at_one_location() {
-    for file in [
-        "sku,name,qty\n,Warehouse: north,5\nk1,Jug,5\n,Warehouse: Café,7\nk2,Cup,7",
-        "sku,name,qty\nWarehouse: north,,5\nk1,Jug,5\nWarehouse: Café,,7\nk2,Cup,7",
-        "sku,name,qty\nWarehouse: LDS,,\nk1,Jug,5\nWarehouse: YRK,,\nk1,Jug,7",
-        "Warehouse: Café,,\nsku,name,qty\nk1,Jug,5\nWarehouse: north,,\nsku,name,qty\nk2,Cup,7",
-        "sku,name,qty\nWarehouse: north,,\nk1,Jug,5\nWarehouse: Café,Bay 2,Printed 30/09\nk2,Cup,7",
-        "sku,name,qty\nk1,Jug,5\n,North total,5\nk2,Cup,7\n,Café total,7",
-    ] {
-        for query in ["bad_rows=skip&repeats=sum", "bad_rows=skip&repeats=sum&location=north"] {
-            let refusal = outcome_of(file, query, &[]);
-            assert!(
-                refusal.matches("seem to be at").count() == 2 && !refusal.contains("location="),
-                "{file}: {refusal}"
-            );
-        }
-    }
-    for words in [",North star mug,", "North Sea fish,,", "Printed by: Sarah North,,"] {
-        assert_eq!(outcome(format!("North Trading Ltd\nsku,name,qty\n{words}\nk1,Jug,5")), "k1@default=5");
-    }
 }
 
 #[test]
@@ -315,17 +263,6 @@ fn units_in_a_zone_for_damaged_goods_are_not_put_on_sale() {
 }
 
 #[test]
-fn a_location_is_seen_beside_a_date_a_category_or_the_word_total() {
-    for title in ["North stock take March 2026", "Inventory Summary (North)", "Acme - North - counted by Sam"] {
-        assert_refused(outcome(format!("{title}\nsku,qty\nk1,5")), 1, "seem to be at north");
-    }
-    for rows in ["k1,5\nTotal North,5\nk2,7\nTotal Café,7", "North - Mugs,\nk1,5\nCafé - Mugs,\nk2,7"] {
-        let refusal = outcome_of(format!("sku,qty\n{rows}"), "location=north", &[]);
-        assert_eq!(refusal.matches("seem to be at").count(), 2, "{refusal}");
-    }
-}
-
-#[test]
 fn a_bin_keeps_its_units_off_sale_without_losing_them() {
     for (header, bin) in [("Bin", "QC Hold"), ("Area", "Damages"), ("Shelf", "RTV"), ("Bin", "Lost and Found")] {
         let file = format!("sku,{header},qty\nk1,A-01,5\nk1,{bin},3");
@@ -333,4 +270,13 @@ fn a_bin_keeps_its_units_off_sale_without_losing_them() {
         assert_eq!(outcome_of(&file, &format!("repeats=sum&unavailable_column={header}"), &[]), "k1@default=8-3");
     }
     assert_refused(outcome_of("sku,bin,qty\nk1,A,4\nk1,(All),4", "repeats=sum", &[]), 3, "their total");
+}
+
+#[test]
+fn one_row_with_no_bin_that_repeats_a_bins_count_is_only_in_doubt() {
+    let file = "sku,bin,qty\nk1,A-01,12\nk1,-,12\nk2,B-01,3";
+    assert_eq!(doubts_of(file, "repeats=sum"), "repeated_rows:3");
+    assert_eq!(outcome_of(file, "repeats=sum&accept=repeated_rows", &[]), "k1@default=24 | k2@default=3");
+    let (_, sheet) = import(file, "", &[]).unwrap();
+    assert_eq!(sheet.doubts.warnings(&sheet.options)[0].fixes[0].parameter, "accept");
 }

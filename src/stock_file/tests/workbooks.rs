@@ -61,7 +61,7 @@ fn with_strings(rows: &[u8], shared_strings: &str) -> Vec<u8> {
     let parts = [
         ("_rels/.rels", to_workbook.as_bytes()),
         ("xl/_rels/workbook.xml.rels", to_sheet.as_bytes()),
-        ("xl/workbook.xml", br#"<workbook><sheets><sheet name="A" r:id="a"/></sheets></workbook>"#),
+        ("xl/workbook.xml", br#"<workbook><sheets><sheet name="Sheet1" r:id="a"/></sheets></workbook>"#),
         ("xl/styles.xml", styles),
         ("xl/sharedStrings.xml", shared_strings.as_bytes()),
         ("xl/worksheets/a.xml", &[b"<worksheet><sheetData>", rows, b"</sheetData></worksheet>"].concat()),

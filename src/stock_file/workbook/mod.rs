@@ -67,7 +67,7 @@ pub fn read(bytes: &[u8], reader: &Reader, may_go_on: MayGoOn) -> Result<Sheet, 
     let (header, appearance) = chosen.ok_or_else(|| nearest.explain(reader))?;
     let reader_memory = for_parts + appearance.memory();
     let records = Records::new(&mut workbook, &tables[0], &appearance, package.is_calculated).map_err(not_xlsx)?;
-    rows::read(records, &header, reader, |rows| may_go_on(Size { rows, reader_memory }))
+    rows::read(records, &header, Some(&tables[0]), reader, |rows| may_go_on(Size { rows, reader_memory }))
 }
 
 /// The one that is named, or else those that are not hidden. Each has its place among all the workbook's sheets.

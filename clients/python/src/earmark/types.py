@@ -261,7 +261,7 @@ class WarningExample(TypedDict):
     """The cell, figure or other SKU that raised the warning."""
     location: LocationId
     row: int | None
-    """Null for a level that no row names."""
+    """Null for a level that no row names, and for a sheet's name."""
     sku: Sku
 
 
@@ -1292,8 +1292,8 @@ class Warning(TypedDict):
     code: str
     """
     Stable. Branch on this. These can stop an import: `committed_units`, `net_of_orders`, `out_of_stock_status`,
-    `unused_location_column`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`, `hidden_rows`,
-    `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
+    `unused_location_column`, `unread_heading`, `repeated_rows`, `sku_case`, `retired_sku`, `suspect_sku`,
+    `hidden_rows`, `predates_shipment` and `mass_zeroing`. `below_promised` and `nothing_counted` never do.
     """
     columns: list[str]
     """The headers that it is about."""

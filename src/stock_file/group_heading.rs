@@ -1,0 +1,161 @@
+//! A row that is not a product's: a title, a heading over a group of rows, or the subtotal of one.
+
+use super::{
+    header::Header,
+    layouts::{self, is_about_a_location},
+    locations::{Locations, fold},
+    record::Record,
+};
+use crate::domain::LocationId;
+
+/// A row with more cells is a product's, unless it says that it is not, as `Warehouse: east` does.
+const MOST_CELLS_IN_A_HEADING: usize = 3;
+const MOST_CELLS_IN_A_TITLE: usize = 20;
+/// In characters. No more of a cell is read.
+const LONGEST_CELL: usize = 200;
+
+#[derive(Debug)]
+pub struct GroupHeading {
+    /// 0 for a sheet's name.
+    pub row: usize,
+    pub text: String,
+    pub role: Role,
+    /// The first that it names, and another if there is one. They cannot both be where its rows go.
+    pub places: Vec<Place>,
+    pub says_not_for_sale: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Role {
+    Title,
+    Heading,
+    Subtotal,
+    /// A page's number, or a title again.
+    PageBreak,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Place {
+    Known(LocationId),
+    /// As in `Warehouse: 7`, where no location has that ID or name.
+    Unknown(String),
+    /// As in `Locations: all`.
+    Several,
+}
+
+impl GroupHeading {
+    pub fn sheet_name(name: &str, locations: &Locations) -> Self {
+        let cells = [shortened(name)];
+        Self::new(0, Role::Title, &cells, &cells, locations)
+    }
+
+    /// For a record above the header.
+    pub fn title(record: &Record, locations: &Locations) -> Self {
+        let cells = first_cells(record, MOST_CELLS_IN_A_TITLE);
+        Self::new(record.row, Role::Title, &cells, &cells, locations)
+    }
+
+    /// For a record below the header. None if it is a product's.
+    pub fn among_rows(
+        record: &Record,
+        has_count: bool,
+        header: &Header,
+        titles: &[Self],
+        locations: &Locations,
+    ) -> Option<Self> {
+        let sku = Some(record.cell(header.columns.sku)).filter(|cell| !cell.is_merged_with_left);
+        let sku = shortened(sku.map_or("", |cell| cell.text));
+        if has_count && !sku.is_empty() {
+            return Self::with_count(record.row, sku, locations);
+        }
+        let cells = first_cells(record, MOST_CELLS_IN_A_HEADING + 1);
+        let is_total = cells.iter().any(|cell| layouts::labels_a_total(cell));
+        let has_location = header.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
+        let is_a_place = |cell: &&str| locations.is_name(cell) || layouts::ends_as_a_place_does(cell);
+        let names_a_place = !has_location && cells.iter().any(is_a_place);
+        let is_a_label = sku.ends_with(':') || is_total && !is_a_code(sku);
+        let is_a_product = if is_a_label || announced_places(&cells, locations).is_some() {
+            false
+        } else if cells.len() > MOST_CELLS_IN_A_HEADING || has_location && !sku.is_empty() {
+            true
+        } else {
+            let stands_alone = cells.len() == 1 && header.headings.len() > 2;
+            !names_a_place && (has_count || is_a_code(sku) && !stands_alone)
+        };
+        if is_a_product {
+            return None;
+        }
+        let text = cells.join(" ");
+        let is_page_break = layouts::numbers_a_page(&text) || titles.iter().any(|title| title.text == text);
+        let role = match (is_total, is_page_break) {
+            (_, true) => Role::PageBreak,
+            (true, _) => Role::Subtotal,
+            _ => Role::Heading,
+        };
+        // Beside a SKU such as `kettle` stands a product's name, whose words say nothing of other rows.
+        let is_a_name = |cell: &str| !sku.is_empty() && !sku.contains([' ', ':']) && cell != sku;
+        let is_read = |cell: &&str| is_a_place(cell) || !is_a_code(cell) && !is_a_name(cell);
+        Some(Self::new(record.row, role, &cells, &Vec::from_iter(cells.iter().copied().filter(is_read)), locations))
+    }
+
+    /// A heading in the column of SKUs may have its group's sum beside it. It is one only if it says so.
+    fn with_count(row: usize, sku: &str, locations: &Locations) -> Option<Self> {
+        let role = match announced_places(&[sku], locations) {
+            _ if layouts::labels_a_total(sku) => Role::Subtotal,
+            Some(_) => Role::Heading,
+            None => return None,
+        };
+        Some(Self::new(row, role, &[sku], &[sku], locations)).filter(|heading| !heading.places.is_empty())
+    }
+
+    /// `read` are those of its cells whose words may say something of the group.
+    fn new(row: usize, role: Role, cells: &[&str], read: &[&str], locations: &Locations) -> Self {
+        let (text, words) = (shortened(&cells.join(" ")).to_owned(), read.join(" "));
+        let all = announced_places(cells, locations).unwrap_or_else(|| known_places(read, locations));
+        let mut places = Vec::from_iter(all.first().into_iter().chain(all.iter().find(|it| **it != all[0])).cloned());
+        // The heading `Bristol warehouse` names a place, but the title `Warehouse stock report` does not.
+        if places.is_empty() && role == Role::Heading && is_about_a_location(&words, true) {
+            places.push(Place::Unknown(fold(&text)));
+        }
+        let says_not_for_sale = match role {
+            Role::Heading => layouts::says_not_for_sale(&words),
+            _ => layouts::titles_unsellable_stock(&words),
+        };
+        Self { row, text, role, places, says_not_for_sale }
+    }
+}
+
+/// What follows a label such as `Warehouse:`, in that cell or in the next.
+fn announced_places(cells: &[&str], locations: &Locations) -> Option<Vec<Place>> {
+    let announced = |at: usize| {
+        let (_, name) = cells[at].split_once(':').filter(|(label, _)| is_about_a_location(label, false))?;
+        let name = Some(name.trim()).filter(|name| !name.is_empty()).or(cells.get(at + 1).copied())?;
+        let is_a_list = name.contains([';', ',', '&', '+']) || name.contains(" and ");
+        let known = known_places(&[name], locations);
+        Some(match locations.find(name) {
+            Ok(location) => vec![Place::Known(location.clone())],
+            Err(_) if is_a_list || layouts::may_label_a_total(name) => vec![Place::Several],
+            Err(_) if known.is_empty() => vec![Place::Unknown(fold(name))],
+            Err(_) => known,
+        })
+    };
+    (0..cells.len()).filter_map(announced).reduce(|some, more| [some, more].concat())
+}
+
+fn known_places(cells: &[&str], locations: &Locations) -> Vec<Place> {
+    cells.iter().flat_map(|cell| locations.mentioned_in(cell)).cloned().map(Place::Known).collect()
+}
+
+fn first_cells(record: &Record, most: usize) -> Vec<&str> {
+    record.filled().take(most).map(|(_, cell)| shortened(cell.text)).collect()
+}
+
+fn shortened(cell: &str) -> &str {
+    cell.char_indices().nth(LONGEST_CELL).map_or(cell, |(end, _)| &cell[..end])
+}
+
+/// `NORTH-01` and a URL are codes, whose parts are not read as words. `[North]` is not.
+fn is_a_code(cell: &str) -> bool {
+    let is_a_word = cell.trim_matches(|c: char| !c.is_alphanumeric()).chars().all(char::is_alphabetic);
+    !is_a_word && !cell.contains(' ')
+}

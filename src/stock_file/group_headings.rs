@@ -1,0 +1,121 @@
+//! A report may say something once for a group of rows: in its title, in a heading above them, or in a subtotal below. An
+//! import reads only columns, so it raises a doubt if such a heading may bear on the counts.
+//!
+//! ```text
+//! sku              qty
+//! Warehouse: east
+//! kettle           6
+//! Damaged
+//! toaster          2
+//! ```
+//!
+//! It may if it names another place than its counts go to, if it says that they are not for sale, or if it stands between
+//! two rows of one level. The last holds in any language: a product may be at two sites, but is in only one category.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{
+    Doubt, Doubts, Reader,
+    group_heading::{GroupHeading, Place, Role},
+    header::Header,
+    level::Level,
+    locations::Locations,
+    record::Record,
+    sheet::Row,
+};
+
+#[derive(Debug, Default)]
+pub struct GroupHeadings {
+    /// In the file's order, as are all these.
+    titles: Vec<GroupHeading>,
+    among_rows: Vec<GroupHeading>,
+    /// The rows of the headings and subtotals, at which one group ends and another begins.
+    boundaries: Vec<usize>,
+    /// The location that the whole file seems to be for, if its counts would go to another.
+    likely_location: Option<String>,
+}
+
+impl GroupHeadings {
+    pub fn add_title(&mut self, title: GroupHeading) {
+        self.titles.push(title);
+    }
+
+    /// For each record below the header.
+    pub fn see(&mut self, record: &Record, has_count: bool, header: &Header, locations: &Locations) {
+        if let Some(heading) = GroupHeading::among_rows(record, has_count, header, &self.titles, locations) {
+            self.boundaries.extend((heading.role != Role::PageBreak).then_some(heading.row));
+            self.among_rows.push(heading);
+        }
+    }
+
+    /// Forgets the notes below the last count, and the places that fit the import.
+    pub fn finish(&mut self, reader: &Reader, rows: &[Row]) {
+        let (first, last) = (rows.first().map_or(0, |it| it.row), rows.last().map_or(0, |it| it.row));
+        self.among_rows.retain(|heading| heading.row <= last || heading.role == Role::Subtotal);
+        let named: HashSet<_> = self.all().flat_map(|heading| heading.places.iter().cloned()).collect();
+        let (is_given, has_only_one) = (reader.options.location.is_some(), reader.locations.has_only_one());
+        let fits = |place: &Place| match place {
+            Place::Known(location) => reader.location() == Some(location),
+            // It may be the owner's own name for the import's location.
+            Place::Unknown(_) => named.len() == 1 && (is_given || has_only_one),
+            Place::Several => named.len() == 1 && has_only_one,
+        };
+        for heading in self.titles.iter_mut().chain(&mut self.among_rows) {
+            heading.places.retain(|place| !fits(place));
+        }
+        let is_over_all_rows = self.all().any(|heading| !heading.places.is_empty() && heading.row < first);
+        if let ([Place::Known(location)], true) = (&Vec::from_iter(&named)[..], is_over_all_rows && !is_given) {
+            self.likely_location = Some(location.to_string());
+        }
+    }
+
+    /// The row of the last heading or subtotal between these two rows.
+    pub fn between(&self, first: usize, second: usize) -> Option<usize> {
+        self.boundaries[..self.group_number(second)].last().copied().filter(|row| *row > first)
+    }
+
+    /// Each heading is one example, with a count that it bears on.
+    pub fn report<'a>(&self, rows: &'a [Row], levels: &[Level<'a>], locations: &Locations, doubts: &mut Doubts) {
+        let within_a_level = |level: &Level<'a>| Some((level.heading_within?, level.rows[0]));
+        let within_levels: BTreeMap<_, _> = levels.iter().rev().filter_map(within_a_level).collect();
+        let evidence = doubts.about(Doubt::UnreadHeading);
+        let mut is_only_about_places = true;
+        for heading in self.all() {
+            let group = self.group_of(heading, rows);
+            let is_on_sale = |row: &&Row| row.units.count > row.units.unavailable.unwrap_or(0);
+            let on_sale = group.iter().take_while(|_| heading.says_not_for_sale).find(is_on_sale);
+            let misplaced = group.iter().take_while(|_| !heading.places.is_empty()).find(|it| !it.names_its_location);
+            let divided = within_levels.get(&heading.row).copied();
+            is_only_about_places &= on_sale.or(divided).is_none();
+            if let Some(count) = on_sale.or(misplaced).or(divided)
+                && let Ok(location) = locations.find(&count.label)
+            {
+                let row = Some(heading.row).filter(|row| *row > 0);
+                evidence.add(row, &count.sku, location, || Some(heading.text.clone()));
+            }
+        }
+        evidence.likely_location = self.likely_location.clone().filter(|_| is_only_about_places);
+    }
+
+    fn all(&self) -> impl Iterator<Item = &GroupHeading> {
+        self.titles.iter().chain(&self.among_rows)
+    }
+
+    fn group_number(&self, row: usize) -> usize {
+        self.boundaries.partition_point(|boundary| *boundary < row)
+    }
+
+    /// The nearest counts below a heading or above a subtotal, as far as the next of either.
+    fn group_of<'a>(&self, heading: &GroupHeading, rows: &'a [Row]) -> &'a [Row] {
+        let above = &rows[..rows.partition_point(|it| it.row < heading.row)];
+        let below = &rows[rows.partition_point(|it| it.row <= heading.row)..];
+        let is_with = |end: Option<&Row>, row: &Row| {
+            end.is_some_and(|end| self.group_number(end.row) == self.group_number(row.row))
+        };
+        match heading.role {
+            Role::Title => rows,
+            Role::Subtotal => &above[above.partition_point(|row| !is_with(above.last(), row))..],
+            Role::Heading | Role::PageBreak => &below[..below.partition_point(|row| is_with(below.first(), row))],
+        }
+    }
+}
