@@ -1,6 +1,6 @@
 //! What a file's author may not have meant: the table of doubts, and the rows that raise each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clap::ValueEnum;
 use serde::Deserialize;
@@ -38,7 +38,7 @@ pub enum Doubt {
 
 struct Rule {
     code: &'static str,
-    /// Completes "In 3 rows, ". `{}` stands for the columns that it is about.
+    /// Completes "In 3 rows, ". `{}` stands for its causes, or else the columns that it is about.
     says: &'static str,
     /// The best way on. `{}` stands for its parameter, whose value comes from the evidence unless one is given.
     advice: &'static str,
@@ -55,7 +55,9 @@ impl Doubt {
     /// For when its parameter has no value that would do.
     fn advice_without_parameter(self) -> &'static str {
         match self {
-            Self::UnreadHeading => "If it does, give each row its location and status in a column",
+            Self::UnreadHeading => {
+                "Only columns are read, so check that this is the right file for the location, or give each row its own location and status"
+            }
             Self::OutOfStockStatus => "To keep them off sale, give each level one column for all such units",
             _ => "Correct the file, or the locations",
         }
@@ -72,7 +74,7 @@ impl Doubt {
             },
             Self::UnreadHeading => Rule {
                 code: "unread_heading",
-                says: "a title, heading or subtotal may say where units are, or that they are not for sale, and is not read",
+                says: "a title, heading or subtotal {}",
                 advice: "If the whole file is for that location, use {}",
                 parameter: Some(("location", None)),
                 accepted: Some("import the rows as if it were not there"),
@@ -180,6 +182,8 @@ pub struct Evidence {
     pub rows: usize,
     /// Nothing in the file bears out the rule's advice, so `accept` comes first among the fixes.
     pub is_safer_to_accept: bool,
+    /// For a doubt that has several, in words.
+    pub causes: BTreeSet<&'static str>,
     /// The location that the whole file seems to be for.
     pub likely_location: Option<String>,
     examples: Vec<WarningExample>,
@@ -222,7 +226,7 @@ impl Doubts {
 }
 
 fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
-    let Evidence { rows, is_safer_to_accept, likely_location, examples, columns } = evidence;
+    let Evidence { rows, is_safer_to_accept, causes, likely_location, examples, columns } = evidence;
     let Rule { code, says, advice, parameter, accepted } = doubt.rule(options);
     let fix = |parameter: &str, value: &str| WarningFix { parameter: parameter.into(), value: value.into() };
     // One column cannot stand for one at each location, or take the place of one that has been named.
@@ -240,7 +244,8 @@ fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
 
     let is_by_level = doubt == Doubt::MassZeroing || options.count_pattern().is_some() && doubt != Doubt::UnreadHeading;
     let (place, plural) = (if is_by_level { "level" } else { "row" }, if rows == 1 { "" } else { "s" });
-    let mut message = format!("In {rows} {place}{plural}, {}", says.replace("{}", &all_quoted(&columns)));
+    let subject = if causes.is_empty() { all_quoted(&columns) } else { Vec::from_iter(causes).join(", or ") };
+    let mut message = format!("In {rows} {place}{plural}, {}", says.replace("{}", &subject));
     if !examples.is_empty() {
         let listed = Vec::from_iter(examples.iter().take(EXAMPLES_IN_MESSAGE).map(|it| describe(doubt, it))).join("; ");
         let more = (rows > EXAMPLES_IN_MESSAGE).then(|| format!("; and {} more", rows - EXAMPLES_IN_MESSAGE));

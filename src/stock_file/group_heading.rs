@@ -22,14 +22,18 @@ pub struct GroupHeading {
     pub role: Role,
     /// The first that it names, and another if there is one. They cannot both be where its rows go.
     pub places: Vec<Place>,
+    /// It has a label such as `Warehouse:`.
+    pub announces_its_place: bool,
     pub says_not_for_sale: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Title,
     Heading,
     Subtotal,
+    /// A heading such as `Aisle 4`, whose rows are at the same location as those above.
+    Aisle,
     /// A page's number, or a title again.
     PageBreak,
 }
@@ -41,6 +45,14 @@ pub enum Place {
     Unknown(String),
     /// As in `Locations: all`.
     Several,
+}
+
+/// A record below the header.
+pub struct BodyRow<'a> {
+    pub record: &'a Record,
+    pub has_count: bool,
+    /// The last that has a SKU.
+    pub product_above: Option<&'a Record>,
 }
 
 impl GroupHeading {
@@ -57,8 +69,7 @@ impl GroupHeading {
 
     /// For a record below the header. None if it is a product's.
     pub fn among_rows(
-        record: &Record,
-        has_count: bool,
+        BodyRow { record, has_count, product_above }: BodyRow,
         header: &Header,
         titles: &[Self],
         locations: &Locations,
@@ -73,10 +84,13 @@ impl GroupHeading {
         let has_location = header.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
         let is_a_place = |cell: &&str| locations.is_name(cell) || layouts::ends_as_a_place_does(cell);
         let names_a_place = !has_location && cells.iter().any(is_a_place);
+        // A shop's export has more rows for a product's pictures or translations.
+        let continues_product =
+            product_above.is_some_and(|above| record.begins_cell(0) && record.cell(0).text == above.cell(0).text);
         let is_a_label = sku.ends_with(':') || is_total && !is_a_code(sku);
         let is_a_product = if is_a_label || announced_places(&cells, locations).is_some() {
             false
-        } else if cells.len() > MOST_CELLS_IN_A_HEADING || has_location && !sku.is_empty() {
+        } else if cells.len() > MOST_CELLS_IN_A_HEADING || has_location && !sku.is_empty() || continues_product {
             true
         } else {
             let stands_alone = cells.len() == 1 && header.headings.len() > 2;
@@ -87,10 +101,14 @@ impl GroupHeading {
         }
         let text = cells.join(" ");
         let is_page_break = layouts::numbers_a_page(&text) || titles.iter().any(|title| title.text == text);
-        let role = match (is_total, is_page_break) {
-            (_, true) => Role::PageBreak,
-            (true, _) => Role::Subtotal,
-            _ => Role::Heading,
+        let role = if is_page_break {
+            Role::PageBreak
+        } else if is_total {
+            Role::Subtotal
+        } else if layouts::heads_part_of_a_warehouse(&text) {
+            Role::Aisle
+        } else {
+            Role::Heading
         };
         // Beside a SKU such as `kettle` stands a product's name, whose words say nothing of other rows.
         let is_a_name = |cell: &str| !sku.is_empty() && !sku.contains([' ', ':']) && cell != sku;
@@ -111,17 +129,19 @@ impl GroupHeading {
     /// `read` are those of its cells whose words may say something of the group.
     fn new(row: usize, role: Role, cells: &[&str], read: &[&str], locations: &Locations) -> Self {
         let (text, words) = (shortened(&cells.join(" ")).to_owned(), read.join(" "));
-        let all = announced_places(cells, locations).unwrap_or_else(|| known_places(read, locations));
+        let announced = announced_places(cells, locations).filter(|_| role != Role::Aisle);
+        let announces_its_place = announced.is_some();
+        let all = announced.unwrap_or_else(|| known_places(read, locations));
         let mut places = Vec::from_iter(all.first().into_iter().chain(all.iter().find(|it| **it != all[0])).cloned());
         // The heading `Bristol warehouse` names a place, but the title `Warehouse stock report` does not.
         if places.is_empty() && role == Role::Heading && is_about_a_location(&words, true) {
             places.push(Place::Unknown(fold(&text)));
         }
         let says_not_for_sale = match role {
-            Role::Heading => layouts::says_not_for_sale(&words),
+            Role::Heading | Role::Aisle => layouts::says_not_for_sale(&words),
             _ => layouts::titles_unsellable_stock(&words),
         };
-        Self { row, text, role, places, says_not_for_sale }
+        Self { row, text, role, places, announces_its_place, says_not_for_sale }
     }
 }
 

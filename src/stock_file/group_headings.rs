@@ -16,11 +16,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{
     Doubt, Doubts, Reader,
-    group_heading::{GroupHeading, Place, Role},
+    group_heading::{BodyRow, GroupHeading, Place, Role},
     header::Header,
     level::Level,
-    locations::Locations,
-    record::Record,
+    locations::{Locations, fold},
     sheet::Row,
 };
 
@@ -41,17 +40,18 @@ impl GroupHeadings {
     }
 
     /// For each record below the header.
-    pub fn see(&mut self, record: &Record, has_count: bool, header: &Header, locations: &Locations) {
-        if let Some(heading) = GroupHeading::among_rows(record, has_count, header, &self.titles, locations) {
-            self.boundaries.extend((heading.role != Role::PageBreak).then_some(heading.row));
+    pub fn see(&mut self, row: BodyRow, header: &Header, locations: &Locations) {
+        if let Some(heading) = GroupHeading::among_rows(row, header, &self.titles, locations) {
+            self.boundaries.extend(matches!(heading.role, Role::Heading | Role::Subtotal).then_some(heading.row));
             self.among_rows.push(heading);
         }
     }
 
-    /// Forgets the notes below the last count, and the places that fit the import.
+    /// Once all are known, leaves each with only the places that its counts would not go to.
     pub fn finish(&mut self, reader: &Reader, rows: &[Row]) {
         let (first, last) = (rows.first().map_or(0, |it| it.row), rows.last().map_or(0, |it| it.row));
-        self.among_rows.retain(|heading| heading.row <= last || heading.role == Role::Subtotal);
+        self.settle_footers(last);
+        self.take_siblings_for_places(rows);
         let named: HashSet<_> = self.all().flat_map(|heading| heading.places.iter().cloned()).collect();
         let (is_given, has_only_one) = (reader.options.location.is_some(), reader.locations.has_only_one());
         let fits = |place: &Place| match place {
@@ -66,6 +66,35 @@ impl GroupHeadings {
         let is_over_all_rows = self.all().any(|heading| !heading.places.is_empty() && heading.row < first);
         if let ([Place::Known(location)], true) = (&Vec::from_iter(&named)[..], is_over_all_rows && !is_given) {
             self.likely_location = Some(location.to_string());
+        }
+    }
+
+    /// A line below the last count heads nothing. It may still give the place of a file that has none elsewhere.
+    fn settle_footers(&mut self, last_count: usize) {
+        let has_a_place = self.all().any(|heading| heading.row <= last_count && !heading.places.is_empty());
+        self.among_rows.retain_mut(|heading| {
+            if heading.row > last_count && heading.announces_its_place && !has_a_place {
+                heading.role = Role::Subtotal;
+            }
+            heading.row <= last_count || heading.role == Role::Subtotal
+        });
+    }
+
+    /// If `Leeds` is a location, a heading such as `Bristol` at the same depth is a place too. Its depth is the number of
+    /// other headings between it and its counts.
+    fn take_siblings_for_places(&mut self, rows: &[Row]) {
+        let rank = |heading: &GroupHeading| {
+            let nearest = self.group_of(heading, rows).first()?;
+            let depth = self.group_number(nearest.row).abs_diff(self.group_number(heading.row));
+            matches!(heading.role, Role::Heading | Role::Subtotal).then_some((heading.role, depth))
+        };
+        let ranks = Vec::from_iter(self.among_rows.iter().map(rank));
+        let with_places = self.among_rows.iter().zip(&ranks).filter(|(heading, _)| !heading.places.is_empty());
+        let ranks_of_places: HashSet<_> = with_places.filter_map(|(_, rank)| *rank).collect();
+        for (heading, rank) in self.among_rows.iter_mut().zip(ranks) {
+            if heading.places.is_empty() && rank.is_some_and(|rank| ranks_of_places.contains(&rank)) {
+                heading.places.push(Place::Unknown(fold(&heading.text)));
+            }
         }
     }
 
@@ -87,9 +116,15 @@ impl GroupHeadings {
             let misplaced = group.iter().take_while(|_| !heading.places.is_empty()).find(|it| !it.names_its_location);
             let divided = within_levels.get(&heading.row).copied();
             is_only_about_places &= on_sale.or(divided).is_none();
-            if let Some(count) = on_sale.or(misplaced).or(divided)
+            let causes = [
+                (on_sale, "says that its units are not for sale"),
+                (misplaced, "names another place than its counts would go to"),
+                (divided, "stands between rows of one SKU, which may be at two places"),
+            ];
+            if let Some((count, cause)) = causes.into_iter().find_map(|(count, cause)| Some((count?, cause)))
                 && let Ok(location) = locations.find(&count.label)
             {
+                evidence.causes.insert(cause);
                 let row = Some(heading.row).filter(|row| *row > 0);
                 evidence.add(row, &count.sku, location, || Some(heading.text.clone()));
             }
@@ -115,7 +150,9 @@ impl GroupHeadings {
         match heading.role {
             Role::Title => rows,
             Role::Subtotal => &above[above.partition_point(|row| !is_with(above.last(), row))..],
-            Role::Heading | Role::PageBreak => &below[..below.partition_point(|row| is_with(below.first(), row))],
+            Role::Heading | Role::Aisle | Role::PageBreak => {
+                &below[..below.partition_point(|row| is_with(below.first(), row))]
+            }
         }
     }
 }

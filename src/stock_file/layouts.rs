@@ -92,10 +92,17 @@ const UNSELLABLE: Names = &[
     "beschädigt", "defekt", "gesperrt", "endommagé", "dañado",
 ];
 /// As a status only. Under a header such as `reserved` are units that Earmark itself keeps track of.
-const NOT_FREE: Names = &["out of stock", "allocated", "reserved", "committed"];
+#[rustfmt::skip]
+const NOT_FREE: Names = &[
+    "out of stock", "allocated", "reserved", "committed", "returns", "awaiting qc", "pending qc",
+    "retouren", "sperrbestand",
+];
 /// As a status only. Under a header such as `sold` are units that are in no count.
-const NOT_ON_THE_SHELF: Names =
-    &["sold", "shipped", "lost", "missing", "scrap", "scrapped", "in transit", "on order", "incoming"];
+#[rustfmt::skip]
+const NOT_ON_THE_SHELF: Names = &[
+    "sold", "shipped", "lost", "missing", "scrap", "scrapped", "in transit", "on order", "incoming", "due in",
+    "purchase orders",
+];
 const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
 /// Together with [`UNITS`], all that a header of counts may say.
 const ON_THE_SHELF: Names =
@@ -122,7 +129,9 @@ const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrep
 /// These have other uses, as in "Published on online store".
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
 const PAGE: Names = &["page", "seite", "página", "pagina"];
-const NEGATIONS: Names = &["not", "no", "non", "excluding", "excludes", "exclude", "excl", "without"];
+const PART_OF_A_WAREHOUSE: Names = &["aisle", "bin", "shelf", "rack", "zone", "lot", "batch"];
+const NEGATIONS: Names = &["not", "no", "non"];
+const EXCLUSIONS: Names = &["excluding", "excludes", "exclude", "excl", "without"];
 /// What programs write in a cell that has no value.
 const PLACEHOLDERS: Names = &["", "null", "none", "na", "blank"];
 const IDENTIFIER: Names = &["id", "name", "code", "no", "nr", "number"];
@@ -238,7 +247,13 @@ pub fn ends_as_a_place_does(cell: &str) -> bool {
 pub fn titles_unsellable_stock(title: &str) -> bool {
     let is_a_setting =
         title.split_once(':').is_some_and(|(_, value)| [NO, &["yes"]].concat().contains(&&*letters(value)));
-    !is_a_setting && says_any(title, &[UNSELLABLE, &["in transit", "on order"]])
+    let included = Vec::from_iter(words(title).into_iter().take_while(|word| !EXCLUSIONS.contains(&word.as_str())));
+    !is_a_setting && says_any(&included.join(" "), &[UNSELLABLE, &["in transit", "on order", "returns"]])
+}
+
+/// Whether a heading begins as `Aisle 4` or `Location: Aisle 4` does.
+pub fn heads_part_of_a_warehouse(heading: &str) -> bool {
+    words(heading).iter().find(|word| *word != "location").is_some_and(|it| PART_OF_A_WAREHOUSE.contains(&it.as_str()))
 }
 
 /// Whether a line has words such as `Page 2`.

@@ -7,7 +7,7 @@ use std::{
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{options::LOCATION_MARK, quoted, spreadsheet::digits};
+use super::{layouts, options::LOCATION_MARK, quoted, spreadsheet::digits};
 use crate::domain::{Location, LocationId, Text};
 
 /// In bytes, and well past any name. Folding a longer cell would only cost time.
@@ -18,19 +18,25 @@ const MOST_WORDS_IN_A_NAME: usize = 5;
 pub struct Locations<'a> {
     ids: HashMap<&'a str, &'a LocationId>,
     by_label: HashMap<String, Vec<&'a LocationId>>,
+    /// `Leeds` for `Leeds Store`, as a heading may have it. No count is placed by these.
+    by_short_name: HashMap<String, Vec<&'a LocationId>>,
 }
 
 impl<'a> Locations<'a> {
     pub fn new(locations: &'a [Location]) -> Self {
-        let mut by_label = HashMap::<_, Vec<_>>::new();
+        let (mut by_label, mut by_short_name) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for Location { location: id, name, .. } in locations {
             let labels = std::iter::once(id.as_str()).chain(name.as_ref().map(Text::as_str));
             for label in labels.map(fold).collect::<HashSet<_>>() {
+                if let Some((short_name, _)) = label.rsplit_once(' ').filter(|_| layouts::ends_as_a_place_does(&label))
+                {
+                    by_short_name.entry(short_name.into()).or_default().push(id);
+                }
                 by_label.entry(label).or_default().push(id);
             }
         }
         let ids = locations.iter().map(|Location { location, .. }| (location.as_str(), location)).collect();
-        Self { ids, by_label }
+        Self { ids, by_label, by_short_name }
     }
 
     /// Whether the label names at least one.
@@ -84,14 +90,18 @@ impl<'a> Locations<'a> {
                 None => words.push(at..at + letter.len_utf8()),
             }
         }
-        // `Stock at AT` names a location once.
-        let is_name = |text: &str| self.is_name(text) && (text.len() > 2 || text == text.to_uppercase());
+        let meant_by = |text: &str| {
+            // `Stock at AT` names one location, and `Default view` none.
+            let is_a_plain_word = text.len() <= 2 && text != text.to_uppercase() || is_default(text);
+            let found = self.named(text).or_else(|| self.by_short_name.get(&fold(text)).map(Vec::as_slice));
+            found.filter(|_| !is_a_plain_word && !digits(text))
+        };
         let (mut mentioned, mut rest) = (Vec::new(), &words[..]);
         while !rest.is_empty() {
-            let text = |length: usize| &heading[rest[0].start..rest[length - 1].end];
-            let length = (1..=rest.len().min(MOST_WORDS_IN_A_NAME)).rfind(|length| is_name(text(*length)));
-            mentioned.extend(length.and_then(|length| self.named(text(length))).unwrap_or_default());
-            rest = &rest[length.unwrap_or(1)..];
+            let named = |length: usize| Some((length, meant_by(&heading[rest[0].start..rest[length - 1].end])?));
+            let (length, found) = (1..=rest.len().min(MOST_WORDS_IN_A_NAME)).rev().find_map(named).unwrap_or((1, &[]));
+            mentioned.extend(found);
+            rest = &rest[length..];
         }
         mentioned
     }
@@ -104,4 +114,9 @@ impl<'a> Locations<'a> {
 
 pub fn fold(label: &str) -> String {
     label.trim().to_lowercase().nfc().collect()
+}
+
+/// Whether it is the word `default`, which files use for much besides the location of that name.
+pub fn is_default(text: &str) -> bool {
+    text.eq_ignore_ascii_case(LocationId::standard().as_str())
 }

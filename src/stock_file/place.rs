@@ -94,6 +94,7 @@ impl Sheet {
         let blanks = BlankLocations::among(rows, self);
         for row in rows {
             let of_sku = self.check_sku(row, catalogue, locations, padded.get(row.sku.as_str()).copied());
+            let of_sku = of_sku.and_then(|()| suspects.check(row, catalogue));
             // A row of totals has no location either, and the doubt about its SKU says what to do.
             if let (Ok(()), Err(error)) = (&of_sku, blanks.check(row))
                 && !suspects.has(row, catalogue)

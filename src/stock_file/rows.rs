@@ -11,7 +11,7 @@ use super::{
     decimal_marks::DecimalMarks,
     faults::{advise_if, blame_hiding},
     figures::Figures,
-    group_heading::GroupHeading,
+    group_heading::{BodyRow, GroupHeading},
     group_headings::GroupHeadings,
     header::{Header, LaterHeader},
     layouts,
@@ -91,7 +91,8 @@ pub fn read(
         }
         let has_figure = |source: &&Source| count::any_reading(record.cell(source.count[0]).text).is_some();
         let has_count = rows.sheet.rows.len() > before || sources.iter().any(has_figure);
-        rows.sheet.headings.see(&record, has_count, header, &reader.locations);
+        let body_row = BodyRow { record: &record, has_count, product_above: rows.last_with_sku.as_ref() };
+        rows.sheet.headings.see(body_row, header, &reader.locations);
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
         } else if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Doubt, Doubts, Reader, columns::location_in, doubts::Evidence, header::Header, layouts::is_about_a_location,
-    record::Record, sheet::Row,
+    locations::is_default, record::Record, sheet::Row,
 };
 
 pub struct StrayLocations<'a> {
@@ -16,6 +16,8 @@ pub struct StrayLocations<'a> {
 struct Suspect {
     /// If not, it is cleared by its first cell that is no location.
     by_header: bool,
+    /// Its header, or a cell other than `default`, says that it is about places.
+    is_about_places: bool,
     /// The rows in which it names another place than the count goes to.
     evidence: Evidence,
 }
@@ -31,7 +33,8 @@ impl<'a> StrayLocations<'a> {
                 None => options.location.is_none() && is_about_a_location(name, false),
             };
             let can_be_cleared = options.count_pattern().is_none();
-            (by_header || can_be_cleared).then(|| (*column, Suspect { by_header, evidence: Evidence::default() }))
+            (by_header || can_be_cleared)
+                .then(|| (*column, Suspect { by_header, is_about_places: by_header, evidence: Evidence::default() }))
         };
         // Beside the column of locations, another is about something else, such as a bin.
         let unused = header.columns.unused.iter().filter(|_| header.columns.location.is_none());
@@ -42,6 +45,7 @@ impl<'a> StrayLocations<'a> {
         let locations = &self.reader.locations;
         for (column, cell) in record.filled() {
             let Some(suspect) = self.suspects.get_mut(&column) else { continue };
+            suspect.is_about_places |= !is_default(cell.text);
             if !suspect.by_header && !locations.is_name(cell.text) {
                 self.suspects.remove(&column);
             } else if let Ok(location) = locations.find(&counted.label)
@@ -53,7 +57,8 @@ impl<'a> StrayLocations<'a> {
     }
 
     pub fn report(self, doubts: &mut Doubts) {
-        let mut suspects = Vec::from_iter(self.suspects.into_iter().filter(|(_, suspect)| suspect.evidence.rows > 0));
+        let mut suspects =
+            Vec::from_iter(self.suspects.into_iter().filter(|(_, it)| it.is_about_places && it.evidence.rows > 0));
         let columns = self.header.listed(suspects.iter().map(|(column, _)| *column));
         if !suspects.is_empty() {
             let evidence = doubts.about(Doubt::UnusedLocationColumn);

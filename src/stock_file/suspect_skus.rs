@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Catalogue, Sheet, layouts,
+    Catalogue, Fault, RowError, Sheet, layouts, quoted,
     sheet::{Row, Spelling},
     spreadsheet::digits,
 };
@@ -16,6 +16,8 @@ pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
     rows_of_totals: HashSet<usize>,
+    /// Those of them whose labels and sums leave no doubt.
+    certain_totals: HashSet<usize>,
 }
 
 impl SuspectSkus {
@@ -43,17 +45,34 @@ impl SuspectSkus {
         };
         let mut by_row = rows.chunk_by(|a, b| a.row == b.row);
         // Totals are seldom at the top, so there it takes a label such as `All items` too.
-        let is_phrase = |sku: &str| sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit());
         let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
         let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
+        let mut certain_totals = HashSet::new();
         if !sheet.is_laid_out_as_export {
             let mut shown = Vec::from_iter(rows.iter().chain(sheet.left_out.iter().filter(|row| !row.is_hidden)));
             shown.sort_by_key(|row| row.row);
             let lines = Vec::from_iter(shown.chunk_by(|a, b| a.row == b.row).map(Line::of));
-            rows_of_totals.extend(labelled_as_totals(&lines));
+            let labelled = labelled_as_totals(&lines);
+            if labelled.iter().filter(|total| total.adds_up).count() > 1 {
+                certain_totals.extend(labelled.iter().filter(|total| total.adds_up).map(|total| total.row));
+            }
+            rows_of_totals.extend(labelled.iter().map(|total| total.row));
+            rows_of_totals.extend(running_figures(&lines));
             rows_of_totals.extend(subtotals(lines));
         }
-        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals }
+        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals, certain_totals }
+    }
+
+    /// A report's subtotals are bad rows, so that they can be skipped.
+    pub fn check(&self, row: &Row, catalogue: &Catalogue) -> Result<(), RowError> {
+        if !self.certain_totals.contains(&row.row) || !catalogue.new.contains(&row.sku) {
+            return Ok(());
+        }
+        let why = format!(
+            "the SKU {} is unknown, and the row is a total of those above; remove it",
+            quoted(row.sku.as_str())
+        );
+        Err(RowError::new(row.row, Fault::BadSku, why).at(row.sku.as_str()))
     }
 
     pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
@@ -77,10 +96,16 @@ impl<'a> Line<'a> {
     }
 }
 
+struct LabelledTotal {
+    row: usize,
+    /// It has the sum of the rows since the last total, or of all the rows above.
+    adds_up: bool,
+}
+
 /// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it ends
 /// with the word, has the SKU of the row above in it, or has the sum of the rows since the last total.
-fn labelled_as_totals(lines: &[Line]) -> Vec<usize> {
-    let (mut totals, mut sku_above, mut since_last_total) = (Vec::new(), None, 0);
+fn labelled_as_totals(lines: &[Line]) -> Vec<LabelledTotal> {
+    let (mut totals, mut sku_above, mut since_last_total, mut so_far) = (Vec::new(), None, 0, 0);
     for Line { first, units } in lines {
         let label = first.sku.as_str();
         let is_no_product = || {
@@ -90,14 +115,39 @@ fn labelled_as_totals(lines: &[Line]) -> Vec<usize> {
                 || *units > 0 && *units == since_last_total
         };
         if first.spelling != Spelling::Verbatim && layouts::labels_a_total(label) && is_no_product() {
-            totals.push(first.row);
+            let adds_up = sku_above.is_some() && [since_last_total, so_far].contains(units);
+            totals.push(LabelledTotal { row: first.row, adds_up });
             since_last_total = 0;
         } else {
             since_last_total += units;
+            so_far += units;
         }
         sku_above = Some(label);
     }
     totals
+}
+
+/// Phrases among codes, such as `Carried forward` or `Records printed`, that have the sum or the number of the rows above.
+fn running_figures(lines: &[Line]) -> Vec<usize> {
+    let is_a_phrase = |line: &Line| line.first.spelling != Spelling::Verbatim && is_phrase(line.first.sku.as_str());
+    if lines.iter().filter(|line| is_a_phrase(line)).count() * 2 > lines.len() {
+        return Vec::new();
+    }
+    let last_code = lines.iter().rposition(|line| !is_a_phrase(line));
+    let (mut found, mut sum, mut products) = (Vec::new(), 0, 0);
+    for (place, line) in lines.iter().enumerate() {
+        let is_a_figure = line.units == sum || line.units == products && Some(place) > last_code;
+        if is_a_phrase(line) && is_a_figure && products > 1 && line.units > 0 {
+            found.push(line.first.row);
+        } else if !is_a_phrase(line) || !layouts::labels_a_total(line.first.sku.as_str()) {
+            (sum, products) = (sum + line.units, products + 1);
+        }
+    }
+    found
+}
+
+fn is_phrase(sku: &str) -> bool {
+    sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit())
 }
 
 /// The rows of a pivot table's subtotals and grand total, whatever their labels. There are none unless the whole file falls
@@ -136,9 +186,9 @@ fn sum<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<f64> {
     (rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL).then(|| rows.map(|row| row.as_written).sum::<i64>() as f64)
 }
 
-/// `Warehouse: 7`, `Bristol depot` or `Damaged`, which a report may give with the sum of the rows below.
+/// `Items:`, `Warehouse: 7`, `Bristol depot` or `Damaged`, which a report may give with a figure for other rows.
 fn is_heading(sku: &str) -> bool {
-    sku.split_once(':').is_some_and(|(label, _)| layouts::is_about_a_location(label, false))
+    sku.split_once(':').is_some_and(|(label, rest)| rest.is_empty() || layouts::is_about_a_location(label, false))
         || layouts::ends_as_a_place_does(sku)
         || !sku.contains(|c: char| c.is_ascii_digit()) && layouts::counts_unsellable(sku)
 }

@@ -71,6 +71,10 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
         ("North,,\nMugs,,\nk1,Jug,5\nCafé,,\nMugs,,\nk2,Cup,7", "2,5", "5"),
         ("k1,Jug,5\n,North total,5\nk2,Cup,7\n,Café total,7", "3,5", "5"),
         ("k1,Jug,5\nTotal North,,5\nk2,Cup,7\nTotal Café,,7", "3,5", "5"),
+        ("North,,\nk1,Jug,5\nBristol,,\nk2,Cup,7", "2,4", "4"),
+        ("North,,\nMugs,,\nk1,Jug,5\nJugs,,\nk3,Pot,1\nBristol,,\nMugs,,\nk2,Cup,7", "2,7", "7"),
+        ("k1,Jug,5\n,North total,5\nk2,Cup,7\n,Bristol total,7\n,Total,12", "3,5", "5"),
+        ("k1,Jug,5\nWarehouse: Café,,\nPrinted on Monday,,", "3", "3"),
         ("k1,Jug,5\nNorth,,\nk2,Cup,7", "3", ""),
     ] {
         let file = format!("sku,name,qty\n{rows}");
@@ -102,7 +106,15 @@ fn a_level_is_not_added_up_across_a_heading_whatever_its_words() {
 
 #[test]
 fn units_under_a_heading_that_keeps_them_off_sale_are_not_put_on_sale() {
-    for heading in ["Quarantine,,", ",DAMAGED (do not sell),", "In transit,,", "Status:,On hold,"] {
+    for heading in [
+        "Quarantine,,",
+        "Awaiting QC,,",
+        "Customer returns,,",
+        "Zone: Damaged,,",
+        ",DAMAGED (do not sell),",
+        "In transit,,",
+        "Status:,On hold,",
+    ] {
         assert_in_doubt(&format!("sku,location,qty\nk1,a,5\n{heading}\nk2,a,3"), "", "3");
     }
     assert_eq!(fixes_of("Damaged stock at North\nsku,qty\nk1,5", ""), ["accept=unread_heading"]);
@@ -112,7 +124,10 @@ fn units_under_a_heading_that_keeps_them_off_sale_are_not_put_on_sale() {
 fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
     for (file, query) in [
         ("Warehouse stock report\nAcme Store Ltd\nsku,qty\nk1,5", ""),
-        ("Stock excluding damaged goods\nShow expired: No\nsku,qty\nk1,5", ""),
+        ("Default view\nsku,qty\nAisle 1,\nk1,5\nLocation: Aisle 2,\nk1,7", "location=north&repeats=sum"),
+        ("sku,store_view,type,qty\nk1,,simple,5\nk1,north,simple,\nk2,,simple,1", ""),
+        ("handle,sku,qty,image\nnorth,k1,5,\nnorth,,,b.png\njug,k2,1,", ""),
+        ("Stock excluding damaged and expired goods\nShow expired: No\nsku,qty\nk1,5", ""),
         ("Take a count\nsku,qty\nk1,5", ""),
         ("North Trading Ltd\nLocations: all\nsku,location,qty\nk1,shed,5", ""),
         ("Warehouse: MAIN\nsku,qty\nk1,5", "location=a"),
@@ -129,12 +144,28 @@ fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
 }
 
 #[test]
-fn one_that_is_only_an_aisle_or_a_letterhead_can_be_accepted() {
+fn one_that_is_only_a_room_or_a_letterhead_can_be_accepted() {
     for file in
-        ["sku,qty\nLocation: Aisle 1,\nk1,5\nLocation: Aisle 2,\nk2,7", "Café\nWarehouse: north\nsku,qty\nk1,5\nk2,7"]
+        ["sku,qty\nLocation: Upstairs,\nk1,5\nLocation: Cellar,\nk2,7", "Café\nWarehouse: north\nsku,qty\nk1,5\nk2,7"]
     {
         let (counts, sheet) = import(file, "location=north&accept=unread_heading", &[]).unwrap();
         assert_eq!(Vec::from_iter(counts.iter().map(describe)), ["k1@north=5", "k2@north=7"]);
         assert!(matches!(&sheet.doubts.warnings(&sheet.options)[..], [warning] if !warning.blocks), "{file}");
     }
+}
+
+#[test]
+fn a_location_is_known_without_the_last_word_of_its_name() {
+    let mut known = locations();
+    known[2].name = Some(Text::parse("Leeds Store").unwrap());
+    let mentioned = Locations::new(&known).mentioned_in("Stock on hand - Leeds");
+    assert_eq!(mentioned, [&known[2].location]);
+}
+
+#[test]
+fn the_doubt_says_what_the_heading_does() {
+    let (_, sheet) = import("Warehouse: Café\nsku,qty\nk1,5", "location=north", &[]).unwrap();
+    let message = sheet.doubts.warnings(&sheet.options).remove(0).message;
+    let cause = r#"names another place than its counts would go to (row 1: "Warehouse: Café", for "k1" at north)"#;
+    assert!(message.contains(cause), "{message}");
 }

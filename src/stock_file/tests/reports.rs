@@ -27,10 +27,10 @@ fn a_levels_total_is_not_added_to_its_lots() {
 
 #[test]
 fn a_total_is_suspect_wherever_it_stands() {
-    let subtotals = "sku,qty\nk1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Ergebnis,7\nk3,1";
+    let subtotals = "sku,qty\nk1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Ergebnis,8\nk3,1";
     assert_eq!(doubts_of(subtotals, "repeats=sum"), "suspect_sku:4,6");
     assert_eq!(
-        doubts_of("sku,qty\nk1,5\nTotal for k1,5\nTotal mugs,5\nTOTAL QUARTZ 9000,3\nk3,1", ""),
+        doubts_of("sku,qty\nk1,5\nTotal for k1,5\nTotal mugs,6\nTOTAL QUARTZ 9000,3\nk3,1", ""),
         "suspect_sku:3,4"
     );
     assert_eq!(doubts_of("sku,qty\nAll items,21\nk1,5\nk2,7\nk3,9", ""), "suspect_sku:2");
@@ -279,4 +279,27 @@ fn one_row_with_no_bin_that_repeats_a_bins_count_is_only_in_doubt() {
     assert_eq!(outcome_of(file, "repeats=sum&accept=repeated_rows", &[]), "k1@default=24 | k2@default=3");
     let (_, sheet) = import(file, "", &[]).unwrap();
     assert_eq!(sheet.doubts.warnings(&sheet.options)[0].fixes[0].parameter, "accept");
+}
+
+#[test]
+fn a_reports_subtotals_can_be_skipped() {
+    for (rows, query) in [
+        ("k1,12\nk2,7\nTotal Mugs,19\nk3,4\nTotal Jugs,4\nTotal général,23", "bad_rows=skip"),
+        ("k1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Total,7\nk3,4\nk3 Total,4\nGrand Total,23", "bad_rows=skip&repeats=sum"),
+    ] {
+        let file = format!("sku,qty\n{rows}");
+        assert!(outcome(&file).contains("is a total of those above; remove it; bad_rows=skip"), "{file}");
+        assert_eq!(outcome_of(&file, query, &[]), "k1@default=12 | k2@default=7 | k3@default=4");
+        assert_eq!(doubts_of(&file, query), "");
+    }
+}
+
+#[test]
+fn a_pages_or_a_reports_own_figures_are_not_new_skus() {
+    let paged = "sku,qty\nk1,12\nk2,7\nCarried forward,19\nsku,qty\nBrought forward,19\nk3,4\nk4,9";
+    assert_eq!(doubts_of(paged, ""), "suspect_sku:4,6");
+    for (footer, doubts) in [("Records printed,3", "suspect_sku:5"), ("Lines:,7", "suspect_sku:5"), ("gift wrap,2", "")]
+    {
+        assert_eq!(doubts_of(format!("sku,qty\nk1,12\nk2,7\nk3,4\n{footer}"), ""), doubts);
+    }
 }
