@@ -96,6 +96,16 @@ impl GroupHeadings {
                 heading.places.push(Place::Unknown(fold(&heading.text)));
             }
         }
+        // Where each group repeats the header, the first group's heading is the last title.
+        let has_no_heading = rows.first().is_some_and(|first| self.group_number(first.row) == 0);
+        let is_by_place = ranks_of_places.iter().any(|(role, _)| *role == Role::Heading);
+        if has_no_heading
+            && is_by_place
+            && self.titles.iter().all(|title| title.places.is_empty())
+            && let Some(title) = self.titles.last_mut().filter(|title| title.row > 0)
+        {
+            title.places.push(Place::Unknown(fold(&title.text)));
+        }
     }
 
     /// The row of the last heading or subtotal between these two rows.
@@ -107,13 +117,14 @@ impl GroupHeadings {
     pub fn report<'a>(&self, rows: &'a [Row], levels: &[Level<'a>], locations: &Locations, doubts: &mut Doubts) {
         let within_a_level = |level: &Level<'a>| Some((level.heading_within?, level.rows[0]));
         let within_levels: BTreeMap<_, _> = levels.iter().rev().filter_map(within_a_level).collect();
+        let all_on_sale = Vec::from_iter(rows.iter().filter(|it| it.units.count > it.units.unavailable.unwrap_or(0)));
+        let all_unplaced = Vec::from_iter(rows.iter().filter(|it| !it.names_its_location));
         let evidence = doubts.about(Doubt::UnreadHeading);
         let mut is_only_about_places = true;
         for heading in self.all() {
             let group = self.group_of(heading, rows);
-            let is_on_sale = |row: &&Row| row.units.count > row.units.unavailable.unwrap_or(0);
-            let on_sale = group.iter().take_while(|_| heading.says_not_for_sale).find(is_on_sale);
-            let misplaced = group.iter().take_while(|_| !heading.places.is_empty()).find(|it| !it.names_its_location);
+            let on_sale = heading.says_not_for_sale.then(|| first_within(group, &all_on_sale)).flatten();
+            let misplaced = (!heading.places.is_empty()).then(|| first_within(group, &all_unplaced)).flatten();
             let divided = within_levels.get(&heading.row).copied();
             is_only_about_places &= on_sale.or(divided).is_none();
             let causes = [
@@ -155,4 +166,10 @@ impl GroupHeadings {
             }
         }
     }
+}
+
+/// Both are in the file's order.
+fn first_within<'a>(group: &[Row], wanted: &[&'a Row]) -> Option<&'a Row> {
+    let (first, last) = (group.first()?.row, group.last()?.row);
+    wanted.get(wanted.partition_point(|it| it.row < first)).copied().filter(|it| it.row <= last)
 }

@@ -89,6 +89,7 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
     }
     let paged = "Warehouse: Café,\nsku,qty\nk1,5\nWarehouse: north,\nsku,qty\nk2,7";
     assert_in_doubt(paged, "location=north", "1");
+    assert_in_doubt("Bristol,\nsku,qty\nk1,5\nNorth,\nsku,qty\nk2,7", "location=north", "1");
     assert_in_doubt("location,sku,qty\na,,\n,k1,5\nnorth,,\n,k2,7", "location=a", "4");
 }
 
