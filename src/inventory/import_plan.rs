@@ -43,7 +43,8 @@ impl Inventory {
             tokio::try_join!(self.ledger.unlisted_among(&skus), self.ledger.recently_shipped_among(undated))?;
         let (padded, twins) = self.lookalikes(&new).await?;
         let committed = self.committed(if sheet.depends_on_orders() { &skus } else { &[] }, as_of).await?;
-        let mut catalogue = Catalogue { locations, new, retired, padded, twins, kits, committed };
+        let uncounted_products = self.existing_among(&sheet.skus_like_headings()).await?;
+        let mut catalogue = Catalogue { locations, new, retired, padded, twins, kits, uncounted_products, committed };
         let mut counts = sheet.place(&catalogue);
         self.doubt_undated(counts.iter().filter(|count| shipped.contains(&count.sku)).collect(), &mut sheet.doubts)
             .await?;
@@ -58,6 +59,11 @@ impl Inventory {
         }
         let Sheet { options, header_row, headers, unused_columns, faults, doubts, .. } = sheet;
         Ok(Plan { options, sender: sender.clone(), header_row, headers, unused_columns, counts, faults, doubts })
+    }
+
+    async fn existing_among(&self, skus: &[&Sku]) -> Result<HashSet<Sku>> {
+        let unknown = self.ledger.unlisted_among(skus).await?.unknown;
+        Ok(skus.iter().copied().filter(|sku| !unknown.contains(*sku)).cloned().collect())
     }
 
     /// A count that would undo a recent shipment to the unit was probably made before it.

@@ -10,7 +10,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fault, RowError, Sheet, faults::advise_if, layouts, sheet::Row};
+use super::{Fault, RowError, Sheet, faults::advise_if, sheet::Row, vocabulary};
 use crate::domain::Sku;
 
 /// What the cells in the column of locations show of how the file is laid out.
@@ -32,7 +32,7 @@ impl LocationColumn {
         } else {
             self.has_named_one = true;
             self.is_not_in_groups |= cell == self.cell_above;
-            let is_subtotal = layouts::labels_a_total(counted);
+            let is_subtotal = vocabulary::labels_a_total(counted);
             self.is_named_by_a_subtotal |= is_subtotal;
             self.is_named_by_a_count |= !is_subtotal && !counted.is_empty();
         }

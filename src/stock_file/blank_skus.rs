@@ -7,12 +7,12 @@
 //!         west      7
 //! ```
 
-use super::{Options, columns::Columns, count, layouts, record::Record};
+use super::{Options, columns::Columns, count, record::Record, vocabulary};
 
 /// Whether a row with no SKU is more like another location or lot of the SKU in `above` than like a product that has none.
 pub fn may_continue_sku(record: &Record, above: &Record, columns: &Columns, options: &Options) -> bool {
     let differs = |column: usize| record.cell(column).text != above.cell(column).text;
-    let is_a_total = record.filled().any(|(column, cell)| layouts::may_label_a_total(cell.text) && differs(column));
+    let is_a_total = record.filled().any(|(column, cell)| vocabulary::may_label_a_total(cell.text) && differs(column));
     let name = columns.name.filter(|name| !record.cell(*name).text.is_empty());
     let repeats_name = name.is_some_and(|name| repeats(record.cell(name).text, above.cell(name).text));
     let differs = |column: usize| differs(column) && !(Some(column) == name && repeats_name);
@@ -34,5 +34,5 @@ pub fn may_continue_sku(record: &Record, above: &Record, columns: &Columns, opti
 /// Whether a name is the one above it, a ditto mark, or that name with a note such as `(cont.)`.
 fn repeats(name: &str, above: &str) -> bool {
     let has_a_note = name.strip_prefix(above).is_some_and(|note| note.trim_start().starts_with('('));
-    name == above || has_a_note || ["", "ditto"].contains(&layouts::letters(name).as_str())
+    name == above || has_a_note || ["", "ditto"].contains(&vocabulary::letters(name).as_str())
 }

@@ -130,7 +130,7 @@ impl Doubt {
             },
             Self::SuspectSku => Rule {
                 code: "suspect_sku",
-                says: "a new SKU looks like a list of SKUs, a heading or a total, by its name or because its count is the others' sum",
+                says: "a new SKU {}",
                 advice: "Correct or remove the row",
                 parameter: None,
                 accepted: Some("create it as it is"),

@@ -5,10 +5,10 @@ use super::{
     columns::{Counts, Sign},
     count::{self, NotACount},
     header::Header,
-    layouts,
     options::{Negative, Options, spelled},
     quoted,
     record::{Cell, Kind, Record},
+    vocabulary,
 };
 
 pub struct Figures<'a> {
@@ -25,10 +25,10 @@ impl<'a> Figures<'a> {
         self.require_calculated()?;
         let unavailable = match unavailable.map(|column| (column, columns.signs.get(&column))) {
             None => None,
-            Some((column, Some(Sign::Status))) if layouts::says_not_on_the_shelf(record.cell(column).text) => {
+            Some((column, Some(Sign::Status))) if vocabulary::says_not_on_the_shelf(record.cell(column).text) => {
                 return Ok(Units { unavailable: Some(0), ..Units::default() });
             }
-            Some((column, Some(sign))) if *sign != Sign::Units => {
+            Some((column, Some(sign))) if *sign != Sign::Units || flag(record.cell(column)).is_some() => {
                 Some(self.unsellable(*sign, record.cell(column), count))
             }
             Some((column, _)) if count::absent(record.cell(column).text).is_some() => None,
@@ -113,12 +113,26 @@ impl<'a> Figures<'a> {
 
     /// How many of a row's units the cell says cannot be sold.
     fn unsellable(&self, sign: Sign, cell: Cell, count: i64) -> i64 {
-        let says_no = || count::parse(cell, None) == Ok(0) || layouts::NO.contains(&&*layouts::letters(cell.text));
+        let says_no =
+            || count::parse(cell, None) == Ok(0) || vocabulary::NO.contains(&&*vocabulary::letters(cell.text));
         let is_all = match sign {
-            Sign::Units => return self.at_most(cell).min(count),
+            Sign::Units => match flag(cell) {
+                Some(is_all) => is_all,
+                None => return self.at_most(cell).min(count),
+            },
+            Sign::Mark => {
+                !says_no() && !vocabulary::is_a_placeholder(cell.text) && !cell.text.eq_ignore_ascii_case("ok")
+            }
             Sign::InStock if says_no() => true,
-            Sign::InStock | Sign::Status => layouts::says_not_for_sale(&cell.shown().unwrap_or(cell.text.into())),
+            Sign::InStock | Sign::Status => vocabulary::says_not_for_sale(&cell.shown().unwrap_or(cell.text.into())),
         };
         if is_all { count.max(0) } else { 0 }
     }
+}
+
+/// Under a header such as `Damaged`, a cell may say yes or no for all the row's units.
+fn flag(cell: Cell) -> Option<bool> {
+    let word = Some(cell.text).filter(|text| text.starts_with(char::is_alphabetic)).map(vocabulary::letters)?;
+    let says_yes = vocabulary::YES.contains(&&*word);
+    (says_yes || vocabulary::NO.contains(&&*word)).then_some(says_yes)
 }

@@ -2,11 +2,11 @@
 
 use super::{
     header::Header,
-    layouts::{self, is_about_a_location},
     locations::{Locations, fold},
     record::Record,
+    vocabulary::{self, is_about_a_location},
 };
-use crate::domain::LocationId;
+use crate::domain::{LocationId, Sku};
 
 /// A row with more cells is a product's, unless it says that it is not, as `Warehouse: east` does.
 const MOST_CELLS_IN_A_HEADING: usize = 3;
@@ -19,11 +19,15 @@ pub struct GroupHeading {
     /// 0 for a sheet's name.
     pub row: usize,
     pub text: String,
+    /// Its cell in the column of SKUs. If that SKU exists, the row is no heading.
+    pub sku: Option<Sku>,
     pub role: Role,
     /// The first that it names, and another if there is one. They cannot both be where its rows go.
     pub places: Vec<Place>,
     /// It has a label such as `Warehouse:`.
     pub announces_its_place: bool,
+    /// It is a title that names a place only as part of an address, or of a firm's or a person's name.
+    pub is_letterhead: bool,
     pub says_not_for_sale: bool,
 }
 
@@ -48,6 +52,7 @@ pub enum Place {
 }
 
 /// A record below the header.
+#[derive(Clone, Copy)]
 pub struct BodyRow<'a> {
     pub record: &'a Record,
     pub has_count: bool,
@@ -69,20 +74,31 @@ impl GroupHeading {
 
     /// For a record below the header. None if it is a product's.
     pub fn among_rows(
-        BodyRow { record, has_count, product_above }: BodyRow,
+        row @ BodyRow { record, has_count, .. }: BodyRow,
         header: &Header,
         titles: &[Self],
         locations: &Locations,
     ) -> Option<Self> {
         let sku = Some(record.cell(header.columns.sku)).filter(|cell| !cell.is_merged_with_left);
         let sku = shortened(sku.map_or("", |cell| cell.text));
-        if has_count && !sku.is_empty() {
-            return Self::with_count(record.row, sku, locations);
-        }
+        let heading = match has_count && !sku.is_empty() {
+            true => Self::with_count(record.row, sku, locations),
+            false => Self::with_no_count_or_no_sku(row, sku, header, titles, locations),
+        };
+        heading.map(|heading| Self { sku: Sku::parse(sku).ok(), ..heading })
+    }
+
+    fn with_no_count_or_no_sku(
+        BodyRow { record, has_count, product_above }: BodyRow,
+        sku: &str,
+        header: &Header,
+        titles: &[Self],
+        locations: &Locations,
+    ) -> Option<Self> {
         let cells = first_cells(record, MOST_CELLS_IN_A_HEADING + 1);
-        let is_total = cells.iter().any(|cell| layouts::labels_a_total(cell));
+        let is_total = cells.iter().any(|cell| vocabulary::labels_a_total(cell));
         let has_location = header.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
-        let is_a_place = |cell: &&str| locations.is_name(cell) || layouts::ends_as_a_place_does(cell);
+        let is_a_place = |cell: &&str| locations.is_name(cell) || vocabulary::ends_as_a_place_does(cell);
         let names_a_place = !has_location && cells.iter().any(is_a_place);
         // A shop's export has more rows for a product's pictures or translations.
         let continues_product =
@@ -100,12 +116,12 @@ impl GroupHeading {
             return None;
         }
         let text = cells.join(" ");
-        let is_page_break = layouts::numbers_a_page(&text) || titles.iter().any(|title| title.text == text);
+        let is_page_break = vocabulary::numbers_a_page(&text) || titles.iter().any(|title| title.text == text);
         let role = if is_page_break {
             Role::PageBreak
         } else if is_total {
             Role::Subtotal
-        } else if layouts::heads_part_of_a_warehouse(&text) {
+        } else if vocabulary::heads_part_of_a_warehouse(&text) {
             Role::Aisle
         } else {
             Role::Heading
@@ -119,7 +135,7 @@ impl GroupHeading {
     /// A heading in the column of SKUs may have its group's sum beside it. It is one only if it says so.
     fn with_count(row: usize, sku: &str, locations: &Locations) -> Option<Self> {
         let role = match announced_places(&[sku], locations) {
-            _ if layouts::labels_a_total(sku) => Role::Subtotal,
+            _ if vocabulary::labels_a_total(sku) => Role::Subtotal,
             Some(_) => Role::Heading,
             None => return None,
         };
@@ -138,10 +154,17 @@ impl GroupHeading {
             places.push(Place::Unknown(fold(&text)));
         }
         let says_not_for_sale = match role {
-            Role::Heading | Role::Aisle => layouts::says_not_for_sale(&words),
-            _ => layouts::titles_unsellable_stock(&words),
+            Role::Heading | Role::Aisle => vocabulary::says_not_for_sale(&words),
+            _ => vocabulary::titles_unsellable_stock(&words),
         };
-        Self { row, text, role, places, announces_its_place, says_not_for_sale }
+        let is_in_a_letterhead =
+            |part: &str| vocabulary::is_in_a_letterhead(part) || locations.mentioned_in(part).is_empty();
+        let is_letterhead = role == Role::Title
+            && !places.is_empty()
+            && !announces_its_place
+            && !says_not_for_sale
+            && read.iter().flat_map(|cell| cell.split(" - ")).all(is_in_a_letterhead);
+        Self { row, text, sku: None, role, places, is_letterhead, announces_its_place, says_not_for_sale }
     }
 }
 
@@ -154,7 +177,7 @@ fn announced_places(cells: &[&str], locations: &Locations) -> Option<Vec<Place>>
         let known = known_places(&[name], locations);
         Some(match locations.find(name) {
             Ok(location) => vec![Place::Known(location.clone())],
-            Err(_) if is_a_list || layouts::may_label_a_total(name) => vec![Place::Several],
+            Err(_) if is_a_list || vocabulary::may_label_a_total(name) => vec![Place::Several],
             Err(_) if known.is_empty() => vec![Place::Unknown(fold(name))],
             Err(_) => known,
         })
@@ -174,8 +197,9 @@ fn shortened(cell: &str) -> &str {
     cell.char_indices().nth(LONGEST_CELL).map_or(cell, |(end, _)| &cell[..end])
 }
 
-/// `NORTH-01` and a URL are codes, whose parts are not read as words. `[North]` is not.
+/// `NORTH-01`, `north-mug` and a URL are codes, whose parts are not read as words. `[North]` and `Write-offs` are not.
 fn is_a_code(cell: &str) -> bool {
-    let is_a_word = cell.trim_matches(|c: char| !c.is_alphanumeric()).chars().all(char::is_alphabetic);
-    !is_a_word && !cell.contains(' ')
+    let text = cell.trim_matches(|c: char| !c.is_alphanumeric());
+    let is_capitalised = text.starts_with(char::is_uppercase) && text.ends_with(char::is_lowercase);
+    !cell.contains(' ') && !text.chars().all(|c| c.is_alphabetic() || c == '-' && is_capitalised)
 }

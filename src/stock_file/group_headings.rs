@@ -15,13 +15,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{
-    Doubt, Doubts, Reader,
+    Doubt, Doubts, Options,
     group_heading::{BodyRow, GroupHeading, Place, Role},
     header::Header,
     level::Level,
     locations::{Locations, fold},
     sheet::Row,
 };
+use crate::domain::{LocationId, Sku};
 
 #[derive(Debug, Default)]
 pub struct GroupHeadings {
@@ -30,32 +31,45 @@ pub struct GroupHeadings {
     among_rows: Vec<GroupHeading>,
     /// The rows of the headings and subtotals, at which one group ends and another begins.
     boundaries: Vec<usize>,
+    /// Where the counts go that name no location.
+    usual_location: Option<LocationId>,
     /// The location that the whole file seems to be for, if its counts would go to another.
     likely_location: Option<String>,
 }
 
 impl GroupHeadings {
+    pub fn new(usual_location: Option<&LocationId>) -> Self {
+        Self { usual_location: usual_location.cloned(), ..Self::default() }
+    }
+
     pub fn add_title(&mut self, title: GroupHeading) {
         self.titles.push(title);
     }
 
     /// For each record below the header.
     pub fn see(&mut self, row: BodyRow, header: &Header, locations: &Locations) {
-        if let Some(heading) = GroupHeading::among_rows(row, header, &self.titles, locations) {
-            self.boundaries.extend(matches!(heading.role, Role::Heading | Role::Subtotal).then_some(heading.row));
-            self.among_rows.push(heading);
-        }
+        self.among_rows.extend(GroupHeading::among_rows(row, header, &self.titles, locations));
     }
 
-    /// Once all are known, leaves each with only the places that its counts would not go to.
-    pub fn finish(&mut self, reader: &Reader, rows: &[Row]) {
+    pub fn skus(&self) -> impl Iterator<Item = &Sku> {
+        self.among_rows.iter().filter_map(|heading| heading.sku.as_ref())
+    }
+
+    /// Forgets those that are `products`, and leaves the rest with only the places that their counts would not go to.
+    pub fn settle(&mut self, rows: &[Row], products: &HashSet<Sku>, locations: &Locations, options: &Options) {
+        self.among_rows.retain(|heading| heading.sku.as_ref().is_none_or(|sku| !products.contains(sku)));
+        let divide = self.among_rows.iter().filter(|heading| matches!(heading.role, Role::Heading | Role::Subtotal));
+        self.boundaries = divide.map(|heading| heading.row).collect();
+        if options.location.is_some() {
+            self.titles.retain(|title| !title.is_letterhead);
+        }
         let (first, last) = (rows.first().map_or(0, |it| it.row), rows.last().map_or(0, |it| it.row));
         self.settle_footers(last);
         self.take_siblings_for_places(rows);
         let named: HashSet<_> = self.all().flat_map(|heading| heading.places.iter().cloned()).collect();
-        let (is_given, has_only_one) = (reader.options.location.is_some(), reader.locations.has_only_one());
+        let (is_given, has_only_one) = (options.location.is_some(), locations.has_only_one());
         let fits = |place: &Place| match place {
-            Place::Known(location) => reader.location() == Some(location),
+            Place::Known(location) => self.usual_location.as_ref() == Some(location),
             // It may be the owner's own name for the import's location.
             Place::Unknown(_) => named.len() == 1 && (is_given || has_only_one),
             Place::Several => named.len() == 1 && has_only_one,
@@ -63,7 +77,8 @@ impl GroupHeadings {
         for heading in self.titles.iter_mut().chain(&mut self.among_rows) {
             heading.places.retain(|place| !fits(place));
         }
-        let is_over_all_rows = self.all().any(|heading| !heading.places.is_empty() && heading.row < first);
+        let is_over_all_rows =
+            self.all().any(|heading| !heading.places.is_empty() && heading.row < first && !heading.is_letterhead);
         if let ([Place::Known(location)], true) = (&Vec::from_iter(&named)[..], is_over_all_rows && !is_given) {
             self.likely_location = Some(location.to_string());
         }

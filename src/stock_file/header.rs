@@ -7,12 +7,14 @@ use std::{
 
 use super::{
     Fault, Reader, RowError, Unreadable, all_quoted,
-    columns::{Columns, Unfit},
+    column_choice::Unfit,
+    columns::Columns,
     count,
     headings::{self, Heading},
-    layouts::{self, LAYOUTS, Layout},
+    layouts::{LAYOUTS, Layout},
     options::{LOCATION_MARK, spelled},
     record::{Cell, Record},
+    vocabulary,
 };
 
 /// How many rows of titles and notes may come first.
@@ -134,7 +136,7 @@ impl Header {
         let is_header = (column == self.columns.sku || record.filled().any(labels_counts))
             && !record.filled().any(|(_, cell)| count::could_be_one(cell));
         let is_in_place = |(column, cell): (usize, Cell)| {
-            self.headings.get(column).is_some_and(|it| it.is(&[&layouts::letters(cell.text)]))
+            self.headings.get(column).is_some_and(|it| it.is(&[&vocabulary::letters(cell.text)]))
         };
         is_header.then(|| if record.filled().all(is_in_place) { LaterHeader::Same } else { LaterHeader::Other })
     }
@@ -178,7 +180,7 @@ impl Miss {
         let patterns =
             BTreeSet::from_iter(self.full_names.iter().filter_map(|it| Some(reader.locations.in_header(it)?.1)));
         if self.unfit.lacks_counts || self.unfit.has_several_counts && !patterns.is_empty() {
-            let is_of_stock = |pattern: &&String| layouts::is_only_about_stock(&pattern.replace(LOCATION_MARK, " "));
+            let is_of_stock = |pattern: &&String| vocabulary::is_only_about_stock(&pattern.replace(LOCATION_MARK, " "));
             last.fix = match Vec::from_iter(patterns.iter().filter(is_of_stock))[..] {
                 [only] if only == LOCATION_MARK => Some(LOCATION_COLUMNS.into()),
                 [only] => Some(format!("count_column={only}")),

@@ -10,8 +10,8 @@
 use std::collections::HashMap;
 
 use super::{
-    layouts::letters,
     record::{MAX_COLUMNS, Record},
+    vocabulary::letters,
 };
 
 /// Columns past these are known by the header's main row alone.

@@ -7,7 +7,7 @@ use std::{
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{layouts, options::LOCATION_MARK, quoted, spreadsheet::digits};
+use super::{options::LOCATION_MARK, quoted, spreadsheet::digits, vocabulary};
 use crate::domain::{Location, LocationId, Text};
 
 /// In bytes, and well past any name. Folding a longer cell would only cost time.
@@ -28,7 +28,8 @@ impl<'a> Locations<'a> {
         for Location { location: id, name, .. } in locations {
             let labels = std::iter::once(id.as_str()).chain(name.as_ref().map(Text::as_str));
             for label in labels.map(fold).collect::<HashSet<_>>() {
-                if let Some((short_name, _)) = label.rsplit_once(' ').filter(|_| layouts::ends_as_a_place_does(&label))
+                if let Some((short_name, _)) =
+                    label.rsplit_once(' ').filter(|_| vocabulary::ends_as_a_place_does(&label))
                 {
                     by_short_name.entry(short_name.into()).or_default().push(id);
                 }

@@ -7,9 +7,10 @@ use std::{
 
 use super::{
     columns::{Columns, Sign},
-    count, layouts,
+    count,
     record::{Cell, Record},
     sheet::Row,
+    vocabulary,
 };
 
 /// What a row says of the part of its level that it counts.
@@ -26,16 +27,21 @@ pub struct Lot {
 }
 
 impl Lot {
-    pub fn of(record: &Record, columns: &Columns) -> Self {
+    pub fn of(record: &Record, columns: &Columns, count: i64) -> Self {
         let names_a_lot = |(column, cell): &(usize, Cell)| {
             let may_be_units = columns.lots_or_units.binary_search(column).is_ok() && count::could_be_one(*cell);
-            columns.lots.binary_search(column).is_ok() && !may_be_units && !layouts::is_a_placeholder(cell.text)
+            columns.lots.binary_search(column).is_ok() && !may_be_units && !vocabulary::is_a_placeholder(cell.text)
         };
         let (mut hasher, mut cells, mut is_total) = (DefaultHasher::new(), 0, false);
         for (column, cell) in record.filled().filter(names_a_lot) {
             (column, cell.text.to_lowercase()).hash(&mut hasher);
             cells += 1;
-            is_total |= layouts::labels_a_total(cell.text);
+            is_total |= vocabulary::labels_a_total(cell.text);
+        }
+        // Beside a column such as `Bin qty`, a count that comes again is the level's, whatever bin it stands by.
+        if columns.has_quantity_by_lot {
+            hasher = DefaultHasher::new();
+            count.hash(&mut hasher);
         }
         let is_a_status = |column: &usize| {
             columns.signs.get(column) == Some(&Sign::Status) && columns.lots.binary_search(column).is_err()
@@ -45,8 +51,8 @@ impl Lot {
         }
         // Many products' names begin with `All`.
         let says_total = record.filled().any(|(column, cell)| match columns.name == Some(column) {
-            true => layouts::labels_a_total(cell.text),
-            false => layouts::may_label_a_total(cell.text),
+            true => vocabulary::labels_a_total(cell.text),
+            false => vocabulary::may_label_a_total(cell.text),
         });
         Self { id: (cells > 0).then(|| hasher.finish()), cells, says_total, is_total }
     }

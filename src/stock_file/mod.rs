@@ -1,7 +1,7 @@
 //! Files of stock counts, with no I/O. An import takes four steps:
 //!
 //! 1. `text` or `workbook` splits the file into records, whose cells are as the file's owner sees them.
-//! 2. `header` finds the rows of headers, and `columns` says what each is for, going by the tables in `layouts`.
+//! 2. `header` finds the rows of headers, and `column_choice` says what each is for, going by `layouts` and `vocabulary`.
 //! 3. `rows` reads each record, which makes a [`Sheet`].
 //! 4. [`Sheet::place`] checks it against what exists, and gives each level one count.
 //!
@@ -11,6 +11,7 @@
 mod blank_locations;
 mod blank_skus;
 mod check_sku;
+mod column_choice;
 mod columns;
 mod count;
 mod decimal_marks;
@@ -39,6 +40,8 @@ mod suspect_skus;
 #[cfg(test)]
 mod tests;
 mod text;
+mod total_rows;
+mod vocabulary;
 mod workbook;
 
 pub use doubts::{Doubt, Doubts};

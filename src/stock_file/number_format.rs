@@ -7,7 +7,7 @@ use ssfmt::{
     ast::{FormatPart, Section},
 };
 
-use super::{layouts, spreadsheet};
+use super::{spreadsheet, vocabulary};
 
 /// In characters, as in Excel.
 const LONGEST_CODE: usize = 255;
@@ -89,8 +89,8 @@ impl NumberFormat {
             digits.trim_start_matches('0') == stored.trim_start_matches('0')
         };
         let is_a_pack =
-            unit.split([' ', 'x', '×']).any(spreadsheet::digits) || ["k", "dz"].contains(&&*layouts::letters(unit));
-        let is_scaled = shown.contains('%') || is_a_pack || layouts::is_in_multiples(unit);
+            unit.split([' ', 'x', '×']).any(spreadsheet::digits) || ["k", "dz"].contains(&&*vocabulary::letters(unit));
+        let is_scaled = shown.contains('%') || is_a_pack || vocabulary::is_in_multiples(unit);
         !is_scaled && (has_its_digits(whole_part) || has_its_digits(figure))
     }
 

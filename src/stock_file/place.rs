@@ -28,6 +28,8 @@ pub struct Catalogue {
     pub twins: HashMap<Sku, Sku>,
     /// The sheet's SKUs that are kits.
     pub kits: HashSet<Sku>,
+    /// Those of [`Sheet::skus_like_headings`] that exist.
+    pub uncounted_products: HashSet<Sku>,
     /// Only if the sheet depends on orders.
     pub committed: HashMap<(Sku, LocationId), Committed>,
 }
@@ -50,6 +52,7 @@ impl Sheet {
     pub fn place(&mut self, catalogue: &Catalogue) -> Vec<Placed> {
         let (rows, locations) = (std::mem::take(&mut self.rows), Locations::new(&catalogue.locations));
         self.is_export_in_order = self.is_laid_out_as_export && rows.is_sorted_by_key(|row| &row.sku);
+        self.headings.settle(&rows, &catalogue.uncounted_products, &locations, &self.options);
         let (mut counts, suspects) = (Vec::new(), SuspectSkus::among(&rows, self));
         let mut levels = self.levels(&rows, catalogue, &locations, &suspects);
         lot_totals::find(&mut levels);
@@ -97,7 +100,7 @@ impl Sheet {
             let of_sku = of_sku.and_then(|()| suspects.check(row, catalogue));
             // A row of totals has no location either, and the doubt about its SKU says what to do.
             if let (Ok(()), Err(error)) = (&of_sku, blanks.check(row))
-                && !suspects.has(row, catalogue)
+                && suspects.why(row, catalogue).is_none()
             {
                 // It may be another lot of the level above, which must not be counted without it.
                 let may_be_a_lot = self.has_lots && self.options.skips() && error.kind == Fault::MalformedRow;
@@ -146,9 +149,6 @@ impl Sheet {
             if row.is_hidden {
                 raise(Doubt::HiddenRows, row.row, None, Some(&row.units.count.to_string()));
             }
-            if suspects.has(row, catalogue) {
-                raise(Doubt::SuspectSku, row.row, None, None);
-            }
             if let Some(sign) = &row.not_for_sale {
                 raise(Doubt::OutOfStockStatus, row.row, Some(&sign.header), Some(&sign.cell));
             }
@@ -166,6 +166,11 @@ impl Sheet {
         }
         if units.count > 0 && catalogue.retired.contains(sku) {
             raise(Doubt::RetiredSku, placed.row, None, None);
+        }
+        for (row, cause) in level.rows.iter().filter_map(|row| Some((row.row, suspects.why(row, catalogue)?))) {
+            let evidence = self.doubts.about(Doubt::SuspectSku);
+            evidence.add(Some(row), sku, location, || None);
+            evidence.causes.insert(cause);
         }
     }
 

@@ -14,7 +14,6 @@ use super::{
     group_heading::{BodyRow, GroupHeading},
     group_headings::GroupHeadings,
     header::{Header, LaterHeader},
-    layouts,
     lots::Lot,
     options::{Hidden, Options, ShortRows},
     quoted,
@@ -22,6 +21,7 @@ use super::{
     sheet::{NotForSale, Row, Spelling, Uncounted},
     spreadsheet,
     stray_locations::StrayLocations,
+    vocabulary,
 };
 use crate::domain::{Skipped, Sku};
 
@@ -39,7 +39,7 @@ pub fn read(
         columns,
         options,
         location: reader.location,
-        sheet: empty_sheet(header, options),
+        sheet: empty_sheet(header, reader),
         shared: HashSet::new(),
         last_with_sku: None,
         marks: DecimalMarks::default(),
@@ -102,14 +102,13 @@ pub fn read(
             rows.last_with_sku = Some(record);
         }
     }
-    rows.sheet.headings.finish(reader, &rows.sheet.rows);
     rows.marks.unlikely_fixes().for_each(|fix| rows.sheet.faults.withdraw_fix(fix));
     strays.report(&mut rows.sheet.doubts);
     Ok(rows.sheet)
 }
 
-fn empty_sheet(header: &Header, options: &Options) -> Sheet {
-    let columns = &header.columns;
+fn empty_sheet(header: &Header, reader: &Reader) -> Sheet {
+    let (options, columns) = (reader.options, &header.columns);
     let names = Vec::from_iter(header.headings.iter().map(|heading| heading.name.as_str()));
     let is_export = |export: &&str| export.trim_end().split(',').eq(names.iter().copied());
     Sheet {
@@ -129,7 +128,7 @@ fn empty_sheet(header: &Header, options: &Options) -> Sheet {
         committed_column: header.listed(columns.committed).pop(),
         has_lots: !columns.lots.is_empty() || options.sums(),
         location_column: LocationColumn::default(),
-        headings: GroupHeadings::default(),
+        headings: GroupHeadings::new(reader.location()),
         is_export_in_order: false,
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }
@@ -268,7 +267,7 @@ impl Rows<'_> {
             sku: sku.clone(),
             spelling: spelling.clone(),
             is_hidden,
-            lot: if self.sheet.has_lots { Lot::of(record, self.columns) } else { Lot::default() },
+            lot: if self.sheet.has_lots { Lot::of(record, self.columns, units.count) } else { Lot::default() },
             unit_of_measure: self.unit_of_measure(record),
             label,
             sums_its_column: record.cell(column).look.sums_its_column,
@@ -298,7 +297,7 @@ impl Rows<'_> {
         let continues_row_above = cell.look.is_merged_with_above && !names_a_level();
         let is_title = cell.is_merged_with_left && !count::could_be_one(cell);
         let is_untracked = self.columns.tracker.is_some_and(|(column, tracker)| {
-            tracker.off.contains(&layouts::letters(record.cell(column).text).as_str())
+            tracker.off.contains(&vocabulary::letters(record.cell(column).text).as_str())
         });
         count::absent(cell.text)
             .or((continues_row_above || is_title).then_some(count::NO_COUNT))
@@ -318,7 +317,7 @@ impl Rows<'_> {
     }
 
     fn unit_of_measure(&mut self, record: &Record) -> Option<Arc<str>> {
-        let unit = layouts::letters(record.cell(self.columns.unit_of_measure.filter(|_| self.sheet.has_lots)?).text);
+        let unit = vocabulary::letters(record.cell(self.columns.unit_of_measure.filter(|_| self.sheet.has_lots)?).text);
         (!unit.is_empty()).then(|| self.share(&unit))
     }
 

@@ -142,6 +142,11 @@ impl Sheet {
         skus
     }
 
+    /// What stands in the column of SKUs in rows that may be headings, or else products with no count.
+    pub fn skus_like_headings(&self) -> Vec<&Sku> {
+        self.headings.skus().collect()
+    }
+
     pub fn row_count(&self) -> usize {
         self.rows.len()
     }

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Doubt, Doubts, Reader, columns::location_in, doubts::Evidence, header::Header, layouts::is_about_a_location,
-    locations::is_default, record::Record, sheet::Row,
+    Doubt, Doubts, Reader, column_choice::location_in, doubts::Evidence, header::Header, locations::is_default,
+    record::Record, sheet::Row, vocabulary::is_about_a_location,
 };
+
+/// A column whose locations are this far outnumbered is watched no longer.
+const LOWEST_LEAD: i64 = -20;
 
 pub struct StrayLocations<'a> {
     header: &'a Header,
@@ -14,8 +17,10 @@ pub struct StrayLocations<'a> {
 }
 
 struct Suspect {
-    /// If not, it is cleared by its first cell that is no location.
+    /// If not, most of its cells must be locations.
     by_header: bool,
+    /// How many more of its cells are locations than are not.
+    lead: i64,
     /// Its header, or a cell other than `default`, says that it is about places.
     is_about_places: bool,
     /// The rows in which it names another place than the count goes to.
@@ -29,12 +34,17 @@ impl<'a> StrayLocations<'a> {
             let name = header.name(*column);
             let by_header = match options.count_pattern() {
                 Some(_) if options.location_columns => is_about_a_location(name, true),
-                Some(pattern) => location_in(name, pattern).is_some() || is_about_a_location(name, false),
+                // `East warehouse value` is another figure of a location that is known.
+                Some(pattern) => {
+                    location_in(name, pattern).is_some()
+                        || is_about_a_location(name, false) && reader.locations.in_header(name).is_none()
+                }
                 None => options.location.is_none() && is_about_a_location(name, false),
             };
             let can_be_cleared = options.count_pattern().is_none();
-            (by_header || can_be_cleared)
-                .then(|| (*column, Suspect { by_header, is_about_places: by_header, evidence: Evidence::default() }))
+            (by_header || can_be_cleared).then(|| {
+                (*column, Suspect { by_header, lead: 0, is_about_places: by_header, evidence: Evidence::default() })
+            })
         };
         // Beside the column of locations, another is about something else, such as a bin.
         let unused = header.columns.unused.iter().filter(|_| header.columns.location.is_none());
@@ -45,8 +55,10 @@ impl<'a> StrayLocations<'a> {
         let locations = &self.reader.locations;
         for (column, cell) in record.filled() {
             let Some(suspect) = self.suspects.get_mut(&column) else { continue };
-            suspect.is_about_places |= !is_default(cell.text);
-            if !suspect.by_header && !locations.is_name(cell.text) {
+            let is_a_location = suspect.by_header || locations.is_name(cell.text);
+            suspect.lead += if is_a_location { 1 } else { -1 };
+            suspect.is_about_places |= is_a_location && !is_default(cell.text);
+            if suspect.lead < LOWEST_LEAD {
                 self.suspects.remove(&column);
             } else if let Ok(location) = locations.find(&counted.label)
                 && locations.find(cell.text) != Ok(location)
@@ -57,8 +69,9 @@ impl<'a> StrayLocations<'a> {
     }
 
     pub fn report(self, doubts: &mut Doubts) {
-        let mut suspects =
-            Vec::from_iter(self.suspects.into_iter().filter(|(_, it)| it.is_about_places && it.evidence.rows > 0));
+        let mut suspects = Vec::from_iter(
+            self.suspects.into_iter().filter(|(_, it)| it.is_about_places && it.lead > 0 && it.evidence.rows > 0),
+        );
         let columns = self.header.listed(suspects.iter().map(|(column, _)| *column));
         if !suspects.is_empty() {
             let evidence = doubts.about(Doubt::UnusedLocationColumn);

@@ -1,201 +1,66 @@
-//! Rows whose SKU is probably none: a list of a product's variants, a group's heading, or the label of a total in any language.
-
-use std::collections::HashSet;
+//! Rows whose SKU is probably none: a list of a product's variants, a group's heading, or the label of a total.
 
 use super::{
-    Catalogue, Fault, RowError, Sheet, layouts, quoted,
-    sheet::{Row, Spelling},
+    Catalogue, Fault, RowError, Sheet, quoted,
+    sheet::Row,
     spreadsheet::digits,
+    total_rows::{TotalRows, is_phrase},
+    vocabulary,
 };
-
-const FEWEST_ROWS_IN_A_TOTAL: usize = 3;
-/// A file of equal counts falls into groups of one row, and a small one into one more group by chance.
-const FEWEST_GROUPS_OF_SEVERAL_ROWS: usize = 2;
 
 pub struct SuspectSkus {
     /// Earmark's own export has only SKUs that are real, however they look.
     is_export: bool,
-    rows_of_totals: HashSet<usize>,
-    /// Those of them whose labels and sums leave no doubt.
-    certain_totals: HashSet<usize>,
+    /// Most are products' names, among which `Log store` and `Total Repair Shampoo` are nothing odd.
+    skus_are_phrases: bool,
+    totals: TotalRows,
 }
 
 impl SuspectSkus {
     pub fn among(rows: &[Row], sheet: &Sheet) -> Self {
-        let has_column_each = sheet.options.count_pattern().is_some();
-        let is_total = |total: &&Row| {
-            let is_another = |row: &&Row| row.row != total.row && (!has_column_each || row.label == total.label);
-            // `SUBTOTAL` adds up the rows that are shown, and `SUM` all of them.
-            let all = rows.iter().chain(&sheet.left_out).filter(is_another);
-            let sums = [
-                sum(all.clone()),
-                sum(all.clone().filter(|row| !row.is_hidden)),
-                sum(all.filter(|row| row.as_written > 0)),
-            ];
-            // Skipped rows may be stock, which a total includes, or subtotals, which it does not.
-            let is_its_count = |sum: f64| (sum - total.as_written as f64).abs() < 0.001;
-            sums.into_iter().flatten().any(|sum| is_its_count(sum) || is_its_count(sum + sheet.units_not_read))
-        };
-        let total_in = |counts: &[Row]| {
-            counts
-                .iter()
-                .find(|count| !sheet.is_export_in_order && count.units.count > 0)
-                .filter(is_total)
-                .map(|total| total.row)
-        };
-        let mut by_row = rows.chunk_by(|a, b| a.row == b.row);
-        // Totals are seldom at the top, so there it takes a label such as `All items` too.
-        let (last, first) = (by_row.next_back(), by_row.next().filter(|first| is_phrase(first[0].sku.as_str())));
-        let mut rows_of_totals = HashSet::from_iter([last, first].into_iter().flatten().filter_map(total_in));
-        let mut certain_totals = HashSet::new();
-        if !sheet.is_laid_out_as_export {
-            let mut shown = Vec::from_iter(rows.iter().chain(sheet.left_out.iter().filter(|row| !row.is_hidden)));
-            shown.sort_by_key(|row| row.row);
-            let lines = Vec::from_iter(shown.chunk_by(|a, b| a.row == b.row).map(Line::of));
-            let labelled = labelled_as_totals(&lines);
-            if labelled.iter().filter(|total| total.adds_up).count() > 1 {
-                certain_totals.extend(labelled.iter().filter(|total| total.adds_up).map(|total| total.row));
-            }
-            rows_of_totals.extend(labelled.iter().map(|total| total.row));
-            rows_of_totals.extend(running_figures(&lines));
-            rows_of_totals.extend(subtotals(lines));
-        }
-        Self { is_export: sheet.is_laid_out_as_export, rows_of_totals, certain_totals }
+        let skus = rows.iter().map(|row| row.sku.as_str()).filter(|sku| !vocabulary::labels_a_total(sku));
+        let skus_are_phrases = skus.clone().filter(|sku| sku.contains(' ')).count() * 2 > skus.count();
+        let totals = TotalRows::among(rows, sheet, skus_are_phrases);
+        Self { is_export: sheet.is_laid_out_as_export, skus_are_phrases, totals }
     }
 
     /// A report's subtotals are bad rows, so that they can be skipped.
     pub fn check(&self, row: &Row, catalogue: &Catalogue) -> Result<(), RowError> {
-        if !self.certain_totals.contains(&row.row) || !catalogue.new.contains(&row.sku) {
+        if !self.totals.certain.contains(&row.row) || !catalogue.new.contains(&row.sku) {
             return Ok(());
         }
-        let why = format!(
-            "the SKU {} is unknown, and the row is a total of those above; remove it",
-            quoted(row.sku.as_str())
-        );
-        Err(RowError::new(row.row, Fault::BadSku, why).at(row.sku.as_str()))
+        let (sku, fix) = (row.sku.as_str(), "remove it, or put an apostrophe before the SKU to create it");
+        let why = format!("the SKU {} is unknown, and the row is a total of those above; {fix}", quoted(sku));
+        Err(RowError::new(row.row, Fault::BadSku, why).at(sku))
     }
 
-    pub fn has(&self, row: &Row, catalogue: &Catalogue) -> bool {
-        let looks_wrong = row.sums_its_column
-            || self.rows_of_totals.contains(&row.row)
-            || !self.is_export && (is_list(row.sku.as_str()) || is_heading(row.sku.as_str()));
-        looks_wrong && catalogue.new.contains(&row.sku)
-    }
-}
-
-/// A row of the file, with its counts at all locations together.
-#[derive(Clone, Copy)]
-struct Line<'a> {
-    first: &'a Row,
-    units: i64,
-}
-
-impl<'a> Line<'a> {
-    fn of(counts: &[&'a Row]) -> Self {
-        Self { first: counts[0], units: counts.iter().map(|row| row.as_written).sum() }
-    }
-}
-
-struct LabelledTotal {
-    row: usize,
-    /// It has the sum of the rows since the last total, or of all the rows above.
-    adds_up: bool,
-}
-
-/// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it ends
-/// with the word, has the SKU of the row above in it, or has the sum of the rows since the last total.
-fn labelled_as_totals(lines: &[Line]) -> Vec<LabelledTotal> {
-    let (mut totals, mut sku_above, mut since_last_total, mut so_far) = (Vec::new(), None, 0, 0);
-    for Line { first, units } in lines {
-        let label = first.sku.as_str();
-        let is_no_product = || {
-            !label.contains(|c: char| c.is_ascii_digit())
-                || label.split_whitespace().next_back().is_some_and(layouts::labels_a_total)
-                || sku_above.is_some_and(|sku| label.contains(sku))
-                || *units > 0 && *units == since_last_total
-        };
-        if first.spelling != Spelling::Verbatim && layouts::labels_a_total(label) && is_no_product() {
-            let adds_up = sku_above.is_some() && [since_last_total, so_far].contains(units);
-            totals.push(LabelledTotal { row: first.row, adds_up });
-            since_last_total = 0;
+    /// If the row is suspect, this completes "a new SKU ".
+    pub fn why(&self, row: &Row, catalogue: &Catalogue) -> Option<&'static str> {
+        let sku = row.sku.as_str();
+        let why = if row.sums_its_column || self.totals.likely.contains(&row.row) {
+            "looks like a total, by its name or because its count is that of other rows together"
+        } else if self.is_export {
+            return None;
+        } else if is_list(sku) {
+            "looks like a list of SKUs"
+        } else if is_heading(sku) || !self.skus_are_phrases && vocabulary::ends_as_a_place_does(sku) {
+            "looks like a heading over other rows"
         } else {
-            since_last_total += units;
-            so_far += units;
-        }
-        sku_above = Some(label);
-    }
-    totals
-}
-
-/// Phrases among codes, such as `Carried forward` or `Records printed`, that have the sum or the number of the rows above.
-fn running_figures(lines: &[Line]) -> Vec<usize> {
-    let is_a_phrase = |line: &Line| line.first.spelling != Spelling::Verbatim && is_phrase(line.first.sku.as_str());
-    if lines.iter().filter(|line| is_a_phrase(line)).count() * 2 > lines.len() {
-        return Vec::new();
-    }
-    let last_code = lines.iter().rposition(|line| !is_a_phrase(line));
-    let (mut found, mut sum, mut products) = (Vec::new(), 0, 0);
-    for (place, line) in lines.iter().enumerate() {
-        let is_a_figure = line.units == sum || line.units == products && Some(place) > last_code;
-        if is_a_phrase(line) && is_a_figure && products > 1 && line.units > 0 {
-            found.push(line.first.row);
-        } else if !is_a_phrase(line) || !layouts::labels_a_total(line.first.sku.as_str()) {
-            (sum, products) = (sum + line.units, products + 1);
-        }
-    }
-    found
-}
-
-fn is_phrase(sku: &str) -> bool {
-    sku.contains(' ') && !sku.contains(|c: char| c.is_ascii_digit())
-}
-
-/// The rows of a pivot table's subtotals and grand total, whatever their labels. There are none unless the whole file falls
-/// into groups, with their sums all above them or all below.
-fn subtotals(mut lines: Vec<Line>) -> Vec<usize> {
-    lines.retain(|line| line.units != 0);
-    let Some((last, others)) = lines.split_last() else { return Vec::new() };
-    let either_way = |lines: &[Line]| heads_of_groups(lines.iter()).or_else(|| heads_of_groups(lines.iter().rev()));
-    // Each unit is in the others twice: in its own row, and in its group's.
-    let may_be_grand_total = last.units * 2 == others.iter().map(|line| line.units).sum::<i64>();
-    match may_be_grand_total.then(|| either_way(others)).flatten() {
-        Some(heads) => [heads, vec![last.first.row]].concat(),
-        None => either_way(&lines).unwrap_or_default(),
+            return None;
+        };
+        catalogue.new.contains(&row.sku).then_some(why)
     }
 }
 
-/// None unless the lines are nothing but groups, each of a head and then the lines that add up to it. A head that differs
-/// from such a line only in its digits is a SKU like that, and has the sum by chance.
-fn heads_of_groups<'a>(mut lines: impl Iterator<Item = &'a Line<'a>>) -> Option<Vec<usize>> {
-    let letters = |line: &Line<'a>| line.first.sku.as_str().chars().filter(|c| !c.is_ascii_digit());
-    let (mut heads, mut groups_of_several) = (Vec::new(), 0);
-    while let Some(head) = lines.next() {
-        let (mut sum, mut members) = (0, 0);
-        while sum != head.units {
-            sum += lines.next().filter(|member| letters(member).ne(letters(head)))?.units;
-            members += 1;
-        }
-        heads.push(head.first.row);
-        groups_of_several += usize::from(members > 1);
-    }
-    (groups_of_several >= FEWEST_GROUPS_OF_SEVERAL_ROWS).then_some(heads)
-}
-
-/// None if they are too few to tell a total by.
-fn sum<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<f64> {
-    (rows.clone().count() >= FEWEST_ROWS_IN_A_TOTAL).then(|| rows.map(|row| row.as_written).sum::<i64>() as f64)
-}
-
-/// `Items:`, `Warehouse: 7`, `Bristol depot` or `Damaged`, which a report may give with a figure for other rows.
+/// `Items:`, `Warehouse: 7` or `Damaged`, which a report may give with a figure for other rows.
 fn is_heading(sku: &str) -> bool {
-    sku.split_once(':').is_some_and(|(label, rest)| rest.is_empty() || layouts::is_about_a_location(label, false))
-        || layouts::ends_as_a_place_does(sku)
-        || !sku.contains(|c: char| c.is_ascii_digit()) && layouts::counts_unsellable(sku)
+    sku.split_once(':').is_some_and(|(label, rest)| rest.is_empty() || vocabulary::is_about_a_location(label, false))
+        || !sku.contains(|c: char| c.is_ascii_digit()) && vocabulary::counts_unsellable(sku)
 }
 
-/// A decimal comma, as in `OIL-1,5L`, makes no list.
+/// A decimal comma, as in `OIL-1,5L`, makes no list. Nor does a name such as `Tea, Earl Grey`.
 fn is_list(sku: &str) -> bool {
-    if !sku.contains(',') {
+    if !sku.contains(',') || sku.split(',').any(|item| is_phrase(item.trim())) {
         return false;
     }
     match Vec::from_iter(sku.split(',').filter(|item| !item.trim().is_empty()))[..] {

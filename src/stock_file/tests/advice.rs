@@ -122,3 +122,38 @@ fn one_column_of_unavailable_units_is_not_advised_in_place_of_another() {
     assert_eq!(Vec::from_iter(warning.fixes.iter().map(ToString::to_string)), ["accept=out_of_stock_status"]);
     assert!(warning.message.contains("one column for all such units"), "{warning:?}");
 }
+
+#[test]
+fn a_books_figure_is_not_taken_for_the_stock_takes_beside_it() {
+    for (book, counted) in
+        [("On hand", "Physical count"), ("Qty", "Counted"), ("on_hand", "Count"), ("Qty", "Actual qty")]
+    {
+        let file = format!("sku,{book},{counted},Variance\nk1,6,5,-1");
+        assert_refused(outcome(&file), 1, &format!("\"{book}\" and \"{counted}\" could each be meant"));
+        assert_eq!(outcome_of(&file, &format!("count_column={counted}"), &[]), "k1@default=5");
+    }
+    assert_eq!(outcome("sku,qty,Last counted,Counted by,Physical,Pack count\nk1,6,Monday,Sam,yes,2"), "k1@default=6");
+}
+
+#[test]
+fn a_sum_over_locations_gives_way_to_their_own_columns() {
+    for file in [
+        "sku,North Depot,Café,Qty\njug,1,2,3",
+        "sku,north qty,a qty,On hand\njug,1,2,3",
+        "sku,North Depot,,Café,\n,Qty,Value,Qty,Value\njug,1,9,2,18",
+    ] {
+        let fix = fix_of(file, "").unwrap();
+        assert_eq!(outcome_of(file, &fix, &[]), "jug@north=1 | jug@a=2");
+        assert_eq!(doubts_of(file, &fix), "");
+    }
+    assert_eq!(doubts_of("sku,north qty,north warehouse value\njug,1,9", "count_column={location} qty"), "");
+}
+
+#[test]
+fn a_levels_count_that_stands_beside_each_bins_own_is_not_multiplied() {
+    let file = "sku,bin,Bin Qty,On Hand\nk1,A1,6,8\nk1,B7,2,8";
+    let (_, sheet) = import(file, "", &[]).unwrap();
+    assert_eq!(sheet.doubts.warnings(&sheet.options)[0].fixes[0].parameter, "accept");
+    assert_eq!(doubts_of(file, "repeats=sum"), "repeated_rows:3");
+    assert_eq!(doubts_of(file, "repeats=sum&count_column=Bin Qty"), "");
+}

@@ -17,6 +17,7 @@ fn a_count_that_may_be_wrong_is_in_doubt_until_one_of_its_fixes_is_given() {
         ("sku,Ort,qty\ncup,,1\njug,default,1\nmug,North Depot,1", "", stray, &[4]),
         ("sku,Ort,qty\njug,a,1\ncup,north,1", "location=north", stray, &[2]),
         ("sku,Ort,qty\njug,default,1\ncup,north,1", "location=north", stray, &[2]),
+        ("sku,Whse,qty\njug,north,1", "", stray, &[2]),
         ("sku,storeId,qty\njug,a,1", "", stray, &[2]),
         ("sku,north,Store 7\njug,1,2", "location_columns=true", stray, &[2]),
         ("sku,in_north,in_south\njug,1,2", "count_column=in_{location}", stray, &[2]),
@@ -102,4 +103,10 @@ fn the_columns_that_are_not_used_are_listed() {
 fn a_sku_that_exists_is_never_suspect() {
     let (_, sheet) = import("sku;qty\na,b;1\nk2;2\nk3;3\nGesamt;6", "", &["a,b", "Gesamt"]).unwrap();
     assert_eq!(sheet.doubts.warnings(&sheet.options), []);
+}
+
+#[test]
+fn one_unknown_site_does_not_hide_a_column_of_locations() {
+    let [warning] = &warnings("sku,Ort,qty\njug,3PL,1\ncup,north,1\nmug,a,1", "")[..] else { panic!("one doubt") };
+    assert_eq!((&*warning.code, warning.rows), ("unused_location_column", 3));
 }

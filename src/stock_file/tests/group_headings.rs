@@ -109,6 +109,8 @@ fn a_level_is_not_added_up_across_a_heading_whatever_its_words() {
 fn units_under_a_heading_that_keeps_them_off_sale_are_not_put_on_sale() {
     for heading in [
         "Quarantine,,",
+        "Do not sell,,",
+        "Write-offs,,",
         "Awaiting QC,,",
         "Customer returns,,",
         "Zone: Damaged,,",
@@ -129,6 +131,7 @@ fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
         ("sku,store_view,type,qty\nk1,,simple,5\nk1,north,simple,\nk2,,simple,1", ""),
         ("handle,sku,qty,image\nnorth,k1,5,\nnorth,,,b.png\njug,k2,1,", ""),
         ("Stock excluding damaged and expired goods\nShow expired: No\nsku,qty\nk1,5", ""),
+        ("Stock on hand and on order\nFilter: Include on order = No\nsku,qty\nk1,5", ""),
         ("Take a count\nsku,qty\nk1,5", ""),
         ("North Trading Ltd\nLocations: all\nsku,location,qty\nk1,shed,5", ""),
         ("Warehouse: MAIN\nsku,qty\nk1,5", "location=a"),
@@ -169,4 +172,24 @@ fn the_doubt_says_what_the_heading_does() {
     let message = sheet.doubts.warnings(&sheet.options).remove(0).message;
     let cause = r#"names another place than its counts would go to (row 1: "Warehouse: Café", for "k1" at north)"#;
     assert!(message.contains(cause), "{message}");
+}
+
+#[test]
+fn a_product_that_exists_is_no_heading_when_its_count_is_blank() {
+    let file = "sku,qty\nElf Mango,4\nLost Mary Blueberry,\nNorth Pale Ale,\nCrystal Lime,7";
+    let (_, sheet) = import(file, "", &["Lost Mary Blueberry", "North Pale Ale"]).unwrap();
+    assert_eq!(sheet.doubts.warnings(&sheet.options), []);
+    assert_in_doubt(file, "", "3,4");
+}
+
+#[test]
+fn a_place_in_a_letterhead_is_not_advised_and_gives_way_to_the_location_given() {
+    for title in ["\"12 Mill Road, North\"", "North Coast Candles Ltd", "Printed by: J. North"] {
+        let file = format!("{title}\nsku,qty\nk1,5");
+        assert_eq!(fixes_of(&file, ""), ["accept=unread_heading"], "{title}");
+        assert_eq!(doubts_of(&file, "location=a"), "", "{title}");
+    }
+    for title in ["Acme Ltd - North", "Acme Ltd stock at North"] {
+        assert_in_doubt(&format!("{title}\nsku,qty\nk1,5"), "location=a", "1");
+    }
 }

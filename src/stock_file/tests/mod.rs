@@ -42,7 +42,9 @@ fn import(file: impl AsRef<[u8]>, query: &str, known: &[&str]) -> Result<(Vec<Pl
     let padded = known.iter().filter(|sku| sku.starts_with('0')).map(|sku| Sku::parse(sku).unwrap()).collect();
     let sold = |at: &Location| ((Sku::parse("sold").unwrap(), at.location.clone()), Committed { then: 4, now: 4 });
     let committed = locations.iter().filter(|_| sheet.depends_on_orders()).map(sold).collect();
-    let counts = sheet.place(&Catalogue { locations, new, padded, committed, ..Catalogue::default() });
+    let uncounted_products = known.iter().map(|sku| Sku::parse(sku).unwrap()).collect();
+    let counts =
+        sheet.place(&Catalogue { locations, new, padded, uncounted_products, committed, ..Catalogue::default() });
     if sheet.faults.stop_the_import() { Err(sheet.faults.errors().listed) } else { Ok((counts, sheet)) }
 }
 

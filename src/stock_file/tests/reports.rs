@@ -288,7 +288,7 @@ fn a_reports_subtotals_can_be_skipped() {
         ("k1,5\nk1,7\nk1 Total,12\nk2,7\nk2 Total,7\nk3,4\nk3 Total,4\nGrand Total,23", "bad_rows=skip&repeats=sum"),
     ] {
         let file = format!("sku,qty\n{rows}");
-        assert!(outcome(&file).contains("is a total of those above; remove it; bad_rows=skip"), "{file}");
+        assert!(outcome(&file).contains("is a total of those above; remove it"), "{file}");
         assert_eq!(outcome_of(&file, query, &[]), "k1@default=12 | k2@default=7 | k3@default=4");
         assert_eq!(doubts_of(&file, query), "");
     }
@@ -302,4 +302,31 @@ fn a_pages_or_a_reports_own_figures_are_not_new_skus() {
     {
         assert_eq!(doubts_of(format!("sku,qty\nk1,12\nk2,7\nk3,4\n{footer}"), ""), doubts);
     }
+}
+
+#[test]
+fn among_products_names_a_name_is_not_suspect_for_its_words() {
+    let names = "Blue mug;21\nTea, Earl Grey;4\nLog store;5\nColgate Total;3\nTotal Rubia;0\nTea towel;7\nMAR-01;2";
+    assert_eq!(doubts_of(format!("sku;qty\n{names}"), ""), "");
+    let by_chance = "sku,qty\nCastrol GTX,12\nTotal Quartz,12\nTotal Rubia,0\nShell Helix,3";
+    assert_eq!(doubts_of(by_chance, ""), "suspect_sku:3");
+    assert_eq!(doubts_of("sku,qty\nk1,6\nk2,4\nB/F,10\nk3,1", ""), "suspect_sku:4");
+}
+
+#[test]
+fn a_flag_or_a_stock_type_keeps_a_rows_units_off_sale() {
+    for (header, good, bad) in [
+        ("Damaged", "No", "Yes"),
+        ("On Hold", "", "X"),
+        ("Is quarantined", "FALSE", "TRUE"),
+        ("Hold Code", "", "DMG"),
+        ("Hold reason", "00", "17"),
+        ("Sellable", "Yes", "No"),
+        ("Stock Type", "Unrestricted", "Quality Inspection"),
+    ] {
+        let file = format!("sku,bin,{header},qty\nk1,A1,{good},6\nk1,A1,{bad},2");
+        assert_eq!(doubts_of(&file, "repeats=sum"), "out_of_stock_status:3", "{header}");
+        assert_eq!(outcome_of(&file, &format!("repeats=sum&unavailable_column={header}"), &[]), "k1@default=8-2");
+    }
+    assert_refused(outcome_of("sku,bin,Pack size,qty\nk1,A1,1,6\nk1,B1,12,2", "repeats=sum", &[]), 3, "another unit");
 }

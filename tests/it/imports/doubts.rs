@@ -222,3 +222,15 @@ async fn hidden_rows_that_are_skipped_are_neither_counted_nor_zeroed() {
     assert_eq!(send().query("hidden", "skip").ok().await["skipped"][0]["kind"], "hidden");
     assert_eq!(levels(&stack).await, "cap,default,2\nmug,default,5\npan,default,0\n");
 }
+
+#[tokio::test]
+async fn a_row_with_no_count_is_a_heading_only_if_no_such_sku_exists() {
+    let (stack, file) = (stack().await, "sku,qty\nmug,4\nDamaged hair mask,\ncap,7");
+    let examples = json!([{"row": 3, "sku": "cap", "location": "default", "found": "Damaged hair mask"}]);
+    let warning = stopped(send(&stack, "night", file)).await;
+    assert_includes(&warning, &json!({"code": "unread_heading", "rows": 1, "examples": examples}));
+
+    send(&stack, "first", "sku,qty\nDamaged hair mask,1").ok().await;
+    assert_eq!(send(&stack, "night", file).ok().await["warnings"], json!([]));
+    assert_eq!(on_hand_and_available(&stack, "cap").await, [7, 7]);
+}
