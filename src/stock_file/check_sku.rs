@@ -41,7 +41,10 @@ impl Sheet {
                 format!("the SKU {} is unknown, and names a location; {fix}", quoted(text)),
             );
         }
-        let (kind, looks_like) = match (spreadsheet::artefact(text), padded.filter(|_| spreadsheet::digits(text))) {
+        // A spreadsheet would turn `MAR-01` into a date, but writes that date as `Mar-01`.
+        let is_in_capitals = text.starts_with(char::is_uppercase) && !text.contains(char::is_lowercase);
+        let artefact = spreadsheet::artefact(text).filter(|it| *it != spreadsheet::DATE || !is_in_capitals);
+        let (kind, looks_like) = match (artefact, padded.filter(|_| spreadsheet::digits(text))) {
             (Some(spreadsheet::TOTAL), _) if !is_verbatim => (Fault::BadSku, spreadsheet::TOTAL.into()),
             (Some(artefact), _) if !is_verbatim => (Fault::DamagedSku, artefact.into()),
             (None, Some(padded)) if !is_verbatim => {

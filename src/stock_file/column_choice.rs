@@ -49,8 +49,8 @@ impl Columns {
             if options.count_column.is_some() && location.is_none() && options.location.is_none() {
                 count.iter().for_each(|column| chooser.require_no_other_location(*column, reader));
             }
-            if let (None, Some(count)) = (&options.count_column, count.first()) {
-                chooser.require_no_other_counts(*count, location.is_some(), reader);
+            if let (None, None, Some(count)) = (&options.count_column, location, count.first()) {
+                chooser.require_no_columns_by_location(*count, reader);
             }
             let is_net = sku.zip(count.first()).is_some_and(|(sku, count)| chooser.is_net(sku, *count, location));
             // A net count leaves out the unavailable units too.
@@ -216,21 +216,17 @@ impl Chooser<'_> {
         counts
     }
 
-    /// The usual column may be the book's figure beside a stock take's, or the sum of a column for each location.
-    fn require_no_other_counts(&mut self, count: usize, has_location_column: bool, reader: &Reader) {
-        let shown = |fits: &dyn Fn(&str) -> bool| {
-            self.free(|column| !self.headings[column].is_hidden && fits(&self.headings[column].name))
-        };
+    /// Beside a column for each location, the usual one is probably their sum.
+    fn require_no_columns_by_location(&mut self, count: usize, reader: &Reader) {
         let is_one_locations = |header: &str| {
             let pattern = reader.locations.in_header(header).filter(|(label, _)| reader.locations.is_name(label));
             pattern.is_some_and(|(_, pattern)| vocabulary::is_only_about_stock(&pattern.replace(LOCATION_MARK, " ")))
         };
-        let by_location = Some(shown(&is_one_locations)).filter(|columns| columns.len() > 1 && !has_location_column);
-        let has_several_counts = by_location.is_some();
-        let others = by_location.unwrap_or_else(|| shown(&vocabulary::is_a_recount));
-        if !others.is_empty() {
+        let others =
+            self.free(|column| !self.headings[column].is_hidden && is_one_locations(&self.headings[column].name));
+        if others.len() > 1 {
             self.take_only("count_column", &[&[count], &others[..]].concat());
-            self.unfit.has_several_counts |= has_several_counts;
+            self.unfit.has_several_counts = true;
         }
     }
 

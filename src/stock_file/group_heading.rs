@@ -110,7 +110,8 @@ impl GroupHeading {
             true
         } else {
             let stands_alone = cells.len() == 1 && header.headings.len() > 2;
-            !names_a_place && (has_count || is_a_code(sku) && !stands_alone)
+            let is_hyphenated = cells.len() > 1 && sku.contains('-') && !sku.contains(' ');
+            !names_a_place && (has_count || is_a_code(sku) && !stands_alone || is_hyphenated)
         };
         if is_a_product {
             return None;
@@ -139,7 +140,7 @@ impl GroupHeading {
             Some(_) => Role::Heading,
             None => return None,
         };
-        Some(Self::new(row, role, &[sku], &[sku], locations)).filter(|heading| !heading.places.is_empty())
+        Some(Self::new(row, role, &[sku], &[sku], locations))
     }
 
     /// `read` are those of its cells whose words may say something of the group.
@@ -149,8 +150,12 @@ impl GroupHeading {
         let announces_its_place = announced.is_some();
         let all = announced.unwrap_or_else(|| known_places(read, locations));
         let mut places = Vec::from_iter(all.first().into_iter().chain(all.iter().find(|it| **it != all[0])).cloned());
-        // The heading `Bristol warehouse` names a place, but the title `Warehouse stock report` does not.
-        if places.is_empty() && role == Role::Heading && is_about_a_location(&words, true) {
+        let names_a_place = match role {
+            Role::Heading => is_about_a_location(&words, true),
+            Role::Subtotal => vocabulary::names_one_place(&words),
+            Role::Title | Role::Aisle | Role::PageBreak => false,
+        };
+        if places.is_empty() && names_a_place {
             places.push(Place::Unknown(fold(&text)));
         }
         let says_not_for_sale = match role {

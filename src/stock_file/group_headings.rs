@@ -21,6 +21,7 @@ use super::{
     level::Level,
     locations::{Locations, fold},
     sheet::Row,
+    vocabulary,
 };
 use crate::domain::{LocationId, Sku};
 
@@ -66,6 +67,7 @@ impl GroupHeadings {
         let (first, last) = (rows.first().map_or(0, |it| it.row), rows.last().map_or(0, |it| it.row));
         self.settle_footers(last);
         self.take_siblings_for_places(rows);
+        self.take_a_title_for_a_place();
         let named: HashSet<_> = self.all().flat_map(|heading| heading.places.iter().cloned()).collect();
         let (is_given, has_only_one) = (options.location.is_some(), locations.has_only_one());
         let fits = |place: &Place| match place {
@@ -118,6 +120,16 @@ impl GroupHeadings {
             && is_by_place
             && self.titles.iter().all(|title| title.places.is_empty())
             && let Some(title) = self.titles.last_mut().filter(|title| title.row > 0)
+        {
+            title.places.push(Place::Unknown(fold(&title.text)));
+        }
+    }
+
+    /// `Bristol depot` may as well be a firm's name, so it counts only if nothing else names a place.
+    fn take_a_title_for_a_place(&mut self) {
+        let is_a_place = |text: &str| vocabulary::ends_as_a_place_does(text) && vocabulary::names_one_place(text);
+        if self.all().all(|heading| heading.places.is_empty())
+            && let Some(title) = self.titles.iter_mut().rfind(|title| is_a_place(&title.text))
         {
             title.places.push(Place::Unknown(fold(&title.text)));
         }

@@ -180,7 +180,10 @@ impl Miss {
         let patterns =
             BTreeSet::from_iter(self.full_names.iter().filter_map(|it| Some(reader.locations.in_header(it)?.1)));
         if self.unfit.lacks_counts || self.unfit.has_several_counts && !patterns.is_empty() {
-            let is_of_stock = |pattern: &&String| vocabulary::is_only_about_stock(&pattern.replace(LOCATION_MARK, " "));
+            let is_of_stock = |pattern: &&String| {
+                let words = pattern.replace(LOCATION_MARK, " ");
+                vocabulary::is_only_about_stock(&words) || vocabulary::is_another_count(&words)
+            };
             last.fix = match Vec::from_iter(patterns.iter().filter(is_of_stock))[..] {
                 [only] if only == LOCATION_MARK => Some(LOCATION_COLUMNS.into()),
                 [only] => Some(format!("count_column={only}")),

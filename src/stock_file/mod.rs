@@ -32,6 +32,7 @@ mod number_format;
 mod options;
 mod place;
 mod record;
+mod rival_counts;
 mod rows;
 mod sheet;
 mod spreadsheet;

@@ -18,6 +18,7 @@ use super::{
     options::{Hidden, Options, ShortRows},
     quoted,
     record::{Cell, Kind, Record},
+    rival_counts::RivalCounts,
     sheet::{NotForSale, Row, Spelling, Uncounted},
     spreadsheet,
     stray_locations::StrayLocations,
@@ -48,6 +49,7 @@ pub fn read(
         rows.sheet.headings.add_title(GroupHeading::sheet_name(name, &reader.locations));
     }
     let (mut strays, mut size) = (StrayLocations::watch(header, reader), 0);
+    let mut rivals = RivalCounts::watch(header, options);
     for record in records {
         if record.row <= header.last_row && record.flaw.is_none() {
             if record.row < header.first_row {
@@ -92,9 +94,13 @@ pub fn read(
         let has_figure = |source: &&Source| count::any_reading(record.cell(source.count[0]).text).is_some();
         let has_count = rows.sheet.rows.len() > before || sources.iter().any(has_figure);
         let body_row = BodyRow { record: &record, has_count, product_above: rows.last_with_sku.as_ref() };
-        rows.sheet.headings.see(body_row, header, &reader.locations);
+        // Each count in Earmark's own export is a product's, whatever its SKU says.
+        if !(has_count && rows.sheet.is_laid_out_as_export) {
+            rows.sheet.headings.see(body_row, header, &reader.locations);
+        }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
+            rivals.see(&record, counted).into_iter().for_each(|error| rows.sheet.faults.add(error));
         } else if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
             rows.sheet.units_not_read += count::any_reading(record.cell(source.count[0]).text).unwrap_or(0.0);
         }

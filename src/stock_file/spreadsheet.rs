@@ -6,6 +6,7 @@
 pub const TOTAL: &str = "a row of totals";
 
 const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+pub const DATE: &str = "a code that a spreadsheet has turned into a date";
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 const ERRORS: [&str; 7] = ["#n/a", "#name?", "#ref!", "#value!", "#div/0!", "#num!", "#error!"];
@@ -38,16 +39,14 @@ pub fn protected_text(cell: &str) -> Option<String> {
 
 /// What the text looks like, if that is something a spreadsheet leaves where a SKU should be.
 pub fn artefact(text: &str) -> Option<&'static str> {
-    // A spreadsheet writes `Mar-01`, so `MAR-01` is a code.
-    let has_lower_case = text.contains(|c: char| c.is_ascii_lowercase());
     let text = text.to_ascii_lowercase();
     let scientific =
         |(mantissa, exponent): (&str, &str)| mantissa.splitn(2, ['.', ',']).all(digits) && digits(exponent);
     let day_of = |day: &str, month: &str| day.len() <= 2 && digits(day) && MONTHS.contains(&month);
     if text.split_once("e+").is_some_and(scientific) {
         Some("a long number that a spreadsheet has rounded")
-    } else if text.split_once('-').is_some_and(|(a, b)| day_of(a, b) || day_of(b, a) && has_lower_case) {
-        Some("a code that a spreadsheet has turned into a date")
+    } else if text.split_once('-').is_some_and(|(a, b)| day_of(a, b) || day_of(b, a)) {
+        Some(DATE)
     } else if text.strip_suffix(".0").is_some_and(|whole| whole.len() > 2 && digits(whole)) {
         Some("a code that a program has turned into a decimal number")
     } else if ERRORS.contains(&text.as_str()) {

@@ -58,8 +58,10 @@ impl TotalRows {
             if with_sums.iter().filter(|total| total.units > 0).count() > 1 && with_sums.len() * 2 > labelled.len() {
                 certain.extend(with_sums.iter().map(|total| total.row));
             }
-            let is_likely =
-                |it: &&LabelledTotal| !skus_are_phrases || !certain.is_empty() || it.adds_up && it.units > 0;
+            let last_row = lines.last().map(|line| line.first.row);
+            let is_likely = |it: &&LabelledTotal| {
+                !skus_are_phrases || !certain.is_empty() || it.units > 0 && (it.adds_up || Some(it.row) == last_row)
+            };
             likely.extend(labelled.iter().filter(is_likely).map(|total| total.row));
             if !skus_are_phrases {
                 likely.extend(running_figures(&lines));

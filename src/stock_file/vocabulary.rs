@@ -35,7 +35,11 @@ const UNITS: Names = &["qty", "quantity", "units", "stock", "count"];
 const ON_THE_SHELF: Names =
     &["inventory", "on", "hand", "onhand", "in", "at", "current", "bestand", "menge", "quantité"];
 const MARK: Names = &["is", "flag", "code", "reason"];
-const COUNTED: Names = &["counted", "count", "recount", "stocktake", "gezählt", "istbestand"];
+/// Any of these may head a stock take's figures.
+const COUNTED: Names =
+    &["counted", "count", "recount", "stocktake", "actual", "physical", "found", "gezählt", "istbestand"];
+/// With a word for stock, these say which of several counts it is.
+const WHICH_COUNT: Names = &["new", "phys", "base", "location", "bin", "shelf"];
 const MULTIPLES: Names = &["000", "000s", "thousand", "thousands", "tsd", "tausend", "doz", "dozen", "dozens"];
 #[rustfmt::skip]
 const LOT: Names = &[
@@ -112,11 +116,12 @@ pub fn is_only_about_stock(header: &str) -> bool {
     says_only(header, &[UNITS, ON_THE_SHELF])
 }
 
-/// Whether a header such as `Counted` or `Physical count` is over the result of a stock take.
-pub fn is_a_recount(header: &str) -> bool {
+/// Whether a header such as `Counted` or `Location on hand` may be over the counts, in place of the usual one.
+pub fn is_another_count(header: &str) -> bool {
+    let header = header.trim_end_matches(|c: char| c.is_ascii_digit());
     let says_which =
-        says_any(header, &[COUNTED]) || says_any(header, &[&["physical", "actual"]]) && says_any(header, &[UNITS]);
-    says_which && says_only(header, &[COUNTED, UNITS, &["physical", "actual", "new", "on", "hand"]])
+        says_any(header, &[COUNTED]) || says_any(header, &[WHICH_COUNT]) && says_any(header, &[UNITS, &["on hand"]]);
+    says_which && says_only(header, &[COUNTED, WHICH_COUNT, UNITS, ON_THE_SHELF])
 }
 
 /// Whether a header is such as `Bin qty`.
@@ -201,6 +206,12 @@ pub fn is_about_a_location(header: &str, is_a_name: bool) -> bool {
     }
     has(PLACE)
         || (has(PERHAPS_PLACE) || has(PLACE_HEADER)) && says_only(header, &[PERHAPS_PLACE, PLACE_HEADER, IDENTIFIER])
+}
+
+/// Whether a label such as `Total for Bristol depot` is about one place. `Total by warehouse` is not.
+pub fn names_one_place(label: &str) -> bool {
+    let common = [TOTAL, PLACE, PERHAPS_PLACE, UNITS, ON_THE_SHELF, &["all", "by", "for", "of", "per", "the", "grand"]];
+    is_about_a_location(label, true) && !says_only(label, &common)
 }
 
 /// Whether a cell ends as `Bristol depot` does. `Warehouse trolley` does not.

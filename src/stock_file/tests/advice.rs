@@ -125,13 +125,16 @@ fn one_column_of_unavailable_units_is_not_advised_in_place_of_another() {
 
 #[test]
 fn a_books_figure_is_not_taken_for_the_stock_takes_beside_it() {
-    for (book, counted) in
-        [("On hand", "Physical count"), ("Qty", "Counted"), ("on_hand", "Count"), ("Qty", "Actual qty")]
-    {
-        let file = format!("sku,{book},{counted},Variance\nk1,6,5,-1");
-        assert_refused(outcome(&file), 1, &format!("\"{book}\" and \"{counted}\" could each be meant"));
+    let stock_takes = ["Physical count", "Counted", "Count 1", "Actual", "New qty", "Qty. (Phys. Inventory)"];
+    for counted in stock_takes.into_iter().chain(["Location On Hand", "Quantity (Base)", "Bin Qty"]) {
+        let file = format!("sku,On hand,{counted},Variance\nk1,6,5,-1");
+        assert_refused(outcome(&file), 1, &format!("\"On hand\" and \"{counted}\" could each be meant"));
         assert_eq!(outcome_of(&file, &format!("count_column={counted}"), &[]), "k1@default=5");
     }
+    for cell in ["", "6", "yes", "2026-03-01"] {
+        assert_eq!(outcome(format!("sku,qty,Counted\nk1,6,{cell}")), "k1@default=6");
+    }
+    assert_eq!(fix_of("sku,Current Quantity north,New Quantity north\nk1,6,8", ""), None);
     assert_eq!(outcome("sku,qty,Last counted,Counted by,Physical,Pack count\nk1,6,Monday,Sam,yes,2"), "k1@default=6");
 }
 
@@ -151,9 +154,9 @@ fn a_sum_over_locations_gives_way_to_their_own_columns() {
 
 #[test]
 fn a_levels_count_that_stands_beside_each_bins_own_is_not_multiplied() {
-    let file = "sku,bin,Bin Qty,On Hand\nk1,A1,6,8\nk1,B7,2,8";
+    let file = "sku,bin,Lot Qty,On Hand\nk1,A1,6,8\nk1,B7,2,8";
     let (_, sheet) = import(file, "", &[]).unwrap();
     assert_eq!(sheet.doubts.warnings(&sheet.options)[0].fixes[0].parameter, "accept");
     assert_eq!(doubts_of(file, "repeats=sum"), "repeated_rows:3");
-    assert_eq!(doubts_of(file, "repeats=sum&count_column=Bin Qty"), "");
+    assert_eq!(doubts_of(file, "repeats=sum&count_column=Lot Qty"), "");
 }

@@ -55,6 +55,7 @@ fn a_heading_with_its_groups_sum_is_not_a_new_sku() {
 fn a_sheets_name_is_a_title() {
     let named = |name: &str| changed("sku,qty\nk1,5", |sheet| sheet.set_name(name));
     assert_eq!(fixes_of(named("North Depot"), ""), ["location=north", "accept=unread_heading"]);
+    assert_eq!(fixes_of(named("Bristol depot"), ""), ["accept=unread_heading"]);
     assert_eq!(fixes_of(named("Damaged"), ""), ["accept=unread_heading"]);
     assert_eq!(doubts_of(named("North Depot"), "location=north") + &doubts_of(named("Warehouse stock"), ""), "");
 }
@@ -75,6 +76,8 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
         ("North,,\nMugs,,\nk1,Jug,5\nJugs,,\nk3,Pot,1\nBristol,,\nMugs,,\nk2,Cup,7", "2,7", "7"),
         ("k1,Jug,5\n,North total,5\nk2,Cup,7\n,Bristol total,7\n,Total,12", "3,5", "5"),
         ("k1,Jug,5\nWarehouse: Café,,\nPrinted on Monday,,", "3", "3"),
+        ("k1,Jug,5\nTotal North,,5\nk2,Cup,7\nTotal Bristol,,7", "3,5", "5"),
+        ("k1,Jug,5\nTotal for Bath depot,,5\nk2,Cup,7\nBristol depot total,,7", "3,5", "3,5"),
         ("k1,Jug,5\nNorth,,\nk2,Cup,7", "3", ""),
     ] {
         let file = format!("sku,name,qty\n{rows}");
@@ -120,6 +123,7 @@ fn units_under_a_heading_that_keeps_them_off_sale_are_not_put_on_sale() {
     ] {
         assert_in_doubt(&format!("sku,location,qty\nk1,a,5\n{heading}\nk2,a,3"), "", "3");
     }
+    assert_in_doubt("sku,qty\nk1,6\nTotal sellable,6\nk2,3\nTotal damaged,3", "bad_rows=skip", "5");
     assert_eq!(fixes_of("Damaged stock at North\nsku,qty\nk1,5", ""), ["accept=unread_heading"]);
 }
 
@@ -132,6 +136,8 @@ fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
         ("handle,sku,qty,image\nnorth,k1,5,\nnorth,,,b.png\njug,k2,1,", ""),
         ("Stock excluding damaged and expired goods\nShow expired: No\nsku,qty\nk1,5", ""),
         ("Stock on hand and on order\nFilter: Include on order = No\nsku,qty\nk1,5", ""),
+        ("Stock by warehouse\nsku,asin,qty\nk1,B02,4\nNorth-Tee,B03,\nk2,B04,2", ""),
+        ("sku,location,on_hand\nSoap,a,4\nTotal damage repair,a,2", ""),
         ("Take a count\nsku,qty\nk1,5", ""),
         ("North Trading Ltd\nLocations: all\nsku,location,qty\nk1,shed,5", ""),
         ("Warehouse: MAIN\nsku,qty\nk1,5", "location=a"),
