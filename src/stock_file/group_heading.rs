@@ -60,6 +60,34 @@ pub struct BodyRow<'a> {
     pub product_above: Option<&'a Record>,
 }
 
+impl BodyRow<'_> {
+    /// For a row that lacks a SKU or a count. `cells` are its first few.
+    fn is_a_product(self, sku: &str, cells: &[&str], header: &Header, locations: &Locations) -> bool {
+        let is_a_label = sku.ends_with(':') || has_label_of_a_total(cells) && !is_a_code(sku);
+        if is_a_label || announced_places(cells, locations).is_some() {
+            return false;
+        }
+        let has_location = header.columns.location.is_some_and(|column| !self.record.cell(column).text.is_empty());
+        // A shop's export has more rows for a product's pictures or translations.
+        let begins_as = |above: &Record| self.record.begins_cell(0) && self.record.cell(0).text == above.cell(0).text;
+        if cells.len() > MOST_CELLS_IN_A_HEADING
+            || has_location && !sku.is_empty()
+            || self.product_above.is_some_and(begins_as)
+        {
+            return true;
+        }
+        if !has_location && cells.iter().any(|cell| is_a_place(cell, locations)) {
+            return false;
+        }
+        let has_a_code = match cells {
+            // Where products have other cells too, a code that stands alone may be a site's.
+            [_] => is_a_code(sku) && header.headings.len() <= 2,
+            _ => is_a_code(sku) || sku.contains('-') && !sku.contains(' '),
+        };
+        self.has_count || has_a_code
+    }
+}
+
 impl GroupHeading {
     pub fn sheet_name(name: &str, locations: &Locations) -> Self {
         let cells = [shortened(name)];
@@ -73,54 +101,27 @@ impl GroupHeading {
     }
 
     /// For a record below the header. None if it is a product's.
-    pub fn among_rows(
-        row @ BodyRow { record, has_count, .. }: BodyRow,
-        header: &Header,
-        titles: &[Self],
-        locations: &Locations,
-    ) -> Option<Self> {
-        let sku = Some(record.cell(header.columns.sku)).filter(|cell| !cell.is_merged_with_left);
+    pub fn among_rows(row: BodyRow, header: &Header, titles: &[Self], locations: &Locations) -> Option<Self> {
+        let sku = Some(row.record.cell(header.columns.sku)).filter(|cell| !cell.is_merged_with_left);
         let sku = shortened(sku.map_or("", |cell| cell.text));
-        let heading = match has_count && !sku.is_empty() {
-            true => Self::with_count(record.row, sku, locations),
-            false => Self::with_no_count_or_no_sku(row, sku, header, titles, locations),
+        let heading = if row.has_count && !sku.is_empty() {
+            Self::with_count(row.record.row, sku, locations)?
+        } else {
+            let cells = first_cells(row.record, MOST_CELLS_IN_A_HEADING + 1);
+            if row.is_a_product(sku, &cells, header, locations) {
+                return None;
+            }
+            Self::of_cells(row.record.row, sku, &cells, titles, locations)
         };
-        heading.map(|heading| Self { sku: Sku::parse(sku).ok(), ..heading })
+        Some(Self { sku: Sku::parse(sku).ok(), ..heading })
     }
 
-    fn with_no_count_or_no_sku(
-        BodyRow { record, has_count, product_above }: BodyRow,
-        sku: &str,
-        header: &Header,
-        titles: &[Self],
-        locations: &Locations,
-    ) -> Option<Self> {
-        let cells = first_cells(record, MOST_CELLS_IN_A_HEADING + 1);
-        let is_total = cells.iter().any(|cell| vocabulary::labels_a_total(cell));
-        let has_location = header.columns.location.is_some_and(|column| !record.cell(column).text.is_empty());
-        let is_a_place = |cell: &&str| locations.is_name(cell) || vocabulary::ends_as_a_place_does(cell);
-        let names_a_place = !has_location && cells.iter().any(is_a_place);
-        // A shop's export has more rows for a product's pictures or translations.
-        let continues_product =
-            product_above.is_some_and(|above| record.begins_cell(0) && record.cell(0).text == above.cell(0).text);
-        let is_a_label = sku.ends_with(':') || is_total && !is_a_code(sku);
-        let is_a_product = if is_a_label || announced_places(&cells, locations).is_some() {
-            false
-        } else if cells.len() > MOST_CELLS_IN_A_HEADING || has_location && !sku.is_empty() || continues_product {
-            true
-        } else {
-            let stands_alone = cells.len() == 1 && header.headings.len() > 2;
-            let is_hyphenated = cells.len() > 1 && sku.contains('-') && !sku.contains(' ');
-            !names_a_place && (has_count || is_a_code(sku) && !stands_alone || is_hyphenated)
-        };
-        if is_a_product {
-            return None;
-        }
+    fn of_cells(row: usize, sku: &str, cells: &[&str], titles: &[Self], locations: &Locations) -> Self {
         let text = cells.join(" ");
         let is_page_break = vocabulary::numbers_a_page(&text) || titles.iter().any(|title| title.text == text);
         let role = if is_page_break {
             Role::PageBreak
-        } else if is_total {
+        } else if has_label_of_a_total(cells) {
             Role::Subtotal
         } else if vocabulary::heads_part_of_a_warehouse(&text) {
             Role::Aisle
@@ -129,8 +130,8 @@ impl GroupHeading {
         };
         // Beside a SKU such as `kettle` stands a product's name, whose words say nothing of other rows.
         let is_a_name = |cell: &str| !sku.is_empty() && !sku.contains([' ', ':']) && cell != sku;
-        let is_read = |cell: &&str| is_a_place(cell) || !is_a_code(cell) && !is_a_name(cell);
-        Some(Self::new(record.row, role, &cells, &Vec::from_iter(cells.iter().copied().filter(is_read)), locations))
+        let is_read = |cell: &&str| is_a_place(cell, locations) || !is_a_code(cell) && !is_a_name(cell);
+        Self::new(row, role, cells, &Vec::from_iter(cells.iter().copied().filter(is_read)), locations)
     }
 
     /// A heading in the column of SKUs may have its group's sum beside it. It is one only if it says so.
@@ -188,6 +189,14 @@ fn announced_places(cells: &[&str], locations: &Locations) -> Option<Vec<Place>>
         })
     };
     (0..cells.len()).filter_map(announced).reduce(|some, more| [some, more].concat())
+}
+
+fn has_label_of_a_total(cells: &[&str]) -> bool {
+    cells.iter().any(|cell| vocabulary::labels_a_total(cell))
+}
+
+fn is_a_place(cell: &str, locations: &Locations) -> bool {
+    locations.is_name(cell) || vocabulary::ends_as_a_place_does(cell)
 }
 
 fn known_places(cells: &[&str], locations: &Locations) -> Vec<Place> {
