@@ -177,12 +177,14 @@ impl GroupHeading {
 /// What follows a label such as `Warehouse:`, in that cell or in the next.
 fn announced_places(cells: &[&str], locations: &Locations) -> Option<Vec<Place>> {
     let announced = |at: usize| {
-        let (_, name) = cells[at].split_once(':').filter(|(label, _)| is_about_a_location(label, false))?;
+        let (label, name) = cells[at].split_once(':').filter(|(label, _)| is_about_a_location(label, false))?;
         let name = Some(name.trim()).filter(|name| !name.is_empty()).or(cells.get(at + 1).copied())?;
         let is_a_list = name.contains([';', ',', '&', '+']) || name.contains(" and ");
         let known = known_places(&[name], locations);
         Some(match locations.find(name) {
             Ok(location) => vec![Place::Known(location.clone())],
+            // Magento's sources are locations, but `Source:` more often says which system made the file.
+            Err(_) if known.is_empty() && vocabulary::letters(label) == "source" => return None,
             Err(_) if is_a_list || vocabulary::may_label_a_total(name) => vec![Place::Several],
             Err(_) if known.is_empty() => vec![Place::Unknown(fold(name))],
             Err(_) => known,

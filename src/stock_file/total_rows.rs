@@ -60,7 +60,9 @@ impl TotalRows {
             }
             let last_row = lines.last().map(|line| line.first.row);
             let is_likely = |it: &&LabelledTotal| {
-                !skus_are_phrases || !certain.is_empty() || it.units > 0 && (it.adds_up || Some(it.row) == last_row)
+                !skus_are_phrases
+                    || !certain.is_empty()
+                    || it.units > 0 && (it.adds_up || it.ends_in_lower_case || Some(it.row) == last_row)
             };
             likely.extend(labelled.iter().filter(is_likely).map(|total| total.row));
             if !skus_are_phrases {
@@ -90,6 +92,8 @@ struct LabelledTotal {
     units: i64,
     /// It has the sum of the rows since the last total, or of all the rows above.
     adds_up: bool,
+    /// As `Mugs total` does. A brand would have `Total`.
+    ends_in_lower_case: bool,
 }
 
 /// `Mugs total` and `Total mugs` are. A label with digits, such as `TOTAL QUARTZ 9000`, is a product's name unless it ends
@@ -106,7 +110,12 @@ fn labelled_as_totals(lines: &[Line]) -> Vec<LabelledTotal> {
         };
         if first.spelling != Spelling::Verbatim && vocabulary::labels_a_total(label) && is_no_product() {
             let adds_up = sku_above.is_some() && [since_last_total, so_far].contains(units);
-            totals.push(LabelledTotal { row: first.row, units: *units, adds_up });
+            totals.push(LabelledTotal {
+                row: first.row,
+                units: *units,
+                adds_up,
+                ends_in_lower_case: label.ends_with("total"),
+            });
             since_last_total = 0;
         } else {
             since_last_total += units;

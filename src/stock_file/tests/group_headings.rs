@@ -138,6 +138,7 @@ fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
         ("Stock on hand and on order\nFilter: Include on order = No\nsku,qty\nk1,5", ""),
         ("Stock by warehouse\nsku,asin,qty\nk1,B02,4\nNorth-Tee,B03,\nk2,B04,2", ""),
         ("sku,location,on_hand\nSoap,a,4\nTotal damage repair,a,2", ""),
+        ("# Source: Acme ERP\nsku,qty\nk1,5", ""),
         ("Take a count\nsku,qty\nk1,5", ""),
         ("North Trading Ltd\nLocations: all\nsku,location,qty\nk1,shed,5", ""),
         ("Warehouse: MAIN\nsku,qty\nk1,5", "location=a"),
