@@ -1,5 +1,7 @@
 //! A row that is not a product's: a title, a heading over a group of rows, or the subtotal of one.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::{
     header::Header,
     locations::{Locations, fold},
@@ -45,10 +47,16 @@ pub enum Role {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Place {
     Known(LocationId),
-    /// As in `Warehouse: 7`, where no location has that ID or name.
-    Unknown(String),
+    /// As in `Warehouse: 7`, where no location has that ID or name. It keeps a hash, to tell it from others.
+    Unknown(u64),
     /// As in `Locations: all`.
     Several,
+}
+
+impl Place {
+    pub fn unknown(name: &str) -> Self {
+        Self::Unknown(BuildHasherDefault::<DefaultHasher>::new().hash_one(fold(name)))
+    }
 }
 
 /// A record below the header.
@@ -157,7 +165,7 @@ impl GroupHeading {
             Role::Title | Role::Aisle | Role::PageBreak => false,
         };
         if places.is_empty() && names_a_place {
-            places.push(Place::Unknown(fold(&text)));
+            places.push(Place::unknown(&text));
         }
         let says_not_for_sale = match role {
             Role::Heading | Role::Aisle => vocabulary::says_not_for_sale(&words),
@@ -186,7 +194,7 @@ fn announced_places(cells: &[&str], locations: &Locations) -> Option<Vec<Place>>
             // Magento's sources are locations, but `Source:` more often says which system made the file.
             Err(_) if known.is_empty() && vocabulary::letters(label) == "source" => return None,
             Err(_) if is_a_list || vocabulary::may_label_a_total(name) => vec![Place::Several],
-            Err(_) if known.is_empty() => vec![Place::Unknown(fold(name))],
+            Err(_) if known.is_empty() => vec![Place::unknown(name)],
             Err(_) => known,
         })
     };

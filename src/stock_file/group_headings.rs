@@ -19,7 +19,7 @@ use super::{
     group_heading::{BodyRow, GroupHeading, Place, Role},
     header::Header,
     level::Level,
-    locations::{Locations, fold},
+    locations::Locations,
     sheet::Row,
     vocabulary,
 };
@@ -110,7 +110,7 @@ impl GroupHeadings {
         let ranks_of_places: HashSet<_> = with_places.filter_map(|(_, rank)| *rank).collect();
         for (heading, rank) in self.among_rows.iter_mut().zip(ranks) {
             if heading.places.is_empty() && rank.is_some_and(|rank| ranks_of_places.contains(&rank)) {
-                heading.places.push(Place::Unknown(fold(&heading.text)));
+                heading.places.push(Place::unknown(&heading.text));
             }
         }
         // Where each group repeats the header, the first group's heading is the last title.
@@ -121,7 +121,7 @@ impl GroupHeadings {
             && self.titles.iter().all(|title| title.places.is_empty())
             && let Some(title) = self.titles.last_mut().filter(|title| title.row > 0)
         {
-            title.places.push(Place::Unknown(fold(&title.text)));
+            title.places.push(Place::unknown(&title.text));
         }
     }
 
@@ -131,7 +131,7 @@ impl GroupHeadings {
         if self.all().all(|heading| heading.places.is_empty())
             && let Some(title) = self.titles.iter_mut().rfind(|title| is_a_place(&title.text))
         {
-            title.places.push(Place::Unknown(fold(&title.text)));
+            title.places.push(Place::unknown(&title.text));
         }
     }
 

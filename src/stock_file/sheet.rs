@@ -147,12 +147,13 @@ impl Sheet {
         self.headings.skus().collect()
     }
 
+    /// With the headings that are looked up as SKUs, here and in [`Self::sku_bytes`].
     pub fn row_count(&self) -> usize {
-        self.rows.len()
+        self.rows.len() + self.headings.skus().count()
     }
 
     pub fn sku_bytes(&self) -> usize {
-        self.rows.iter().map(|row| row.sku.as_str().len()).sum()
+        self.rows.iter().map(|row| &row.sku).chain(self.headings.skus()).map(|sku| sku.as_str().len()).sum()
     }
 
     /// Whether placing it takes a look at what is committed.
