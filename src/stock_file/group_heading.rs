@@ -160,7 +160,9 @@ impl GroupHeading {
         let all = announced.unwrap_or_else(|| known_places(read, locations));
         let mut places = Vec::from_iter(all.first().into_iter().chain(all.iter().find(|it| **it != all[0])).cloned());
         let names_a_place = match role {
-            Role::Heading => is_about_a_location(&words, true),
+            Role::Heading => {
+                is_about_a_location(&words, true) || read.iter().any(|cell| vocabulary::is_about_sites(cell))
+            }
             Role::Subtotal => vocabulary::names_one_place(&words),
             Role::Title | Role::Aisle | Role::PageBreak => false,
         };
@@ -206,7 +208,7 @@ fn has_label_of_a_total(cells: &[&str]) -> bool {
 }
 
 fn is_a_place(cell: &str, locations: &Locations) -> bool {
-    locations.is_name(cell) || vocabulary::ends_as_a_place_does(cell)
+    locations.is_name(cell) || vocabulary::ends_as_a_place_does(cell) || vocabulary::is_about_sites(cell)
 }
 
 fn known_places(cells: &[&str], locations: &Locations) -> Vec<Place> {

@@ -32,6 +32,8 @@ pub struct GroupHeadings {
     among_rows: Vec<GroupHeading>,
     /// The rows of the headings and subtotals, at which one group ends and another begins.
     boundaries: Vec<usize>,
+    /// The rows of the headings that have another heading directly below them.
+    outer_headings: Vec<usize>,
     /// Where the counts go that name no location.
     usual_location: Option<LocationId>,
     /// The location that the whole file seems to be for, if its counts would go to another.
@@ -61,6 +63,10 @@ impl GroupHeadings {
         self.among_rows.retain(|heading| heading.sku.as_ref().is_none_or(|sku| !products.contains(sku)));
         let divide = self.among_rows.iter().filter(|heading| matches!(heading.role, Role::Heading | Role::Subtotal));
         self.boundaries = divide.map(|heading| heading.row).collect();
+        let counts_above = |row: usize| rows.partition_point(|it| it.row <= row);
+        let headings = Vec::from_iter(self.among_rows.iter().filter(|it| it.role == Role::Heading).map(|it| it.row));
+        let is_outer = |[heading, next]: &&[usize; 2]| counts_above(*heading) == counts_above(*next - 1);
+        self.outer_headings = headings.array_windows().filter(is_outer).map(|[heading, _]| *heading).collect();
         if options.location.is_some() {
             self.titles.retain(|title| !title.is_letterhead);
         }
@@ -178,7 +184,8 @@ impl GroupHeadings {
         self.boundaries.partition_point(|boundary| *boundary < row)
     }
 
-    /// The nearest counts below a heading or above a subtotal, as far as the next of either.
+    /// The nearest counts below a heading or above a subtotal, as far as the next of either. An outer heading's go on
+    /// through its inner ones.
     fn group_of<'a>(&self, heading: &GroupHeading, rows: &'a [Row]) -> &'a [Row] {
         let above = &rows[..rows.partition_point(|it| it.row < heading.row)];
         let below = &rows[rows.partition_point(|it| it.row <= heading.row)..];
@@ -187,6 +194,10 @@ impl GroupHeadings {
         };
         match heading.role {
             Role::Title => rows,
+            Role::Heading if self.outer_headings.binary_search(&heading.row).is_ok() => {
+                let next = self.outer_headings.partition_point(|row| below.first().is_some_and(|it| *row < it.row));
+                &below[..below.partition_point(|it| self.outer_headings.get(next).is_none_or(|next| it.row < *next))]
+            }
             Role::Subtotal => &above[above.partition_point(|row| !is_with(above.last(), row))..],
             Role::Heading | Role::Aisle | Role::PageBreak => {
                 &below[..below.partition_point(|row| is_with(below.first(), row))]

@@ -3,8 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Doubt, Doubts, Reader, column_choice::location_in, doubts::Evidence, header::Header, locations::is_default,
-    record::Record, sheet::Row, vocabulary::is_about_a_location,
+    Doubt, Doubts, Reader,
+    column_choice::location_in,
+    doubts::Evidence,
+    header::Header,
+    locations::is_default,
+    record::Record,
+    sheet::Row,
+    vocabulary::{is_about_a_location, is_about_sites},
 };
 
 /// A column whose locations are this far outnumbered is watched no longer.
@@ -21,8 +27,9 @@ struct Suspect {
     by_header: bool,
     /// How many more of its cells are locations than are not.
     lead: i64,
-    /// Its header, or a cell other than `default`, says that it is about places.
+    /// Its header shows that it matters, or a location other than `default` in it does, or two sites do.
     is_about_places: bool,
+    first_cell: Option<String>,
     /// The rows in which it names another place than the count goes to.
     evidence: Evidence,
 }
@@ -42,9 +49,11 @@ impl<'a> StrayLocations<'a> {
                 None => options.location.is_none() && is_about_a_location(name, false),
             };
             let can_be_cleared = options.count_pattern().is_none();
-            (by_header || can_be_cleared).then(|| {
-                (*column, Suspect { by_header, lead: 0, is_about_places: by_header, evidence: Evidence::default() })
-            })
+            // `location` says where one site's rows go, but not those of two.
+            let (is_about_places, by_header) = (by_header, by_header || can_be_cleared && is_about_sites(name));
+            let suspect =
+                Suspect { by_header, lead: 0, is_about_places, first_cell: None, evidence: Evidence::default() };
+            (by_header || can_be_cleared).then_some((*column, suspect))
         };
         // Beside the column of locations, another is about something else, such as a bin.
         let unused = header.columns.unused.iter().filter(|_| header.columns.location.is_none());
@@ -55,9 +64,11 @@ impl<'a> StrayLocations<'a> {
         let locations = &self.reader.locations;
         for (column, cell) in record.filled() {
             let Some(suspect) = self.suspects.get_mut(&column) else { continue };
-            let is_a_location = suspect.by_header || locations.is_name(cell.text);
-            suspect.lead += if is_a_location { 1 } else { -1 };
-            suspect.is_about_places |= is_a_location && !is_default(cell.text);
+            let is_a_location = locations.is_name(cell.text);
+            let is_a_second_site =
+                suspect.by_header && *suspect.first_cell.get_or_insert_with(|| cell.text.into()) != cell.text;
+            suspect.lead += if suspect.by_header || is_a_location { 1 } else { -1 };
+            suspect.is_about_places |= is_a_location && !is_default(cell.text) || is_a_second_site;
             if suspect.lead < LOWEST_LEAD {
                 self.suspects.remove(&column);
             } else if let Ok(location) = locations.find(&counted.label)

@@ -63,6 +63,7 @@ const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrep
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
 /// These are places only as a column's whole header.
 const PLACE_HEADER: Names = &["whse", "whs", "wh", "loc", "plant", "facility", "shop", "werk"];
+const SITE: Names = &["warehouse", "whse", "whs", "wh", "site", "store", "branch", "depot", "facility", "werk"];
 const IN_A_LETTERHEAD: Names =
     &["road", "street", "lane", "avenue", "ltd", "limited", "inc", "llc", "plc", "gmbh", "by"];
 const PAGE: Names = &["page", "seite", "página", "pagina"];
@@ -206,6 +207,12 @@ pub fn is_about_a_location(header: &str, is_a_name: bool) -> bool {
     }
     has(PLACE)
         || (has(PERHAPS_PLACE) || has(PLACE_HEADER)) && says_only(header, &[PERHAPS_PLACE, PLACE_HEADER, IDENTIFIER])
+}
+
+/// Whether a header such as `Whse`, or a code such as `WH01`, is about whole sites. `Location` may be about bins.
+pub fn is_about_sites(text: &str) -> bool {
+    let text = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    says_any(text, &[SITE]) && says_only(text, &[SITE, IDENTIFIER])
 }
 
 /// Whether a label such as `Total for Bristol depot` is about one place. `Total by warehouse` is not.

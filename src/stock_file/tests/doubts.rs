@@ -110,3 +110,13 @@ fn one_unknown_site_does_not_hide_a_column_of_locations() {
     let [warning] = &warnings("sku,Ort,qty\njug,3PL,1\ncup,north,1\nmug,a,1", "")[..] else { panic!("one doubt") };
     assert_eq!((&*warning.code, warning.rows), ("unused_location_column", 3));
 }
+
+#[test]
+fn a_location_that_is_given_stands_for_one_site_in_a_column_but_not_for_two() {
+    let codes = |second: &str| {
+        let file = format!("sku,Whse,bin,qty\nk1,01,A1,6\nk1,{second},B7,2");
+        Vec::from_iter(warnings(&file, "location=north&repeats=sum").into_iter().map(|warning| warning.code))
+    };
+    assert_eq!(codes("02"), ["unused_location_column"]);
+    assert!(codes("01").is_empty());
+}

@@ -78,6 +78,7 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
         ("k1,Jug,5\nWarehouse: Café,,\nPrinted on Monday,,", "3", "3"),
         ("k1,Jug,5\nTotal North,,5\nk2,Cup,7\nTotal Bristol,,7", "3,5", "5"),
         ("k1,Jug,5\nTotal for Bath depot,,5\nk2,Cup,7\nBristol depot total,,7", "3,5", "3,5"),
+        ("WH01,Main,\nk1,Jug,5\nWH02,Overflow,\nk2,Cup,7", "2,4", "2,4"),
         ("k1,Jug,5\nNorth,,\nk2,Cup,7", "3", ""),
     ] {
         let file = format!("sku,name,qty\n{rows}");
@@ -98,7 +99,7 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
 
 #[test]
 fn a_level_is_not_added_up_across_a_heading_whatever_its_words() {
-    for [first, second] in [["Bristol,,", "Bath,,"], ["WH1,,", "WH2,,"], [",東京,", ",大阪,"]] {
+    for [first, second] in [["Bristol,,", "Bath,,"], ["X1,,", "X2,,"], [",東京,", ",大阪,"]] {
         let file = format!("sku,bin,qty\n{first}\nk1,A1,5\n{second}\nk1,B1,4");
         assert_in_doubt(&file, "repeats=sum&location=north", "4");
         assert_eq!(outcome_of(&file, "repeats=sum&accept=unread_heading", &[]), "k1@default=9");
@@ -124,6 +125,8 @@ fn units_under_a_heading_that_keeps_them_off_sale_are_not_put_on_sale() {
         assert_in_doubt(&format!("sku,location,qty\nk1,a,5\n{heading}\nk2,a,3"), "", "3");
     }
     assert_in_doubt("sku,qty\nk1,6\nTotal sellable,6\nk2,3\nTotal damaged,3", "bad_rows=skip", "5");
+    assert_in_doubt("sku,qty\nDamaged,\nMugs,\nk1,0\nJugs,\nk2,3", "", "2");
+    assert_eq!(doubts_of("sku,qty\nDamaged,\nMugs,\nk1,0\nGood,\nJugs,\nk2,3", ""), "");
     assert_eq!(fixes_of("Damaged stock at North\nsku,qty\nk1,5", ""), ["accept=unread_heading"]);
 }
 
