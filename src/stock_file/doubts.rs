@@ -102,7 +102,7 @@ impl Doubt {
             },
             Self::RepeatedRows if options.sums() => Rule {
                 code: "repeated_rows",
-                says: "a lot or bin is named again, or its count is repeated with none, so its units may be counted twice",
+                says: "a lot or bin, or its count, comes again, so its units may be counted twice",
                 advice: "Remove the rows that are out of date, or are totals",
                 parameter: None,
                 accepted: Some("add them up all the same"),
@@ -182,7 +182,7 @@ pub struct Evidence {
     pub rows: usize,
     /// Nothing in the file bears out the rule's advice, so `accept` comes first among the fixes.
     pub is_safer_to_accept: bool,
-    /// For a doubt that has several, in words.
+    /// Which of its causes were found, for a doubt that can have several.
     pub causes: BTreeSet<&'static str>,
     /// The location that the whole file seems to be for.
     pub likely_location: Option<String>,
@@ -229,9 +229,9 @@ fn warning(doubt: Doubt, evidence: Evidence, options: &Options) -> Warning {
     let Evidence { rows, is_safer_to_accept, causes, likely_location, examples, columns } = evidence;
     let Rule { code, says, advice, parameter, accepted } = doubt.rule(options);
     let fix = |parameter: &str, value: &str| WarningFix { parameter: parameter.into(), value: value.into() };
-    // One column cannot stand for one at each location, or take the place of one that has been named.
-    let is_named = doubt == Doubt::OutOfStockStatus && options.unavailable_column.is_some();
-    let column = columns.first().filter(|_| options.count_pattern().is_none() && !is_named);
+    // No column is advised if each location has its own, or if it would replace the one that the caller has named.
+    let has_named_column = doubt == Doubt::OutOfStockStatus && options.unavailable_column.is_some();
+    let column = columns.first().filter(|_| options.count_pattern().is_none() && !has_named_column);
     let shown = likely_location.as_ref().or(column).map(String::as_str);
     let best = parameter.and_then(|(parameter, value)| Some(fix(parameter, value.or(shown)?)));
     let advice = match (&best, parameter) {

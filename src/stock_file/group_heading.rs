@@ -24,7 +24,7 @@ pub struct GroupHeading {
     /// Its cell in the column of SKUs. If that SKU exists, the row is no heading.
     pub sku: Option<Sku>,
     pub role: Role,
-    /// The first that it names, and another if there is one. They cannot both be where its rows go.
+    /// At most two, since that is enough to show that its rows are not all at the import's location.
     pub places: Vec<Place>,
     /// It has a label such as `Warehouse:`.
     pub announces_its_place: bool,

@@ -4,11 +4,11 @@ use super::{
     Catalogue, Fault, Faults, Options, Placed, RowError, Units,
     count::TOO_LARGE,
     faults::{advise, advise_if, blame_hiding},
-    group_headings::GroupHeadings,
     lots,
     options::Negative,
     quoted,
     sheet::Row,
+    unread_headings::UnreadHeadings,
 };
 use crate::domain::{LocationId, MAX_UNITS};
 
@@ -36,7 +36,7 @@ impl<'a> Level<'a> {
         Self { location, rows, spoiled_by: None, hidden_lot: None, totals, perhaps_total: None, heading_within: None }
     }
 
-    pub fn add(&mut self, row: &'a Row, headings: &GroupHeadings) {
+    pub fn add(&mut self, row: &'a Row, headings: &UnreadHeadings) {
         let above = self.rows[self.rows.len() - 1];
         if self.heading_within.is_none() && (above.as_written, row.as_written) != (0, 0) {
             self.heading_within = headings.between(above.row, row.row);

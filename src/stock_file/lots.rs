@@ -38,7 +38,8 @@ impl Lot {
             cells += 1;
             is_total |= vocabulary::labels_a_total(cell.text);
         }
-        // Beside a column such as `Bin qty`, a count that comes again is the level's, whatever bin it stands by.
+        // If another column has each lot's units, the count may be the whole level's. So rows with equal counts are taken
+        // for the same units, whatever lots they name.
         if columns.has_quantity_by_lot {
             hasher = DefaultHasher::new();
             count.hash(&mut hasher);

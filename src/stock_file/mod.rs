@@ -20,7 +20,6 @@ mod export;
 mod faults;
 mod figures;
 mod group_heading;
-mod group_headings;
 mod header;
 mod headings;
 mod layouts;
@@ -42,6 +41,7 @@ mod suspect_skus;
 mod tests;
 mod text;
 mod total_rows;
+mod unread_headings;
 mod vocabulary;
 mod workbook;
 

@@ -12,7 +12,6 @@ use super::{
     faults::{advise_if, blame_hiding},
     figures::Figures,
     group_heading::{BodyRow, GroupHeading},
-    group_headings::GroupHeadings,
     header::{Header, LaterHeader},
     lots::Lot,
     options::{Hidden, Options, ShortRows},
@@ -22,6 +21,7 @@ use super::{
     sheet::{NotForSale, Row, Spelling, Uncounted},
     spreadsheet,
     stray_locations::StrayLocations,
+    unread_headings::UnreadHeadings,
     vocabulary,
 };
 use crate::domain::{Skipped, Sku};
@@ -134,7 +134,7 @@ fn empty_sheet(header: &Header, reader: &Reader) -> Sheet {
         committed_column: header.listed(columns.committed).pop(),
         has_lots: !columns.lots.is_empty() || options.sums(),
         location_column: LocationColumn::default(),
-        headings: GroupHeadings::new(reader.location()),
+        headings: UnreadHeadings::new(reader.location()),
         is_export_in_order: false,
         is_laid_out_as_export: [EXPORT_HEADER, DETAIL_HEADER].iter().any(is_export),
     }

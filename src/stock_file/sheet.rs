@@ -3,8 +3,8 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    Doubts, Faults, Options, blank_locations::LocationColumn, group_headings::GroupHeadings, locations::Locations,
-    lots::Lot,
+    Doubts, Faults, Options, blank_locations::LocationColumn, locations::Locations, lots::Lot,
+    unread_headings::UnreadHeadings,
 };
 use crate::domain::{AdjustmentLine, Count, Location, LocationId, Sku};
 
@@ -30,7 +30,7 @@ pub struct Sheet {
     /// Several rows of one level are likely to be lots or bins.
     pub(super) has_lots: bool,
     pub(super) location_column: LocationColumn,
-    pub(super) headings: GroupHeadings,
+    pub(super) headings: UnreadHeadings,
     /// It has the header of Earmark's export, and like that has a location in each row.
     pub(super) is_laid_out_as_export: bool,
     /// Its SKUs are also in order, so probably nobody has added a row to it. Known once it is being placed.

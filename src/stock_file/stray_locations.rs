@@ -27,7 +27,7 @@ struct Suspect {
     by_header: bool,
     /// How many more of its cells are locations than are not.
     lead: i64,
-    /// Its header shows that it matters, or a location other than `default` in it does, or two sites do.
+    /// Shown by its header, by a location other than `default` among its cells, or by two different sites.
     is_about_places: bool,
     first_cell: Option<String>,
     /// The rows in which it names another place than the count goes to.

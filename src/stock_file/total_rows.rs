@@ -12,7 +12,7 @@ const FEWEST_ROWS_IN_A_TOTAL: usize = 3;
 /// A file of equal counts falls into groups of one row, and a small one into one more group by chance.
 const FEWEST_GROUPS_OF_SEVERAL_ROWS: usize = 2;
 
-/// By their numbers.
+/// Each set has rows' numbers.
 pub struct TotalRows {
     pub likely: HashSet<usize>,
     /// Those of them whose labels and sums leave no doubt.

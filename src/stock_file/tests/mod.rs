@@ -2,11 +2,11 @@ mod advice;
 mod as_shown;
 mod doubts;
 mod fuzz;
-mod group_headings;
 mod headers;
 mod options;
 mod quotes;
 mod reports;
+mod unread_headings;
 mod workbooks;
 
 use super::*;

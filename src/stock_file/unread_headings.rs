@@ -26,8 +26,8 @@ use super::{
 use crate::domain::{LocationId, Sku};
 
 #[derive(Debug, Default)]
-pub struct GroupHeadings {
-    /// In the file's order, as are all these.
+pub struct UnreadHeadings {
+    /// Each of these lists is in the file's order.
     titles: Vec<GroupHeading>,
     among_rows: Vec<GroupHeading>,
     /// The rows of the headings and subtotals, at which one group ends and another begins.
@@ -40,7 +40,7 @@ pub struct GroupHeadings {
     likely_location: Option<String>,
 }
 
-impl GroupHeadings {
+impl UnreadHeadings {
     pub fn new(usual_location: Option<&LocationId>) -> Self {
         Self { usual_location: usual_location.cloned(), ..Self::default() }
     }
@@ -58,22 +58,28 @@ impl GroupHeadings {
         self.among_rows.iter().filter_map(|heading| heading.sku.as_ref())
     }
 
-    /// Forgets those that are `products`, and leaves the rest with only the places that their counts would not go to.
+    /// Works out what the headings mean, once it is known which of them are `products` and so no headings.
     pub fn settle(&mut self, rows: &[Row], products: &HashSet<Sku>, locations: &Locations, options: &Options) {
         self.among_rows.retain(|heading| heading.sku.as_ref().is_none_or(|sku| !products.contains(sku)));
+        self.titles.retain(|title| !title.is_letterhead || options.location.is_none());
+        self.find_groups(rows);
+        self.settle_footers(rows.last().map_or(0, |it| it.row));
+        self.take_siblings_for_places(rows);
+        self.take_a_title_for_a_place();
+        self.forget_places_that_fit(rows.first().map_or(0, |it| it.row), locations, options);
+    }
+
+    fn find_groups(&mut self, rows: &[Row]) {
         let divide = self.among_rows.iter().filter(|heading| matches!(heading.role, Role::Heading | Role::Subtotal));
         self.boundaries = divide.map(|heading| heading.row).collect();
         let counts_above = |row: usize| rows.partition_point(|it| it.row <= row);
         let headings = Vec::from_iter(self.among_rows.iter().filter(|it| it.role == Role::Heading).map(|it| it.row));
         let is_outer = |[heading, next]: &&[usize; 2]| counts_above(*heading) == counts_above(*next - 1);
         self.outer_headings = headings.array_windows().filter(is_outer).map(|[heading, _]| *heading).collect();
-        if options.location.is_some() {
-            self.titles.retain(|title| !title.is_letterhead);
-        }
-        let (first, last) = (rows.first().map_or(0, |it| it.row), rows.last().map_or(0, |it| it.row));
-        self.settle_footers(last);
-        self.take_siblings_for_places(rows);
-        self.take_a_title_for_a_place();
+    }
+
+    /// Leaves each heading with only the places that its counts would not go to.
+    fn forget_places_that_fit(&mut self, first_count: usize, locations: &Locations, options: &Options) {
         let named: HashSet<_> = self.all().flat_map(|heading| heading.places.iter().cloned()).collect();
         let (is_given, has_only_one) = (options.location.is_some(), locations.has_only_one());
         let fits = |place: &Place| match place {
@@ -86,7 +92,7 @@ impl GroupHeadings {
             heading.places.retain(|place| !fits(place));
         }
         let is_over_all_rows =
-            self.all().any(|heading| !heading.places.is_empty() && heading.row < first && !heading.is_letterhead);
+            self.all().any(|heading| !heading.places.is_empty() && heading.row < first_count && !heading.is_letterhead);
         if let ([Place::Known(location)], true) = (&Vec::from_iter(&named)[..], is_over_all_rows && !is_given) {
             self.likely_location = Some(location.to_string());
         }
@@ -148,6 +154,9 @@ impl GroupHeadings {
 
     /// Each heading is one example, with a count that it bears on.
     pub fn report<'a>(&self, rows: &'a [Row], levels: &[Level<'a>], locations: &Locations, doubts: &mut Doubts) {
+        if self.all().next().is_none() {
+            return;
+        }
         let within_a_level = |level: &Level<'a>| Some((level.heading_within?, level.rows[0]));
         let within_levels: BTreeMap<_, _> = levels.iter().rev().filter_map(within_a_level).collect();
         let all_on_sale = Vec::from_iter(rows.iter().filter(|it| it.units.count > it.units.unavailable.unwrap_or(0)));
@@ -206,7 +215,7 @@ impl GroupHeadings {
     }
 }
 
-/// Both are in the file's order.
+/// The first of `wanted` that is in the group. Both are in the file's order.
 fn first_within<'a>(group: &[Row], wanted: &[&'a Row]) -> Option<&'a Row> {
     let (first, last) = (group.first()?.row, group.last()?.row);
     wanted.get(wanted.partition_point(|it| it.row < first)).copied().filter(|it| it.row <= last)
