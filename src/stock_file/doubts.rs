@@ -56,7 +56,7 @@ impl Doubt {
     fn advice_without_parameter(self) -> &'static str {
         match self {
             Self::UnreadHeading => {
-                "Only columns are read, so check that this is the right file for the location, or give each row its own location and status"
+                "If the file is for one place, check that the option location names it. Otherwise give each row its location and status in a column"
             }
             Self::OutOfStockStatus => "To keep them off sale, give each level one column for all such units",
             _ => "Correct the file, or the locations",

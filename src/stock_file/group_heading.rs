@@ -160,10 +160,8 @@ impl GroupHeading {
         let all = announced.unwrap_or_else(|| known_places(read, locations));
         let mut places = Vec::from_iter(all.first().into_iter().chain(all.iter().find(|it| **it != all[0])).cloned());
         let names_a_place = match role {
-            Role::Heading => {
-                is_about_a_location(&words, true) || read.iter().any(|cell| vocabulary::is_about_sites(cell))
-            }
-            Role::Subtotal => vocabulary::names_one_place(&words),
+            Role::Heading => is_about_a_location(&words, true) || vocabulary::has_a_sites_code(&words),
+            Role::Subtotal => vocabulary::names_one_place(&words) || vocabulary::has_a_sites_code(&words),
             Role::Title | Role::Aisle | Role::PageBreak => false,
         };
         if places.is_empty() && names_a_place {

@@ -91,6 +91,7 @@ pub fn read(
             let is_of_sku = matches!(error.kind, Fault::BadSku | Fault::DamagedSku);
             rows.sheet.faults.add(blame_hiding(error, record.is_hidden && is_of_sku));
         }
+        rivals.see(&record).into_iter().for_each(|error| rows.sheet.faults.add(error));
         let has_figure = |source: &&Source| count::any_reading(record.cell(source.count[0]).text).is_some();
         let has_count = rows.sheet.rows.len() > before || sources.iter().any(has_figure);
         let body_row = BodyRow { record: &record, has_count, product_above: rows.last_with_sku.as_ref() };
@@ -100,7 +101,6 @@ pub fn read(
         }
         if let Some(counted) = rows.sheet.rows.get(before) {
             strays.see(&record, counted);
-            rivals.see(&record, counted).into_iter().for_each(|error| rows.sheet.faults.add(error));
         } else if let (Counts::One(source), true) = (&columns.counts, rows.sheet.left_out.len() == left_out_before) {
             rows.sheet.units_not_read += count::any_reading(record.cell(source.count[0]).text).unwrap_or(0.0);
         }

@@ -73,3 +73,8 @@ pub fn unseen_character(text: &str) -> Option<&'static str> {
 pub fn digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
+
+pub fn names_a_month(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    MONTHS.iter().any(|month| text.contains(month))
+}

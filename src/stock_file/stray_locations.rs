@@ -10,7 +10,7 @@ use super::{
     locations::is_default,
     record::Record,
     sheet::Row,
-    vocabulary::{is_about_a_location, is_about_sites},
+    vocabulary::{is_a_placeholder, is_about_a_location, is_about_sites},
 };
 
 /// A column whose locations are this far outnumbered is watched no longer.
@@ -29,7 +29,7 @@ struct Suspect {
     lead: i64,
     /// Shown by its header, by a location other than `default` among its cells, or by two different sites.
     is_about_places: bool,
-    first_cell: Option<String>,
+    first_site: Option<String>,
     /// The rows in which it names another place than the count goes to.
     evidence: Evidence,
 }
@@ -52,7 +52,7 @@ impl<'a> StrayLocations<'a> {
             // `location` says where one site's rows go, but not those of two.
             let (is_about_places, by_header) = (by_header, by_header || can_be_cleared && is_about_sites(name));
             let suspect =
-                Suspect { by_header, lead: 0, is_about_places, first_cell: None, evidence: Evidence::default() };
+                Suspect { by_header, lead: 0, is_about_places, first_site: None, evidence: Evidence::default() };
             (by_header || can_be_cleared).then_some((*column, suspect))
         };
         // Beside the column of locations, another is about something else, such as a bin.
@@ -65,8 +65,11 @@ impl<'a> StrayLocations<'a> {
         for (column, cell) in record.filled() {
             let Some(suspect) = self.suspects.get_mut(&column) else { continue };
             let is_a_location = locations.is_name(cell.text);
+            let site = Some(cell.text)
+                .filter(|it| suspect.by_header && !is_a_placeholder(it))
+                .map(|it| it.trim_start_matches('0'));
             let is_a_second_site =
-                suspect.by_header && *suspect.first_cell.get_or_insert_with(|| cell.text.into()) != cell.text;
+                site.is_some_and(|site| suspect.first_site.get_or_insert_with(|| site.into()) != site);
             suspect.lead += if suspect.by_header || is_a_location { 1 } else { -1 };
             suspect.is_about_places |= is_a_location && !is_default(cell.text) || is_a_second_site;
             if suspect.lead < LOWEST_LEAD {

@@ -65,9 +65,7 @@ impl TotalRows {
                     || it.units > 0 && (it.adds_up || it.ends_in_lower_case || Some(it.row) == last_row)
             };
             likely.extend(labelled.iter().filter(is_likely).map(|total| total.row));
-            if !skus_are_phrases {
-                likely.extend(running_figures(&lines));
-            }
+            likely.extend(running_figures(&lines, skus_are_phrases));
             likely.extend(subtotals(lines));
         }
         Self { likely, certain }
@@ -127,10 +125,12 @@ fn labelled_as_totals(lines: &[Line]) -> Vec<LabelledTotal> {
 }
 
 /// Phrases among codes, such as `Carried forward`, `B/F` or `Records printed`, that have the sum or the number of the rows above.
-fn running_figures(lines: &[Line]) -> Vec<usize> {
+/// Among products' names, only one that ends in `forward` stands out.
+fn running_figures(lines: &[Line], skus_are_phrases: bool) -> Vec<usize> {
     let is_a_phrase = |line: &Line| {
         let sku = line.first.sku.as_str();
-        line.first.spelling != Spelling::Verbatim && (is_phrase(sku) || ["B/F", "C/F"].contains(&sku))
+        line.first.spelling != Spelling::Verbatim
+            && (is_phrase(sku) && (!skus_are_phrases || sku.ends_with("forward")) || ["B/F", "C/F"].contains(&sku))
     };
     let last_code = lines.iter().rposition(|line| !is_a_phrase(line));
     let (mut found, mut sum, mut products) = (Vec::new(), 0, 0);

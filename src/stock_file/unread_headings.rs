@@ -60,7 +60,12 @@ impl UnreadHeadings {
 
     /// Works out what the headings mean, once it is known which of them are `products` and so no headings.
     pub fn settle(&mut self, rows: &[Row], products: &HashSet<Sku>, locations: &Locations, options: &Options) {
-        self.among_rows.retain(|heading| heading.sku.as_ref().is_none_or(|sku| !products.contains(sku)));
+        // If `WH-02` has a count, `WH-01` is a product too, and no warehouse.
+        let is_like_a_site = |sku: &Sku| vocabulary::is_about_sites(sku.as_str());
+        let products_are_like_sites =
+            self.skus().any(is_like_a_site) && rows.iter().any(|row| is_like_a_site(&row.sku));
+        let is_a_product = |sku: &Sku| products.contains(sku) || products_are_like_sites && is_like_a_site(sku);
+        self.among_rows.retain(|heading| !heading.sku.as_ref().is_some_and(is_a_product));
         self.titles.retain(|title| !title.is_letterhead || options.location.is_none());
         self.find_groups(rows);
         self.settle_footers(rows.last().map_or(0, |it| it.row));
@@ -139,9 +144,8 @@ impl UnreadHeadings {
 
     /// `Bristol depot` may as well be a firm's name, so it counts only if nothing else names a place.
     fn take_a_title_for_a_place(&mut self) {
-        let is_a_place = |text: &str| vocabulary::ends_as_a_place_does(text) && vocabulary::names_one_place(text);
         if self.all().all(|heading| heading.places.is_empty())
-            && let Some(title) = self.titles.iter_mut().rfind(|title| is_a_place(&title.text))
+            && let Some(title) = self.titles.iter_mut().rfind(|title| vocabulary::titles_one_site(&title.text))
         {
             title.places.push(Place::unknown(&title.text));
         }

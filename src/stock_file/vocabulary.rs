@@ -63,6 +63,7 @@ const PLACE: Names = &["location", "locations", "warehouse", "lagerort", "entrep
 const PERHAPS_PLACE: Names = &["store", "site", "source", "outlet", "branch", "depot", "lager", "filiale"];
 /// These are places only as a column's whole header.
 const PLACE_HEADER: Names = &["whse", "whs", "wh", "loc", "plant", "facility", "shop", "werk"];
+const ABOUT_ANY_PLACE: Names = &["all", "by", "for", "of", "per", "the", "grand"];
 const SITE: Names = &["warehouse", "whse", "whs", "wh", "site", "store", "branch", "depot", "facility", "werk"];
 const IN_A_LETTERHEAD: Names =
     &["road", "street", "lane", "avenue", "ltd", "limited", "inc", "llc", "plc", "gmbh", "by"];
@@ -215,9 +216,24 @@ pub fn is_about_sites(text: &str) -> bool {
     says_any(text, &[SITE]) && says_only(text, &[SITE, IDENTIFIER])
 }
 
+/// Whether one of its words is a code such as `WH01`.
+pub fn has_a_sites_code(text: &str) -> bool {
+    let mut codes = text.split([' ', '(', ')', ':']).filter(|word| word.ends_with(|c: char| c.is_ascii_digit()));
+    codes.any(is_about_sites)
+}
+
+/// Whether a title has words such as `Bristol depot`. `Daily warehouse report` has not, and `The Candle Store` is a firm.
+pub fn titles_one_site(title: &str) -> bool {
+    let common = [UNITS, ON_THE_SHELF, ABOUT_ANY_PLACE, &["main", "daily", "weekly", "monthly"]];
+    let is_a_site = |[name, kind]: &[String; 2]| {
+        ["warehouse", "depot", "branch"].contains(&kind.as_str()) && !says_only(name, &common)
+    };
+    (words(title).array_windows().any(is_a_site) || has_a_sites_code(title)) && !is_in_a_letterhead(title)
+}
+
 /// Whether a label such as `Total for Bristol depot` is about one place. `Total by warehouse` is not.
 pub fn names_one_place(label: &str) -> bool {
-    let common = [TOTAL, PLACE, PERHAPS_PLACE, UNITS, ON_THE_SHELF, &["all", "by", "for", "of", "per", "the", "grand"]];
+    let common = [TOTAL, PLACE, PERHAPS_PLACE, UNITS, ON_THE_SHELF, ABOUT_ANY_PLACE];
     is_about_a_location(label, true) && !says_only(label, &common)
 }
 

@@ -118,5 +118,5 @@ fn a_location_that_is_given_stands_for_one_site_in_a_column_but_not_for_two() {
         Vec::from_iter(warnings(&file, "location=north&repeats=sum").into_iter().map(|warning| warning.code))
     };
     assert_eq!(codes("02"), ["unused_location_column"]);
-    assert!(codes("01").is_empty());
+    assert!(["01", "1", "-"].into_iter().all(|same| codes(same).is_empty()));
 }

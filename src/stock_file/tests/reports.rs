@@ -309,7 +309,7 @@ fn among_products_names_a_name_is_not_suspect_for_its_words() {
     let names = "Blue mug;21\nTea, Earl Grey;4\nLog store;5\nColgate Total;3\nTotal Rubia;0\nTea towel;7\nMAR-01;2";
     assert_eq!(doubts_of(format!("sku;qty\n{names}"), ""), "");
     assert_eq!(outcome_with("sku,location,on_hand\n'MAR-01,a,5", &["MAR-01"]), "MAR-01@a=5");
-    for end in ["Total mugs,13", "Mugs total,13\nBig pan,2"] {
+    for end in ["Total mugs,13", "Carried forward,12\nBig pan,2", "Mugs total,13\nBig pan,2"] {
         assert_eq!(doubts_of(format!("sku,qty\nBlue mug,5\nRed mug,7\n{end}"), ""), "suspect_sku:4");
     }
     let by_chance = "sku,qty\nCastrol GTX,12\nTotal Quartz,12\nTotal Rubia,0\nShell Helix,3";

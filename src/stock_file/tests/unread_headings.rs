@@ -79,6 +79,7 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
         ("k1,Jug,5\nTotal North,,5\nk2,Cup,7\nTotal Bristol,,7", "3,5", "5"),
         ("k1,Jug,5\nTotal for Bath depot,,5\nk2,Cup,7\nBristol depot total,,7", "3,5", "3,5"),
         ("WH01,Main,\nk1,Jug,5\nWH02,Overflow,\nk2,Cup,7", "2,4", "2,4"),
+        ("WH01 - Bath,,\nk1,Jug,5\nBristol (WH02),,\nk2,Cup,7", "2,4", "2,4"),
         ("k1,Jug,5\nNorth,,\nk2,Cup,7", "3", ""),
     ] {
         let file = format!("sku,name,qty\n{rows}");
@@ -90,6 +91,11 @@ fn no_one_location_is_advised_for_the_rows_of_several_places() {
     }
     for title in ["Locations: North; Café", "Locations: North and Bristol", "Location: All", "North / Café stock"] {
         assert_in_doubt(&format!("{title}\nsku,qty\nk1,5"), "location=north", "1");
+    }
+    for title in ["Bristol depot stock", "Stock at Bristol warehouse 04/01/2027", "WH01", "Source: WH01"] {
+        let file = format!("{title}\nsku,qty\nk1,5");
+        assert_in_doubt(&file, "", "1");
+        assert_eq!(doubts_of(&file, "location=north"), "");
     }
     let paged = "Warehouse: Café,\nsku,qty\nk1,5\nWarehouse: north,\nsku,qty\nk2,7";
     assert_in_doubt(paged, "location=north", "1");
@@ -142,6 +148,8 @@ fn a_heading_that_does_not_bear_on_the_counts_stops_nothing() {
         ("Stock by warehouse\nsku,asin,qty\nk1,B02,4\nNorth-Tee,B03,\nk2,B04,2", ""),
         ("sku,location,on_hand\nSoap,a,4\nTotal damage repair,a,2", ""),
         ("# Source: Acme ERP\nsku,qty\nk1,5", ""),
+        ("The Candle Store\nMain warehouse\nDaily warehouse report\nsku,qty\nk1,5", ""),
+        ("sku,qty\nBK-01,4\nWH-01,\nWH-02,5\nWH-03,\nRD-01,2", ""),
         ("Take a count\nsku,qty\nk1,5", ""),
         ("North Trading Ltd\nLocations: all\nsku,location,qty\nk1,shed,5", ""),
         ("Warehouse: MAIN\nsku,qty\nk1,5", "location=a"),
