@@ -59,5 +59,6 @@ impl<'a> RivalCounts<'a> {
 /// `5 pcs`, `3+2` and `nil` are, and a date is not.
 fn is_a_figure_in_words(cell: &str) -> bool {
     let is_a_date = cell.contains(['/', '-', '.', ':']) || spreadsheet::names_a_month(cell);
-    cell.starts_with(|c: char| c.is_ascii_digit()) && !is_a_date || cell.eq_ignore_ascii_case("nil")
+    cell.starts_with(|c: char| c.is_ascii_digit()) && !is_a_date
+        || ["nil", "none", "zero"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }

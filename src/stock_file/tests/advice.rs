@@ -131,7 +131,7 @@ fn a_books_figure_is_not_taken_for_the_stock_takes_beside_it() {
         assert_refused(outcome(&file), 1, &format!("\"On hand\" and \"{counted}\" could each be meant"));
         assert_eq!(outcome_of(&file, &format!("count_column={counted}"), &[]), "k1@default=5");
     }
-    for row in ["k1,,4", "k1,6,5 pcs", "k1,6,3+2", "k1,6,nil"] {
+    for row in ["k1,,4", "k1,6,5 pcs", "k1,6,3+2", "k1,6,nil", "k1,6,None"] {
         assert_refused(outcome(format!("sku,qty,Counted\nk0,1,1\n{row}")), 1, "differ in row 3");
     }
     for cell in ["", "6", "yes", "2026-03-01", "4 Jan"] {
