@@ -11,7 +11,9 @@ create type split_row as (sku text, levels text);
 create type level_row as (sku text, location text, level text);
 create type state_row as (state text, created_at timestamptz, id text collate "C");
 create type listing_row as (created_at timestamptz, is_order boolean, sku text, id text);
-create type count_row as (counted_at timestamptz, sku text collate "C", location text collate "C", id text collate "C", version bigint);
+create type count_row as (
+    counted_at timestamptz, version bigint, on_hand bigint, unavailable bigint, is_dated boolean, is_import boolean,
+    sku text collate "C", location text collate "C", id text collate "C");
 create type adjustment_row as (
     created_at timestamptz, is_import boolean, counted integer, changed integer, id text, reason text, key text, actor text,
     locations text[]);
@@ -293,11 +295,12 @@ begin
         insert into adjustments select * from unnest(batch.adjustments);
     end if;
     if cardinality(batch.counts) > 0 then
-        insert into counts select * from unnest(batch.counts) on conflict do nothing;
+        insert into counts (counted_at, version, on_hand, unavailable, is_dated, is_import, sku, location, id)
+        select * from unnest(batch.counts);
     end if;
     if cardinality(batch.reversed_counts) > 0 then
         delete from counts c using unnest(batch.reversed_counts) n
-        where (c.sku, c.location, c.counted_at, c.id) = (n.sku, n.location, n.counted_at, n.id);
+        where (c.sku, c.location, c.counted_at, c.id, c.is_import) = (n.sku, n.location, n.counted_at, n.id, n.is_import);
     end if;
 
     if cardinality(batch.checkpoints) > 0 then

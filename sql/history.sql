@@ -51,7 +51,7 @@ begin
         from journal, jsonb_array_elements(movements::jsonb) m, lateral (select (m->>3) collate "C" as location) its
         where sku = of_sku and version > coalesce(base.version, 0) and version <= wanted order by location, (m->0)::bigint desc
     ), kept as (
-        select (level->>'location') collate "C" as location, level - 'queue' - 'forced' as level
+        select (level->>'location') collate "C" as location, level - 'queue' - 'forced' - 'provisional_find' as level
         from jsonb_array_elements(base.levels::jsonb) level
     )
     select coalesce(jsonb_agg(coalesce(level, '{}') || coalesce(figures, '{}') order by location), '[]')

@@ -4,7 +4,8 @@ create or replace view levels as
 select stock_row.sku, level.location collate "C" as location, level.on_hand, level.held, level.committed,
        coalesce(level.safety_stock, 0) as safety_stock, coalesce(level.backorder_limit, 0) as backorder_limit,
        not coalesce(level.by_name_only, false) as auto_allocate,
-       (select max(counted_at) from counts where counts.sku = stock_row.sku and counts.location = level.location) as counted_at,
+       (select max(counted_at) from counts where counts.sku = stock_row.sku and counts.location = level.location
+                                            and counts.on_hand is not null) as counted_at,
        -- Of its location. Its item may be not for sale as well.
        not coalesce(level.closed, false) as sellable,
        coalesce((select sum((it->>2)::bigint) from json_array_elements(level.due) it), 0)::bigint as incoming,

@@ -9,7 +9,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     for found in &differences {
         let place = found.location.as_ref().map_or("in total".into(), |location| format!("at {location}"));
         let (sku, figure, source) = (&found.sku, &found.figure, &found.source);
-        println!("{sku} {place}: {figure} is {}, but its {source} give {}", found.stored, found.recomputed);
+        let advice =
+            if found.is_mended_by_a_count() { ". A count that gives `unavailable` too will mend it." } else { "" };
+        println!("{sku} {place}: {figure} is {}, but its {source} give {}{advice}", found.stored, found.recomputed);
     }
     println!("Levels checked: {levels}. Differences: {}.", differences.len());
     Ok(if differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

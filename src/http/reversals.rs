@@ -1,18 +1,18 @@
 //! Undoing a shipment, a return, a receipt, an adjustment or an import.
 
-use axum::{extract::State, http::StatusCode};
-use serde::Serialize;
-use utoipa::ToSchema;
+use axum::{extract::State, http::StatusCode, response::IntoResponse};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    Api, Reply, Routes, Shared, answer,
+    Api, Problem, Reply, Routes, Shared, answer,
     auth::{Allowed, ToFulfil, ToMoveStock, ToReadOwn, ToSell},
-    extract::{Json, Path},
+    extract::{Json, Path, Query},
 };
 use crate::domain::{
-    Adjustment, Caller, Command, Inbound, KeptLevel, Order, Original, Refusal, RequestId, Reversal, ReversalRequest,
-    Step, Timestamp, Undone,
+    Adjustment, Caller, Command, Inbound, KeptLevel, LevelChange, Order, Original, Outcome, Refusal, RequestId,
+    Resource, Reversal, ReversalRequest, Step, Timestamp, Undone,
 };
 
 pub fn routes() -> Routes {
@@ -32,6 +32,26 @@ struct Reversed<T> {
     reversed_at: Timestamp,
     /// The levels that have been counted since, and so keep their `on_hand`.
     kept: Vec<KeptLevel>,
+    /// The first 1,000 levels whose figures it changes.
+    changes: Vec<LevelChange>,
+    /// Only in the answer to a dry run.
+    #[schema(required = false)]
+    dry_run: bool,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Terms {
+    /// Answers as the reversal would, and changes nothing.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+struct Preview {
+    dry_run: bool,
+    #[serde(flatten)]
+    reversal: Resource,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -40,12 +60,19 @@ struct ImportId {
 }
 
 async fn write(api: &Api, original: Original, request: ReversalRequest, caller: Caller) -> Reply {
+    let dry_run = request.dry_run;
+    let reply = |outcome: Outcome| {
+        if !dry_run {
+            return answer::written(StatusCode::CREATED, outcome);
+        }
+        let preview = outcome.result.map(|reversal| answer::ok(&Preview { dry_run, reversal }));
+        answer::replayed_if(outcome.replayed, preview.map_err(Problem::from).into_response())
+    };
     let Original::Import { id, .. } = original else {
-        let outcome = api.inventory.write(Command::Reverse { original, request }, caller).await?;
-        return Ok(answer::written(StatusCode::CREATED, outcome));
+        return Ok(reply(api.inventory.write(Command::Reverse { original, request }, caller).await?));
     };
     let outcome = api.inventory.reverse_import(id, request, caller).await?;
-    Ok(answer::written(StatusCode::CREATED, outcome.value))
+    Ok(reply(outcome.value))
 }
 
 async fn read(api: &Api, original: Original, allowed: Allowed<ToReadOwn>) -> Reply {
@@ -70,7 +97,7 @@ async fn read(api: &Api, original: Original, allowed: Allowed<ToReadOwn>) -> Rep
             Undone::Import { id: id.clone() }
         }
     };
-    Ok(answer::ok(&Reversal { of, reversed_at: effect.at, kept: effect.kept.clone() }))
+    Ok(answer::ok(&Reversal::new(of, effect)))
 }
 
 type OneId = (RequestId,);
@@ -81,17 +108,19 @@ macro_rules! reversal {
     ($write:ident, $read:ident, $path:literal, $tag:literal, $scope:ty, $body:tt, $summary:literal, $description:literal,
      ($($params:tt)+), $ids:ident, |$($id:ident),+| $original:expr) => {
         #[utoipa::path(put, path = $path, tag = $tag, summary = $summary, description = $description,
-            params($($params)+), request_body = Option<ReversalRequest>,
+            params($($params)+, Terms), request_body = Option<ReversalRequest>,
             responses((status = 201, description = "Undone", body = Reversed<$body>),
+                (status = 200, description = "A dry run", body = Reversed<$body>),
                 (status = 409, description = "`not_reversible`, with `lines`. It is judged afresh each time",
                     body = super::problem::Body, content_type = "application/problem+json")))]
         async fn $write(
             State(api): Shared,
             allowed: Allowed<$scope>,
             Path(($($id,)+)): Path<$ids>,
+            Query(Terms { dry_run }): Query<Terms>,
             Json(request, _room): Json<ReversalRequest>,
         ) -> Reply {
-            write(&api, $original, request, allowed.caller()).await
+            write(&api, $original, ReversalRequest { dry_run, ..request }, allowed.caller()).await
         }
 
         #[utoipa::path(get, path = $path, tag = $tag, summary = "Read a reversal", params($($params)+),
@@ -111,7 +140,7 @@ reversal!(
     ToFulfil,
     Order,
     "Undo a shipment",
-    "Its units are back on their shelf, and still the order's. Needs the scope `orders`.",
+    "Its units are back on their shelf, and still the order's. No other order or hold may lose units by that. Needs the scope `orders`.",
     (("id" = RequestId, Path), ("step_id" = RequestId, Path)),
     TwoIds,
     |id, step_id| Original::Step { id, step: Step::Shipment, step_id }
@@ -150,7 +179,7 @@ reversal!(
     ToMoveStock,
     Adjustment,
     "Undo an adjustment",
-    "Takes back its differences, and not what has happened since. Its counts are then no counts. Needs the scope `stock`.",
+    "Its levels end as if it had never been made. What has happened since stays. Needs the scope `stock`.",
     (("id" = RequestId, Path)),
     OneId,
     |id| Original::Adjustment { id }
@@ -163,8 +192,8 @@ reversal!(
     ToMoveStock,
     ImportId,
     "Undo an import",
-    "Takes back its differences, and not what has happened since. Its counts are then no counts. Needs the scope `stock`.",
+    "Its levels end as if it had never been made. What has happened since stays. Needs the scope `stock`.",
     (("id" = RequestId, Path)),
     OneId,
-    |id| Original::Import { id, at: Timestamp::EPOCH, lines: [].into() }
+    |id| Original::Import { id, part: None }
 );

@@ -7,7 +7,7 @@ use super::{Inventory, Result, paging::on_own_thread, reads::MEMORY_PER_STORED_B
 use crate::{
     domain::{
         AdjustmentRequest, Book, Caller, Command, LocationId, Original, Outcome, ReceiptPath, Refusal, Request,
-        RequestId, ReversalRequest, RowErrors, Timestamp,
+        RequestId, ReversalRequest, RowErrors,
     },
     ledger::{BulkJob, memory_for_one_part},
     memory::{Counted, Use},
@@ -71,9 +71,9 @@ impl Inventory {
         if caller.rights.shown(self.import_locations(&id).await?).is_err() {
             return Ok(Counted { value: Err(Refusal::NotFound).into(), share: Use::StoredOutcome.take(0)? });
         }
+        let is_dry = request.dry_run;
         let import = ReceiptPath::adjustment(&id, true);
-        // Its time and its lines are in its receipt.
-        let original = Original::Import { id, at: Timestamp::EPOCH, lines: [].into() };
+        let original = Original::Import { id, part: None };
         let request = Request::new(Command::Reverse { original, request }, caller);
         if let Some(Counted { value: (value, _), share }) = self.earlier_outcome(&request).await? {
             return Ok(Counted { value, share });
@@ -82,6 +82,7 @@ impl Inventory {
         let (size, locations) = (self.ledger.receipt_size(&import).await?.unwrap_or(0), self.ledger.locations().await?);
         let for_parts = memory_for_one_part(size / STORED_BYTES_PER_LINE, locations.len());
         let (inventory, share) = (self.clone(), Use::Import.take(size * MEMORY_PER_STORED_BYTE + for_parts)?);
-        on_own_thread(async move { Ok(Counted { value: inventory.run_bulk(request.into()).await?.0, share }) }).await
+        let job = BulkJob { is_dry, ..request.into() };
+        on_own_thread(async move { Ok(Counted { value: inventory.run_bulk(job).await?.0, share }) }).await
     }
 }

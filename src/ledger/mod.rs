@@ -8,6 +8,7 @@ mod drops;
 mod error;
 mod feed;
 mod health;
+mod histories;
 mod identity;
 pub mod keys;
 mod locations;

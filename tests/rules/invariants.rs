@@ -24,6 +24,7 @@ pub fn checked_commit(ledger: &mut Ledger, request: &Request) -> (Outcome, Vec<E
 
     levels_are_the_sum_of_holds_and_orders(&ledger.rows);
     movements_add_up_to_the_levels(ledger);
+    levels_are_a_replay_of_all_their_reports(&ledger.rows);
     supply_invariants::no_grant_goes_past_the_supply(&request.command, &before, &ledger.rows);
     supply_invariants::what_is_due_is_what_the_inbounds_have_left(&ledger.rows);
     supply_invariants::the_claims_await_exactly_what_the_shelf_lacks(&ledger.rows);
@@ -34,6 +35,7 @@ pub fn checked_commit(ledger: &mut Ledger, request: &Request) -> (Outcome, Vec<E
     applied.a_refusal_for_stock_is_true();
     applied.it_takes_at_most_its_ticket();
     applied.a_draw_takes_from_nobody_else();
+    applied.undoing_a_step_takes_from_nobody_else();
     applied.it_leaves_what_it_said();
     applied.a_hold_has_one_ending();
     applied.no_customer_grows_past_a_limit();
@@ -86,6 +88,14 @@ fn movements_add_up_to_the_levels(ledger: &Ledger) {
     }
 }
 
+/// A write replays only from its own time on, and must come to the same.
+fn levels_are_a_replay_of_all_their_reports(book: &Book) {
+    for ((sku, location), history) in &book.history {
+        let stored = book.stock[sku].level(location).map_or(Goods::NONE, Level::goods);
+        assert_eq!(stored, Replay::default().through(&history.reports()).today(), "{sku} at {location}");
+    }
+}
+
 impl Applied<'_> {
     fn took_effect(&self) -> bool {
         self.outcome.result.is_ok() && !self.outcome.replayed
@@ -108,7 +118,9 @@ impl Applied<'_> {
                 }
                 (Command::Fulfil { portion, .. }, _) if portion.restock == Some(false) => 0,
                 // A property of its own says what these take back.
-                (Command::Reverse { original: Original::Adjustment { .. }, .. }, _) => continue,
+                (Command::Reverse { original: Original::Adjustment { .. } | Original::Import { .. }, .. }, _) => {
+                    continue;
+                }
                 (command, _) if command.inbound().is_some() => growth(&|book| {
                     let lines =
                         book.inbounds.values().flat_map(|it| it.lines.iter().map(|line| (it.from.is_some(), line)));
@@ -120,7 +132,9 @@ impl Applied<'_> {
             let on_hand = growth(&|book| levels(book).filter(|it| it.0 == sku).map(|it| it.1.on_hand).sum());
             // Units may have been counted out already, or be found as they are sold.
             let command = &self.request.command;
-            let most = if self.before.time_of(command).is_some() || is_forced(command) { 0 } else { arrived };
+            let stood_in = levels(self.before).filter(|it| it.0 == sku).filter_map(|it| it.1.provisional_find);
+            let is_replayed = command.stated_time().is_some() || command.original().is_some() || stood_in.count() > 0;
+            let most = if is_replayed || is_forced(command) { 0 } else { arrived };
             assert!(
                 (arrived.min(most)..=arrived.max(most)).contains(&on_hand),
                 "on hand of {sku} grew by {on_hand}, not {arrived}"
@@ -153,8 +167,9 @@ impl Applied<'_> {
     /// The units that a late return shows to be damaged, though a count since then has put them on sale.
     fn damaged_units_reported_late(&self, sku: &Sku, old: &Level, new: &Level) -> i64 {
         let Command::Fulfil { portion, .. } = &self.request.command else { return 0 };
-        let mut counts = self.before.counts.get(&(sku.clone(), new.location.clone())).into_iter().flatten();
-        let is_counted_since = portion.returned_at.is_some_and(|time| counts.any(|count| count.at >= time));
+        let mut counts =
+            self.before.history.get(&(sku.clone(), new.location.clone())).into_iter().flat_map(|it| &it.counts);
+        let is_counted_since = portion.returned_at.is_some_and(|time| counts.any(|count| count.report.at >= time));
         let has_damage = portion.lines.iter().flat_map(|cart| cart.iter()).any(|line| line.unavailable.is_some());
         if !is_counted_since || !has_damage {
             return 0;
@@ -219,6 +234,20 @@ impl Applied<'_> {
             // A limit can keep units from going back.
             let all_go_back = is_held && !self.after.stock[sku].limited;
             assert!(if all_go_back { after == before } else { after <= before }, "{before} of {sku} became {after}");
+        }
+    }
+
+    fn undoing_a_step_takes_from_nobody_else(&self) {
+        let Some(Original::Step { id, .. }) = self.request.command.original() else { return };
+        let awaiting = |book: &Book, id: &RequestId| -> i64 {
+            let shown = match book.orders.get(id) {
+                Some(order) => serde_json::json!(book.order_with_waits(order.clone())),
+                None => serde_json::json!(book.hold_with_waits(book.reservations.get(id).unwrap().clone())),
+            };
+            shown["lines"].as_array().unwrap().iter().filter_map(|line| line["awaiting"].as_i64()).sum()
+        };
+        for other in self.before.reservations.values().filter(|it| it.id != *id) {
+            assert!(awaiting(self.after, &other.id) <= awaiting(self.before, &other.id), "{other:?} has lost units");
         }
     }
 

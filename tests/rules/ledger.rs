@@ -48,9 +48,6 @@ impl Ledger {
     /// One batch. Gives its outcomes, and its book as it was closed.
     pub fn commit(&mut self, requests: &[Request]) -> (Vec<Outcome>, Book) {
         let mut book = self.rows.clone();
-        for (sku, movement) in &self.journal {
-            book.history.entry((sku.clone(), movement.location.clone())).or_default().push(movement.clone());
-        }
         let mut apply = |request| {
             request_expiry(&mut book, request);
             let outcome = as_outcome(book.apply(request));
@@ -63,13 +60,17 @@ impl Ledger {
         for sku in book.touched.keys().chain(&book.requeued) {
             self.rows.stock.insert(sku.clone(), book.stock[sku].clone());
         }
+        self.rows.history.clone_from(&book.history);
         for (sku, touched) in &book.touched {
+            for movement in &touched.movements {
+                let history = self.rows.history.entry((sku.clone(), movement.location.clone())).or_default();
+                history.movements.extend(GoodsMovement::of(movement));
+            }
             self.journal.extend(touched.movements.iter().map(|movement| (sku.clone(), movement.clone())));
         }
         keep(&mut self.rows.reservations, &book.reservations);
         keep(&mut self.rows.orders, &book.orders);
         keep(&mut self.rows.receipts, &book.receipts);
-        keep(&mut self.rows.counts, &book.counts);
         keep(&mut self.rows.items, &book.items);
         keep(&mut self.rows.limits, &book.limits);
         keep(&mut self.rows.inbounds, &book.inbounds);

@@ -11,7 +11,7 @@
 //! | `ticket=2` | the command may take at most 2 of each SKU |
 //!
 //! A change or an order's step is named `ID/STEP_ID`, and a policy `SKU/LOCATION`. `undo-ship`, `undo-return`,
-//! `undo-receive`, `undo-count` and `undo-delta` take the name of what they reverse.
+//! `undo-receive`, `undo-count`, `undo-delta` and `undo-import` take the name of what they reverse.
 
 use earmark::domain::*;
 use serde::de::DeserializeOwned;
@@ -68,6 +68,8 @@ pub fn request_at(text: &str, time: &dyn Fn(i64) -> Timestamp) -> Request {
         "unorder" => fulfil(Step::Cancellation),
         "return" => fulfil(Step::Return),
         "count" | "delta" => Command::Adjust { id, is_import: false, request: read(body) },
+        "import" => Command::Adjust { id, is_import: true, request: read(body) },
+        "undo-import" => undo(Original::Import { id, part: None }),
         "order" => Command::PlaceOrder { id, request: read(body) },
         "amend" => Command::ChangeOrder { id, change_id: read(inner), change: read(body) },
         "undo-ship" => undo(Original::Step { id, step: Step::Shipment, step_id: read(inner) }),
@@ -97,13 +99,19 @@ fn body(verb: &str, words: &[&str], time: &dyn Fn(i64) -> Timestamp) -> Value {
     for (field, value) in fields.iter().filter_map(|word| word.split_once('=')) {
         body[field] = match field {
             "expected_at" => json!(second(value.parse().unwrap())),
-            "as_of" | "since" | "shipped_at" | "received_at" | "returned_at" => json!(time(value.parse().unwrap())),
+            "as_of" | "since" | "placed_at" | "shipped_at" | "received_at" | "returned_at" => {
+                json!(time(value.parse().unwrap()))
+            }
             "skus" | "locations" | "key" | "scopes" => value.split(',').collect(),
             _ => value.parse().unwrap_or_else(|_| json!(value)),
         };
     }
     if !lines.is_empty() {
-        let amount = if matches!(verb, "count" | "delta") { verb } else { "quantity" };
+        let amount = match verb {
+            "count" | "import" => "count",
+            "delta" => "delta",
+            _ => "quantity",
+        };
         body["lines"] = lines.iter().map(|word| line(word, amount)).collect();
     }
     body

@@ -80,7 +80,10 @@ impl Rounds {
         // No answer shows these, and yet later ones depend on them.
         let terms = |sku| book.stock.get(sku).map(|stock| format!("{:?} {:?}", stock.terms, stock.low_stock_threshold));
         let counts = |sku: &Sku| {
-            let at = |location| book.counts.get(&(sku.clone(), read(location))).into_iter().flatten().map(|it| &it.id);
+            let at = |location| {
+                let counts = book.history.get(&(sku.clone(), read(location))).into_iter().flat_map(|it| &it.counts);
+                counts.map(|it| format!("{:?} {:?} {}", it.id, it.report.fact, it.report.version))
+            };
             ["default", "east", "store"].map(|location| Vec::from_iter(at(location)))
         };
         self.blur(json!([
@@ -157,10 +160,14 @@ async fn rows_of(ledger: &Ledger, sql: &mut PgConnection) -> (Book, Vec<(Sku, Mo
     for id in LIMITS.map(read::<RequestId>) {
         book.limits.load(id.clone(), ledger.limit(&id).await.unwrap().map(Into::into));
     }
-    let counts = sqlx::query_as("select sku, location, array_agg(id order by serial) from counts group by 1, 2");
-    for (sku, location, ids) in counts.fetch_all(sql).await.unwrap() as Vec<(String, String, Vec<String>)> {
-        let count = |id| Counted { at: Timestamp::EPOCH, version: 0, id: Some(read(id)) };
-        book.counts.load((read(sku), read(location)), ids.into_iter().map(count).collect());
+    let counts = sqlx::query_as("select sku, location, id, version, on_hand, unavailable from counts order by serial");
+    for (sku, location, id, version, on_hand, unavailable) in
+        counts.fetch_all(sql).await.unwrap() as Vec<(String, String, Option<String>, _, _, _)>
+    {
+        let report =
+            Report { at: Timestamp::EPOCH, is_dated: false, version, fact: Fact::Count { on_hand, unavailable } };
+        let count = Counted { report, id: id.map(read), is_import: false };
+        book.history.entry((read(sku), read(location))).or_default().counts.push(count);
     }
     (book, search(ledger, MovementFilter::default()).await)
 }

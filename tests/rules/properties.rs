@@ -59,6 +59,7 @@ pub fn line() -> impl Strategy<Value = String> {
         (2, format!("count c[0-9] (mug|cap){at}:[2-4]?![0-3](| as_of=[0-9])|delta d[0-9] mug{at}:(0|-1|)!-?1")),
         (2, "return [a-f]/[1-4] (mug:1!1|set:1!1|mug/set:1|mug/:1)(| returned_at=[0-9])".into()),
         (3, "receive [pq]/[1-3] (mug|cap|hat):[1-3](|!1)(| location=(default|east))(| allow_more=true)(| received_at=[0-9])".into()),
+        (3, "order [a-f] mug@(default|east):[1-4] shipped=true(| force=true)(| shipped_at=[0-9])".into()),
         (1, "expect [pq] mug:[12] location=east from=default shipped_at=[0-9]".into()),
         (7, "undo-(ship|ship|return) [a-f]/[1-5]|undo-receive [pq]/[1-3]|undo-count c[0-9]|undo-delta [dt][0-9]".into()),
     ];

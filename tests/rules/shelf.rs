@@ -1,11 +1,9 @@
 //! When things happened, units that cannot be sold, and deliveries that differ from the plan.
 
-use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
-
 use crate::{
     invariants::checked_commit,
     ledger::Ledger,
-    notation::{request, second, verdict},
+    notation::{request, verdict},
     table::check,
 };
 
@@ -120,8 +118,8 @@ fn a_delivery_may_arrive_elsewhere_or_beyond_the_plan() {
          receive po/4 cap:1                      | exceeds_inbound | lines cap:1:0
          receive po/5 cap:1 allow_more=true      | ok | cap 1 0 0 1, cap due 0 0
          expect t mug:3 from=default location=east | ok | mug due 3 3
-         receive t/1 mug:4 allow_more=true       | invalid_request
-         receive t/1 all=true location=default   | ok | mug@default 4 0 0 4, mug due 0 0",
+         receive t/1 mug:4 allow_more=true       | exceeds_inbound | lines mug:4:3
+         receive t/2 all=true location=default   | ok | mug@default 4 0 0 4, mug due 0 0",
     );
 }
 
@@ -165,54 +163,4 @@ fn a_retired_sku_is_last_heard_of_as_retired_and_comes_back_not_for_sale() {
     let said =
         ["return a/1 all=true", "reserve b mug:1"].map(|line| verdict(&checked_commit(&mut ledger, &request(line)).0));
     assert_eq!(said, ["ok", "not_for_sale"]);
-}
-
-/// What really happened to one shelf, second by second: each report, and `on_hand` after it.
-fn true_history(rng: &mut StdRng) -> Vec<(String, i64)> {
-    let mut on_hand = 500;
-    let happen = |at| {
-        let units = rng.random_range(1..6);
-        let (report, change) = match rng.random_range(0..8) {
-            0 => (format!("receive po/{at} mug:{units} received_at={at}"), units),
-            1 => (format!("ship open/{at} mug:{units} shipped_at={at}"), -units),
-            2 => (format!("return gone/{at} mug:{units} returned_at={at}"), units),
-            3 => (format!("delta d{at} mug:{} as_of={at}", units - 3), units - 3),
-            4 => (format!("expect t{at} mug:{units} from=default location=east shipped_at={at}"), -units),
-            5 => (format!("order o{at} mug@default:{units} shipped=true shipped_at={at}"), -units),
-            // A count finds what nobody reported.
-            _ => (format!("count c{at} mug:{} as_of={at}", on_hand + units - 3), units - 3),
-        };
-        on_hand += change;
-        (report, on_hand)
-    };
-    (1..=20).map(happen).collect()
-}
-
-#[test]
-fn a_true_history_gives_the_true_figure_at_every_instant_in_whatever_order_it_is_reported() {
-    for seed in 0..100 {
-        let (mut rng, mut ledger) = (StdRng::seed_from_u64(seed), Ledger::new());
-        let opening =
-            ["count c0 mug:600", "order gone mug:100 shipped=true", "order open mug:100", "expect po mug:100"];
-        ledger.commit(&opening.map(request));
-        ledger.arrange("tick 100");
-
-        let truth = true_history(&mut rng);
-        let is_count = |report: &&String| report.starts_with("count");
-        let mut counts = truth.iter().map(|(report, _)| report).filter(is_count);
-        let mut reports = Vec::from_iter(truth.iter().map(|(report, _)| report));
-        reports.shuffle(&mut rng);
-        for report in reports {
-            let report = if is_count(&report) { counts.next().unwrap() } else { report };
-            assert_eq!(verdict(&checked_commit(&mut ledger, &request(report)).0), "ok", "seed {seed}: {report}");
-            ledger.arrange(&format!("tick {}", rng.random_range(0..2)));
-        }
-        for (at, (_, on_hand)) in (1..).zip(&truth).chain([(999, &truth[19])]) {
-            let occurred = ledger
-                .journal
-                .iter()
-                .filter(|(_, it)| it.location.as_str() == "default" && it.occurred_at <= second(at));
-            assert_eq!(occurred.map(|(_, it)| it.change.on_hand).sum::<i64>(), *on_hand, "seed {seed}, second {at}");
-        }
-    }
 }

@@ -4,12 +4,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Count, Delta, Fingerprint, ImportNotes, Invalid, LocationId, RequestId, Sku, Text, Timestamp, names::require,
+    Count, Delta, Fact, Fingerprint, Goods, ImportNotes, Invalid, LocationId, RequestId, Sku, Text, Timestamp,
+    names::require,
 };
 
 pub const MAX_ADJUSTMENT_LINES: usize = 1000;
-/// Of those that moved goods, summed over the SKUs counted. Reading this many takes about a fifth of a second.
-pub const MAX_COMMITS_SINCE_COUNT: i64 = 50_000;
 
 /// How far a caller's clock may be ahead of the ledger's.
 pub const CLOCK_SKEW: Duration = Duration::from_secs(60);
@@ -31,6 +30,24 @@ pub struct AdjustmentLine {
     pub unavailable: Option<Count>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unavailable_delta: Option<Delta>,
+}
+
+impl AdjustmentLine {
+    pub(crate) fn level(&self) -> (&Sku, &LocationId) {
+        (&self.sku, &self.location)
+    }
+
+    /// Its deltas, unless they are 0.
+    pub(crate) fn moved(&self) -> Option<Goods> {
+        let [on_hand, unavailable] = [self.delta, self.unavailable_delta].map(|delta| delta.map_or(0, Delta::get));
+        Some(Goods { on_hand, unavailable }).filter(|goods| *goods != Goods::NONE)
+    }
+
+    /// The figures that it states, if any. They hold after its deltas.
+    pub(crate) fn counted(&self) -> Option<Fact> {
+        let [on_hand, unavailable] = [self.count, self.unavailable].map(|figure| figure.map(Count::get));
+        on_hand.or(unavailable).map(|_| Fact::Count { on_hand, unavailable })
+    }
 }
 
 pub(crate) fn standard_location() -> LocationId {
@@ -140,16 +157,6 @@ pub struct AdjustmentRequest {
     pub of_file: Option<Fingerprint>,
 }
 
-/// That a level was counted, whether or not the count changed it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Counted {
-    pub at: Timestamp,
-    /// Its SKU's, afterwards. It says which goods of the same time came first.
-    pub version: i64,
-    /// Its adjustment or import, if that is known.
-    pub id: Option<RequestId>,
-}
-
 /// Why a count with an `as_of` cannot be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Staleness {
@@ -208,6 +215,6 @@ impl AdjustedLevel {
     }
 }
 
-fn is_zero(units: &i64) -> bool {
+pub(crate) fn is_zero(units: &i64) -> bool {
     *units == 0
 }

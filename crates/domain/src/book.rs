@@ -60,12 +60,10 @@ pub struct Book {
     pub queued_owners: BTreeSet<RequestId>,
     pub ended_queues: Vec<(Sku, LocationId)>,
     pub drops: DropRows,
-    /// Each level's earlier movements of goods, as far back as the batch's dates need.
-    pub history: HashMap<(Sku, LocationId), Vec<Movement>>,
-    /// Adjustments whose `as_of` has more after it than a shared commit may read.
-    pub too_far_back: HashSet<(RequestId, Timestamp)>,
-    /// Each level's counts, likewise.
-    pub counts: Rows<(Sku, LocationId), Vec<Counted>>,
+    /// Each level's past, as far back as the batch's dates need. It gains the batch's counts, and not its movements.
+    pub history: HashMap<(Sku, LocationId), History>,
+    /// Whether more has followed the current request's time than may be replayed for it.
+    pub is_too_far_back: bool,
     pub new_counts: Vec<(Sku, LocationId, Counted)>,
     pub reversed_counts: Vec<(Sku, LocationId, Counted)>,
     /// SKUs that may have overdue holds which have not been released, so that no shortage of them is certain.
@@ -80,6 +78,8 @@ pub struct Book {
     pub(crate) reason: Option<Text>,
     /// What the current request has done, if it can be undone.
     pub(crate) effect: Option<Effect>,
+    /// The provisional finds that the current request has taken back.
+    pub(crate) settled_finds: Vec<(Sku, LocationId, ProvisionalFind)>,
     /// The drawn units that the current request has let go.
     pub(crate) given_back: Vec<GivenBack>,
     /// Where the claims of the current request join their lines.
@@ -93,15 +93,22 @@ impl Book {
         Self { now, locations, ..Self::default() }
     }
 
-    /// Decides one request. A refusal moves no units, though it may be stored.
+    /// Decides one request. A refusal moves no units, though it may be stored. A dry run is decided on a copy.
     pub fn apply(&mut self, request: &Request) -> Result<Outcome, Need> {
+        if request.command.is_dry_run() {
+            return self.clone().apply_for_real(&Request { allowance: Allowance::Any, ..request.clone() });
+        }
+        self.apply_for_real(request)
+    }
+
+    fn apply_for_real(&mut self, request: &Request) -> Result<Outcome, Need> {
         let Request { command, caller, .. } = request;
         for id in [self.drawn_on_by(command).cloned().as_ref(), command.reservation()].into_iter().flatten() {
             self.expire_if_overdue(id);
         }
         let (step, reason) = command.step_and_reason();
         self.begin(caller, step.cloned(), reason.cloned());
-        let outcome = match self.authorize(command) {
+        let outcome = match self.authorize(command).and_then(|()| self.unless_too_far_back(command)) {
             Ok(()) => self.decide(request)?,
             Err(refusal) => Err(refusal).into(),
         };
@@ -116,14 +123,10 @@ impl Book {
         command.draw_from().or_else(|| self.reservations.get(command.reservation()?)?.choice.draw_from.as_ref())
     }
 
-    /// When a command's goods moved or were counted, if not now. A reversal's move at the time of its original.
-    pub fn time_of(&self, command: &Command) -> Option<Timestamp> {
-        command.occurred_at().or_else(|| Some(self.receipts.get(&command.original()?.path())?.effect.as_ref()?.at))
-    }
-
     /// Starts on a request.
     pub fn begin(&mut self, caller: &Caller, step: Option<RequestId>, reason: Option<Text>) {
         (self.caller, self.step, self.reason, self.effect) = (caller.clone(), step, reason, None);
+        self.settled_finds.clear();
         self.take_next_rank();
     }
 

@@ -118,7 +118,9 @@ impl Command {
             Self::SetKit { sku, update } => update.components.iter().map(|part| &part.sku).chain([sku]).collect(),
             Self::DeleteKit { sku } | Self::Retire { sku } => vec![sku],
             Self::Adjust { request, .. } => request.lines.iter().map(|line| &line.sku).collect(),
-            Self::Reverse { original: Original::Import { lines, .. }, .. } => lines.iter().map(|it| &it.sku).collect(),
+            Self::Reverse { original: Original::Import { part: Some(part), .. }, .. } => {
+                part.lines.iter().map(|it| &it.sku).collect()
+            }
             Self::SetPolicy { sku, .. } | Self::SetItem { sku, .. } => vec![sku],
             Self::SetLimit { update, .. } => update.skus.iter().flatten().collect(),
             Self::Drop { action, .. } => action.skus(),
@@ -206,25 +208,35 @@ impl Command {
         }
     }
 
-    /// When its goods moved or were counted, if it says.
-    pub fn occurred_at(&self) -> Option<Timestamp> {
-        match self {
-            Self::Adjust { request, .. } => request.as_of,
-            Self::Fulfil { portion, .. } => portion.occurred_at(),
-            Self::Reverse { original: Original::Import { at, .. }, .. } => Some(*at),
+    /// The time that the request gives, with the name of its field.
+    pub fn stated_time(&self) -> Option<(&'static str, Timestamp)> {
+        let (field, time) = match self {
+            Self::Adjust { request, .. } => ("as_of", request.as_of),
+            Self::Fulfil { portion, step: Step::Return, .. } => ("returned_at", portion.returned_at),
+            Self::Fulfil { portion, .. } => ("shipped_at", portion.shipped_at),
             Self::Inbound { step, .. } => match &**step {
-                InboundStep::Create(request) => request.shipped_at,
-                InboundStep::Receive(_, arrival) => arrival.received_at,
-                InboundStep::Change(..) => None,
+                InboundStep::Create(request) => ("shipped_at", request.shipped_at),
+                InboundStep::Receive(_, arrival) => ("received_at", arrival.received_at),
+                InboundStep::Change(..) => return None,
             },
-            Self::PlaceOrder { request, .. } => request.shipped_at,
-            _ => None,
-        }
+            Self::PlaceOrder { request, .. } => ("shipped_at", request.shipped_at),
+            _ => return None,
+        };
+        Some((field, time?))
     }
 
-    pub fn may_bring_goods(&self) -> bool {
-        matches!(self, Self::Adjust { .. } | Self::Inbound { .. } | Self::Reverse { .. })
-            || matches!(self, Self::Fulfil { step: Step::Return, .. })
+    /// An import, a part of one, or the reversal of either.
+    pub fn is_of_import(&self) -> bool {
+        matches!(self, Self::Adjust { is_import: true, .. } | Self::Reverse { original: Original::Import { .. }, .. })
+    }
+
+    /// Whether it is replayed however many reports have followed it.
+    pub fn is_exempt_from_replay_limit(&self) -> bool {
+        self.is_of_import() || matches!(self, Self::PlaceOrder { request, .. } if request.force)
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        matches!(self, Self::Reverse { request, .. } if request.dry_run)
     }
 
     /// Where its outcome is kept. A reserve has none: the reservation is its own receipt.

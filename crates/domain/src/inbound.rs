@@ -30,16 +30,15 @@ pub struct Inbound {
     /// The other locations at which its goods have arrived.
     #[serde(skip)]
     pub received_elsewhere: Vec<LocationId>,
+    /// How often it has been closed. A change that raises a line opens it again.
+    #[serde(skip)]
+    pub closings: i64,
 }
 
 impl Inbound {
     /// Where a SKU's line is, or else belongs.
     pub(crate) fn place_of(&self, sku: &Sku) -> Result<usize, usize> {
         self.lines.binary_search_by(|line| line.sku.cmp(sku))
-    }
-
-    pub(crate) fn written_off(&self) -> i64 {
-        self.lines.iter().map(|line| line.written_off).sum()
     }
 }
 
@@ -60,6 +59,15 @@ impl InboundLine {
 
     pub fn left(&self) -> i64 {
         self.quantity - self.received - self.written_off
+    }
+
+    /// For units beyond what is left. A transfer can bring only what left, so those had been written off.
+    pub(crate) fn make_room(&mut self, units: i64, is_transfer: bool) {
+        if is_transfer {
+            self.written_off -= units;
+        } else {
+            self.quantity += units;
+        }
     }
 }
 
@@ -144,7 +152,8 @@ pub struct Arrival {
     /// Where they arrived, if not where they were going. A transfer's own source sends it back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<LocationId>,
-    /// Takes more than is left, or other SKUs, and raises the totals. Not on a transfer.
+    /// Takes more than is left, or other SKUs, and raises the totals. On a transfer it takes only what was written off when
+    /// that was closed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_more: bool,
     /// When they arrived. Units that arrived before the shelf was counted are not added again.

@@ -1,6 +1,6 @@
 //! One SKU at one location, and the formulas that everything else rests on.
 
-use super::{Figures, LocationId, QueueHead, Timestamp};
+use super::{Figures, Goods, LocationId, ProvisionalFind, QueueHead, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Level {
@@ -20,6 +20,8 @@ pub struct Level {
     pub closed: bool,
     /// The part of `committed` that `force` added beyond the stock.
     pub forced: i64,
+    /// The part of `on_hand` that stands in for reports which are missing.
+    pub provisional_find: Option<ProvisionalFind>,
     pub queue: Option<QueueHead>,
     /// What its open inbounds have yet to bring, soonest first.
     pub due: Vec<Due>,
@@ -54,6 +56,7 @@ impl Level {
             by_name_only: false,
             closed: false,
             forced: 0,
+            provisional_find: None,
             queue: None,
             due: Vec::new(),
         }
@@ -62,6 +65,10 @@ impl Level {
     pub fn figures(&self) -> Figures {
         let Self { on_hand, held, committed, unavailable, in_transit, .. } = *self;
         Figures { on_hand, held, committed, unavailable, in_transit, incoming: self.incoming() }
+    }
+
+    pub fn goods(&self) -> Goods {
+        Goods { on_hand: self.on_hand, unavailable: self.unavailable }
     }
 
     /// All but `incoming`, which follows `due`.

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LocationId, RequestId, Text, Timestamp};
+use super::{Goods, LocationId, RequestId, Text, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -46,10 +46,6 @@ impl Figures {
         Self { on_hand, held, committed, ..Self::default() }
     }
 
-    pub(crate) fn goods(on_hand: i64, unavailable: i64) -> Self {
-        Self { on_hand, unavailable, ..Self::default() }
-    }
-
     pub(crate) fn held(units: i64) -> Self {
         Self::new(0, units, 0)
     }
@@ -57,6 +53,32 @@ impl Figures {
     pub(crate) fn committed(units: i64) -> Self {
         Self::new(0, 0, units)
     }
+}
+
+impl From<Goods> for Figures {
+    fn from(Goods { on_hand, unavailable }: Goods) -> Self {
+        Self { on_hand, unavailable, ..Self::default() }
+    }
+}
+
+impl From<Figures> for Goods {
+    fn from(Figures { on_hand, unavailable, .. }: Figures) -> Self {
+        Self { on_hand, unavailable }
+    }
+}
+
+/// What a replay of the shelf must know of a movement, and its cause does not say.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Plain,
+    /// A shipment that was sent with `force`.
+    ForcedSale,
+    /// A `delta` that comes of a line which set `unavailable`.
+    CountDifference,
+    /// It undoes the movement that has this version.
+    Reverses(i64),
 }
 
 /// One change to one level.
@@ -84,9 +106,8 @@ pub struct Movement {
     pub change: Figures,
     /// The level at this location afterwards.
     pub after: Figures,
-    /// The count whose difference it changes, if it is not that count's own movement.
     #[serde(skip)]
-    pub of_count: Option<RequestId>,
+    pub role: Role,
 }
 
 impl Movement {
@@ -95,9 +116,7 @@ impl Movement {
         !matches!(self.cause, Cause::Policy | Cause::Inbound) && self.change.incoming == 0
     }
 
-    /// Whether units arrived or left, so that an earlier count does not include them.
     pub fn moves_goods(&self) -> bool {
-        let by_itself = matches!(self.cause, Cause::Ship | Cause::Return | Cause::Delta | Cause::Transfer);
-        by_itself || matches!(self.cause, Cause::Receive | Cause::Found | Cause::Reversal) && self.of_count.is_none()
+        Goods::from(self.change) != Goods::NONE
     }
 }

@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AdjustedLevel, Adjustment, Claim, Inbound, LocationId, Order, ReceiptPath, RequestId, Sku, Step, Text, Timestamp,
+    AdjustedLevel, Adjustment, Claim, Figures, Inbound, Level, LocationId, Order, ProvisionalFind, ReceiptPath,
+    RequestId, Sku, Step, Text, Timestamp, adjustment::is_zero,
 };
+
+/// A reversal's answer lists no more levels in `changes`.
+const MAX_CHANGES_SHOWN: usize = 1000;
 
 /// The write that a reversal undoes.
 #[derive(Debug, Clone)]
@@ -25,12 +29,18 @@ pub enum Original {
     Adjustment {
         id: RequestId,
     },
-    /// It is undone in parts, each with some of its lines.
+    /// It is undone in parts. The whole has no `part`.
     Import {
         id: RequestId,
-        at: Timestamp,
-        lines: Arc<[AdjustedLevel]>,
+        part: Option<ImportPart>,
     },
+}
+
+/// Some of an import's lines, with what the whole of it did.
+#[derive(Debug, Clone)]
+pub struct ImportPart {
+    pub lines: Arc<[AdjustedLevel]>,
+    pub effect: Arc<Effect>,
 }
 
 impl Original {
@@ -55,6 +65,9 @@ impl Original {
 #[serde(deny_unknown_fields)]
 pub struct ReversalRequest {
     pub reason: Option<Text>,
+    /// It is answered in the same way, and changes nothing.
+    #[serde(skip)]
+    pub dry_run: bool,
 }
 
 /// What the original is about, as it now stands, and what its reversal did.
@@ -64,6 +77,7 @@ pub struct Reversal {
     pub of: Undone,
     pub reversed_at: Timestamp,
     pub kept: Vec<KeptLevel>,
+    pub changes: Vec<LevelChange>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -79,6 +93,11 @@ pub enum Undone {
 }
 
 impl Reversal {
+    /// `effect` is the reversal's own.
+    pub fn new(of: Undone, effect: &Effect) -> Self {
+        Self { of, reversed_at: effect.at, kept: effect.kept.clone(), changes: effect.changes.clone() }
+    }
+
     /// The same, with its order as `show` gives it.
     pub(crate) fn showing(self: Arc<Self>, show: impl FnOnce(Arc<Order>) -> Arc<Order>) -> Arc<Self> {
         let Undone::Order(order) = &self.of else { return self };
@@ -94,30 +113,88 @@ pub struct KeptLevel {
     pub on_hand: i64,
 }
 
+/// A level whose figures a reversal changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct LevelChange {
+    pub sku: Sku,
+    pub location: LocationId,
+    /// `on_hand` before the reversal.
+    pub before: i64,
+    pub on_hand: i64,
+    pub unavailable_before: i64,
+    pub unavailable: i64,
+    /// Afterwards: the units that are held or committed there, and that nothing covers.
+    pub shortfall: i64,
+}
+
+impl LevelChange {
+    pub(crate) fn new(sku: &Sku, before: Figures, after: &Level) -> Self {
+        Self {
+            sku: sku.clone(),
+            location: after.location.clone(),
+            before: before.on_hand,
+            on_hand: after.on_hand,
+            unavailable_before: before.unavailable,
+            unavailable: after.unavailable,
+            shortfall: after.shortfall(),
+        }
+    }
+}
+
+/// What a reversal, or a part of one, has done to its levels.
+#[derive(Default)]
+pub(crate) struct ReversedLevels {
+    pub kept: Vec<KeptLevel>,
+    pub changes: Vec<LevelChange>,
+}
+
+impl ReversedLevels {
+    pub fn add_changes(&mut self, changes: impl IntoIterator<Item = LevelChange>) {
+        self.changes.extend(changes.into_iter().take(MAX_CHANGES_SHOWN - self.changes.len()));
+    }
+}
+
 /// What a write did, as far as nothing else says so. It is stored with the write's outcome.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Effect {
-    /// When it happened, and whether the request said so.
+    /// When it happened.
     pub at: Timestamp,
-    pub is_dated: bool,
-    /// Each level whose goods it moved. An adjustment's other lines were counts.
+    /// Each level whose goods it moved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moved: Vec<Moved>,
+    /// The provisional finds that it took back, sorted by level. Its reversal may bring them back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settled_finds: Vec<(Sku, LocationId, ProvisionalFind)>,
     /// Of a shipment or a return.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub picks: Vec<Pick>,
     /// The places in line that a shipment gave up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
-    /// Of a receipt: by how much `allow_more` raised each total, and whether it added the line.
+    /// Of a receipt: how many units of each SKU needed `allow_more`, and whether they added the line.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub raised: Vec<(Sku, i64, bool)>,
-    /// Of a receipt: all that its inbound had written off by then.
-    pub written_off: i64,
-    /// Of a reversal.
+    /// Of a receipt: how often its inbound had been closed by then.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub closings: i64,
+    /// These two are of a reversal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<KeptLevel>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<LevelChange>,
+}
+
+impl Effect {
+    /// The earliest time at which it changed a figure.
+    pub(crate) fn reaches_back_to(&self) -> Timestamp {
+        self.settled_finds.iter().map(|(.., find)| find.at).fold(self.at, Timestamp::min)
+    }
+
+    pub(crate) fn settled_find(&self, level: (&Sku, &LocationId)) -> Option<ProvisionalFind> {
+        let place = self.settled_finds.binary_search_by(|(sku, location, _)| (sku, location).cmp(&level));
+        place.ok().map(|place| self.settled_finds[place].2)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! A packed column with a field that is not known here is refused, and never rewritten without it.
 
 mod claims;
+mod count;
 mod drop;
 pub(super) mod movement;
 mod order;
@@ -13,6 +14,7 @@ mod stock;
 mod terms;
 
 pub(super) use claims::{Claims, kind_code, kind_of};
+pub(super) use count::CountRow;
 pub(super) use drop::{DropRow, EntryRow};
 pub(super) use order::OrderRow;
 pub(super) use receipt::ReceiptRow;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize, ser::SerializeSeq};
 
 use super::is_default;
-use crate::domain::{Cause, Figures, LocationId, Movement, RequestId, Text, Timestamp, to_json};
+use crate::domain::{Cause, Figures, LocationId, Movement, RequestId, Role, Text, Timestamp, to_json};
 
 /// Version, cause, ref, location, key, the three changes and the three figures. Then, if there are any, the actor and
 /// the details.
@@ -35,7 +35,7 @@ struct Details {
     #[serde(skip_serializing_if = "is_default")]
     reason: Option<Text>,
     #[serde(skip_serializing_if = "is_default")]
-    of_count: Option<RequestId>,
+    role: Role,
     /// These three are each a change, and the figure after it.
     #[serde(skip_serializing_if = "is_default")]
     unavailable: (i64, i64),
@@ -54,7 +54,7 @@ impl Serialize for Packing<'_> {
             occurred_at: Some(*occurred_at).filter(|time| time != at),
             step: self.0.step.clone(),
             reason: self.0.reason.clone(),
-            of_count: self.0.of_count.clone(),
+            role: self.0.role,
             unavailable: (change.unavailable, after.unavailable),
             incoming: (change.incoming, after.incoming),
             in_transit: (change.in_transit, after.in_transit),
@@ -80,12 +80,16 @@ pub fn pack(movements: &[Movement]) -> String {
     to_json(&Vec::from_iter(movements.iter().map(Packing)))
 }
 
+pub fn parse(json: &str) -> sqlx::Result<Vec<Packed>> {
+    super::parse(json)
+}
+
 /// Without the reasons of adjustments, which are kept with those.
 pub fn unpack(at: Timestamp, packed: Vec<Packed>) -> impl DoubleEndedIterator<Item = Movement> {
     packed.into_iter().map(move |packed| {
         let Packed(version, cause, reference, location, key, a, b, c, on_hand, held, committed, actor, details) =
             packed;
-        let Details { occurred_at, step, reason, of_count, unavailable, incoming, in_transit } = details;
+        let Details { occurred_at, step, reason, role, unavailable, incoming, in_transit } = details;
         let change = Figures {
             unavailable: unavailable.0,
             incoming: incoming.0,
@@ -101,20 +105,6 @@ pub fn unpack(at: Timestamp, packed: Vec<Packed>) -> impl DoubleEndedIterator<It
             in_transit: in_transit.1,
         };
         let occurred_at = occurred_at.unwrap_or(at);
-        Movement {
-            version,
-            cause,
-            reference,
-            step,
-            location,
-            key,
-            actor,
-            reason,
-            at,
-            occurred_at,
-            change,
-            after,
-            of_count,
-        }
+        Movement { version, cause, reference, step, location, key, actor, reason, at, occurred_at, change, after, role }
     })
 }

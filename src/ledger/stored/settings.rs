@@ -22,7 +22,8 @@ record!(Inbound {
     metadata: json,
     created_at,
     lines: json,
-    received_elsewhere
+    received_elsewhere,
+    closings
 });
 record!(Item { sku, name, metadata: json, low_stock_threshold, sellable, version: item_version });
 

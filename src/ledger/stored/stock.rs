@@ -2,7 +2,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{is_default, parse, parse_or_default};
 use crate::{
-    domain::{Due, InDrop, Level, LocationId, QueueHead, RequestId, Sku, SkuTerms, Stock, Timestamp, to_json},
+    domain::{
+        Due, InDrop, Level, LocationId, ProvisionalFind, QueueHead, RequestId, Sku, SkuTerms, Stock, Timestamp, to_json,
+    },
     ledger::sql::{Param, Sql},
 };
 
@@ -53,6 +55,8 @@ struct StoredLevel {
     #[serde(default, skip_serializing_if = "is_default")]
     forced: i64,
     #[serde(default, skip_serializing_if = "is_default")]
+    provisional_find: Option<ProvisionalFind>,
+    #[serde(default, skip_serializing_if = "is_default")]
     queue: Option<QueueHead>,
 }
 
@@ -60,7 +64,7 @@ struct StoredLevel {
 macro_rules! level_with {
     ($from:ident, due: $due:expr) => {
         level_with!($from, $due; location on_hand held committed unavailable in_transit safety_stock backorder_limit
-            by_name_only closed forced queue)
+            by_name_only closed forced provisional_find queue)
     };
     ($from:ident, $due:expr; $($field:ident)+) => { Self { due: $due, $($field: $from.$field),+ } };
 }

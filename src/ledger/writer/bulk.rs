@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::{
     IMPORT, Task,
     bulk_job::{BulkJob, BulkOutcome},
+    decide::concerned,
     lock::{Loaded, Plan},
     part_size::skus_per_part,
     session::{MAX_RACES, Session},
@@ -87,9 +88,14 @@ impl Run<'_> {
     async fn all_parts(&mut self, whole: &Request, receipts: &Book) -> sqlx::Result<(Tally, Vec<Snapshot>)> {
         let (mut tally, mut snapshots) = (Tally::default(), Vec::new());
         let parts = receipts.split(&whole.command, skus_per_part(receipts.locations.len()));
-        for part in parts.map_err(|refusal| tally.refusal = Some(refusal)).into_iter().flatten() {
+        let mut parts = parts.map_err(|refusal| tally.refusal = Some(refusal)).into_iter().flatten();
+        let mut halves = Vec::new();
+        while let Some(part) = halves.pop().or_else(|| parts.next()) {
             let part = Task::from(Request::new(part, whole.caller.clone()));
-            let (its_tally, book) = self.part(&part).await?;
+            let Some((its_tally, book)) = self.part(&part).await? else {
+                halves.extend(part.request.command.halves().into_iter().rev());
+                continue;
+            };
             self.job.progress.advance(part.request.command.skus().len());
             snapshots.extend(book.touched.keys().filter(|_| !self.job.is_dry).map(|sku| book.snapshot(sku)));
             tally.add(its_tally);
@@ -101,7 +107,7 @@ impl Run<'_> {
     }
 
     /// Its SKUs are locked, but another writer can still create one that was missing.
-    async fn part(&mut self, part: &Task) -> sqlx::Result<(Tally, Book)> {
+    async fn part(&mut self, part: &Task) -> sqlx::Result<Option<(Tally, Book)>> {
         self.session.run("SAVEPOINT part").await?;
         let mut races = 0;
         loop {
@@ -118,14 +124,22 @@ impl Run<'_> {
         }
     }
 
-    async fn try_part(&mut self, part: &Task) -> sqlx::Result<(Tally, Book)> {
+    /// None if the part has too much history to replay at once.
+    async fn try_part(&mut self, part: &Task) -> sqlx::Result<Option<(Tally, Book)>> {
         let mut loaded = self.lock_part(part).await?;
+        let command = &part.request.command;
+        loaded.book.is_too_far_back = loaded.history.too_far_back.is_some();
+        if !loaded.book.is_too_far_back
+            && !loaded.history.covers(&loaded.book, command, &concerned(&loaded.book, command))
+        {
+            return Ok(None);
+        }
         let tally = loaded.book.decide_part(&part.request, self.job.file.is_some_and(|file| file.skips_stale()));
         if tally.refusal.is_none() && !self.job.is_dry {
             loaded.book.close(self.listed);
             self.session.write(&mut loaded).await?;
         }
-        Ok((tally, loaded.book))
+        Ok(Some((tally, loaded.book)))
     }
 
     /// Unless this is a dry run, it first brings the part's queues up to date.

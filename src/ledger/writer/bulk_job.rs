@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::domain::{Findings, ImportNotes, Outcome, Refusal, Request, RowErrors, Snapshot};
 
-/// An import, an adjustment's dry run, or an import's reversal.
+/// An import, an adjustment's dry run, or an import's reversal or its dry run.
 pub struct BulkJob<'a> {
     pub request: Request,
     /// Decides in the same way, and writes nothing.

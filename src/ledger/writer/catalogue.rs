@@ -56,10 +56,10 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
                 on conflict (id, sku) do update set open = excluded.open where s.open <> excluded.open
             ), unlisted as (delete from inbound_skus where id = $1 and sku <> all($10))
             insert into inbounds (id, version, open, location, source, expected_at, presell, created_at, lines,
-                                  reference, metadata, received_elsewhere)
-            values ($1, $2, $3, $4, $5, $6, $7, $8, $9::text::json, $11, $12::text::json, $13)
+                                  reference, metadata, received_elsewhere, closings)
+            values ($1, $2, $3, $4, $5, $6, $7, $8, $9::text::json, $11, $12::text::json, $13, $14)
             on conflict (id) do update set version = $2, open = $3, expected_at = $6, presell = $7, lines = excluded.lines,
-                received_elsewhere = $13";
+                received_elsewhere = $13, closings = $14";
         let Inbound { id, version, open, location, from, expected_at, presell, created_at, lines, .. } = &**inbound;
         let write =
             query(sql).with(id).with(version).with(open).with(location).with(from).with(expected_at).with(presell);
@@ -68,6 +68,7 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
             .with(&inbound.reference)
             .with(inbound.metadata.json())
             .with(&inbound.received_elsewhere)
+            .with(inbound.closings)
             .run(&mut *connection)
             .await?;
     }

@@ -27,16 +27,17 @@ pub(super) async fn read(connection: &mut PgConnection, plan: &Plan<'_>, book: &
     if book.stock.values().flat_map(|stock| &stock.levels).all(|level| level.queue.is_none()) {
         return Ok(());
     }
-    let shown = plan.commands().filter(|command| !matches!(command, Command::Cancel { .. } | Command::Expire { .. }));
+    let shown = plan.commands().filter(|command| match command {
+        Command::Cancel { .. } => false,
+        Command::Expire { id } => book.reservations.get(id).is_some_and(|hold| !hold.is_overdue(book.now)),
+        _ => true,
+    });
     let sources = Vec::from_iter(shown.clone().filter_map(|command| book.drawn_on_by(command)).cloned());
     let ids = Vec::from_iter(shown.filter_map(Command::reservation).chain(&sources));
     catch_up(connection, book, &ids).await?;
 
-    // Two kinds of request need a whole queue: the reversal of a shipment, which may have stood anywhere in it, and one
-    // that can leave its own order short.
-    let undone = plan.commands().filter_map(|command| book.receipts.get(&command.original()?.path())?.effect.as_ref());
-    let levels = undone.flat_map(|effect| &effect.claims).map(|claim| (claim.sku.clone(), claim.location.clone()));
-    let levels = levels.chain(plan.commands().flat_map(|command| book.possible_cuts(command).into_keys()));
+    // A request that must know whom a cut would reach needs the whole queue.
+    let levels = plan.commands().flat_map(|command| book.possible_cuts(command).into_keys());
     let windows = levels.filter(|key| !book.queues.contains_key(key));
     let windows =
         Vec::from_iter(windows.filter_map(|(sku, at)| Window::whole(&sku, book.stock.get(&sku)?.level(&at)?)));

@@ -10,6 +10,8 @@ use crate::domain::{Book, Command, EventLevels, FairDrop, Need, Sku, Stock};
 
 /// Listing this many levels in an event is about as much work as a line.
 const LEVELS_PER_LINE: usize = 8;
+/// A replay counts as a line for each so many rows, which keeps a batch of them to a fraction of a second.
+const HISTORY_ROWS_PER_LINE: usize = 2000;
 
 /// `released` are the SKUs whose overdue holds were read.
 pub(super) fn all(
@@ -22,7 +24,7 @@ pub(super) fn all(
     let decide = AssertUnwindSafe(|| {
         let mut batch = Batch { loaded, role, listed, lines: 0, if_unreleased: Unreleased::NotTried };
         batch.release_overdue(released);
-        let steps = Vec::from_iter(tasks.iter_mut().map(|task| batch.decide(task)));
+        let steps = Vec::from_iter(tasks.iter_mut().enumerate().map(|(place, task)| batch.decide(place, task)));
         batch.close(steps)
     });
     // A rule that asserts on a damaged row must cost only the request that touched it.
@@ -72,7 +74,8 @@ impl Batch<'_> {
     }
 
     /// Gives the SKUs that it concerns too.
-    fn decide(&mut self, task: &mut Task) -> (Step, Vec<Sku>) {
+    fn decide(&mut self, place: usize, task: &mut Task) -> (Step, Vec<Sku>) {
+        self.loaded.book.is_too_far_back = self.loaded.history.too_far_back == Some(place);
         task.batches += 1;
         self.loaded.book.prepare_queues_for(&task.request.command);
         let skus = concerned(&self.loaded.book, &task.request.command);
@@ -80,7 +83,7 @@ impl Batch<'_> {
     }
 
     fn unless_put_off(&self, task: &mut Task, skus: &[Sku]) -> Option<Step> {
-        let Loaded { book, oversized, busy, unknown, .. } = &*self.loaded;
+        let Loaded { book, oversized, busy, unknown, history, .. } = &*self.loaded;
         let oversized = task.request.command.reservation().and_then(|id| oversized.get(id));
         if oversized.is_some() || skus.len() > self.role.request_lines {
             return Some(Step::Large(oversized.copied().unwrap_or(skus.len())));
@@ -88,8 +91,12 @@ impl Batch<'_> {
         if skus.iter().any(|sku| busy.contains(sku)) {
             return Some(Step::Busy);
         }
+        let lacks_history = !book.is_too_far_back && !history.covers(book, &task.request.command, skus);
+        if lacks_history && history.is_partial && self.role.hands_on_long_histories() {
+            return Some(Step::Large(skus.len()));
+        }
         let is_ready = |sku| book.stock.get(sku).map_or_else(|| unknown.contains(sku), |it| !it.has_stale_queue());
-        if self.lines >= self.role.batch_lines || !skus.iter().all(is_ready) {
+        if self.lines >= self.role.batch_lines || lacks_history || !skus.iter().all(is_ready) {
             task.also_lock = skus.to_vec();
             return Some(Step::Again);
         }
@@ -99,6 +106,13 @@ impl Batch<'_> {
     fn apply(&mut self, task: &mut Task, skus: &[Sku]) -> Step {
         let book = &mut self.loaded.book;
         self.lines += skus.len();
+        if book.replays_from(&task.request.command).is_some() {
+            self.lines += self.loaded.history.size / HISTORY_ROWS_PER_LINE;
+        }
+        if task.request.command.is_dry_run() {
+            // It copies the book.
+            self.lines += book.stock.len() + book.reservations.values().count();
+        }
         if self.listed == EventLevels::All {
             let untouched = skus.iter().filter_map(|sku| book.stock.get(sku));
             let wide = untouched.filter(|it| it.levels.len() >= LEVELS_PER_LINE && !book.touched.contains_key(&it.sku));

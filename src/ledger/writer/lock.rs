@@ -10,6 +10,7 @@ use sqlx::PgConnection;
 
 use super::{
     Role, Task,
+    history::HistoryRead,
     share::{most_cached_levels, take_share},
 };
 use crate::{
@@ -99,6 +100,7 @@ pub(super) struct Loaded {
     pub busy: HashSet<Sku>,
     /// SKUs that were asked for and do not exist.
     pub unknown: HashSet<Sku>,
+    pub history: HistoryRead,
     _share: Option<Share>,
 }
 

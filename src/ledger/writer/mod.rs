@@ -31,7 +31,7 @@ pub use part_size::memory_for_one_part;
 pub(super) use queue::Writers;
 pub use share::skus_that_always_fit;
 
-use crate::domain::{Need, Outcome, Request, Sku, Snapshot};
+use crate::domain::{MAX_LATER_REPORTS, Need, Outcome, Request, Sku, Snapshot};
 
 #[derive(Debug, Clone)]
 pub struct Committed {
@@ -71,7 +71,7 @@ enum Step {
     Releasing,
     /// Another transaction has one of its SKUs.
     Busy,
-    /// Its hold has about this many lines, which is too many for this writer.
+    /// It has about this many lines. They, or the history that it replays, are too much for this writer.
     Large(usize),
 }
 
@@ -82,6 +82,8 @@ struct Role {
     batch_lines: usize,
     /// A request with more lines is not for this session.
     request_lines: usize,
+    /// The rows of history that one batch reads for its late reports and reversals.
+    history_rows: i64,
     lock_wait: &'static str,
     /// After this Postgres ends its open transaction, so that a frozen process gives up its locks.
     idle_limit: &'static str,
@@ -89,10 +91,23 @@ struct Role {
     takes_share: bool,
 }
 
-const SMALL: Role =
-    Role { batch_lines: 4096, request_lines: 32, lock_wait: "200ms", idle_limit: "2s", takes_share: true };
+impl Role {
+    /// If so, a request with a long history goes to the writer of large requests, so that shoppers do not wait for it.
+    fn hands_on_long_histories(&self) -> bool {
+        self.history_rows < MAX_LATER_REPORTS
+    }
+}
+
+const SMALL: Role = Role {
+    batch_lines: 4096,
+    request_lines: 32,
+    history_rows: 5000,
+    lock_wait: "200ms",
+    idle_limit: "2s",
+    takes_share: true,
+};
 /// Its batches are short, since small requests may be waiting for the same SKUs.
-const LARGE: Role = Role { batch_lines: 1000, request_lines: 1 << 20, ..SMALL };
+const LARGE: Role = Role { batch_lines: 1000, request_lines: 1 << 20, history_rows: MAX_LATER_REPORTS, ..SMALL };
 /// Its batches wait for their drops' locks, so a crowd must not share them with shoppers.
 const DROPS: Role = Role { ..LARGE };
 const IMPORT: Role = Role { lock_wait: "20s", idle_limit: "30s", takes_share: false, ..LARGE };

@@ -137,7 +137,7 @@ impl Session {
         drops::read(connection, plan, &mut loaded).await?;
         limits::read_customers(connection, plan, &mut loaded.book).await?;
         catalogue::read(connection, plan, &mut loaded.book).await?;
-        history::read(connection, plan, &mut loaded.book).await?;
+        history::read(connection, plan, self.role, &mut loaded).await?;
         claims::read(connection, plan, &mut loaded.book).await?;
         Ok(loaded)
     }

@@ -10,12 +10,12 @@ use super::{
 };
 use crate::{
     domain::{
-        Adjustment, Book, Counted, Level, LocationId, ReceiptPath, RequestId, Reservation, Sku, State, Stock, Text,
-        Timestamp, Touched,
+        Adjustment, Book, Level, LocationId, ReceiptPath, RequestId, Reservation, Sku, State, Stock, Text, Timestamp,
+        Touched,
     },
     ledger::{
         sql::*,
-        stored::{OrderRow, ReceiptRow, ReservationRow, StockRow, level_json, movement, state_name},
+        stored::{CountRow, OrderRow, ReceiptRow, ReservationRow, StockRow, level_json, movement, state_name},
     },
 };
 
@@ -60,16 +60,6 @@ struct AdjustmentRow {
     key: Option<Sql<Text>>,
     actor: Option<Sql<Text>>,
     locations: Vec<Sql<LocationId>>,
-}
-
-#[derive(sqlx::Type)]
-#[sqlx(type_name = "count_row")]
-struct CountRow {
-    counted_at: Sql<Timestamp>,
-    sku: Sql<Sku>,
-    location: Sql<LocationId>,
-    id: Option<Sql<RequestId>>,
-    version: i64,
 }
 
 #[derive(sqlx::Type)]
@@ -120,18 +110,11 @@ pub(super) fn has_changes(book: &Book) -> bool {
 
 pub(super) async fn changes(connection: &mut PgConnection, loaded: &mut Loaded) -> sqlx::Result<()> {
     let book = &loaded.book;
-    let count_row = |(sku, location, Counted { at, version, id }): &(Sku, LocationId, Counted)| CountRow {
-        counted_at: at.sql(),
-        sku: sku.sql(),
-        location: location.sql(),
-        id: id.sql(),
-        version: *version,
-    };
     let mut changes = Changes {
         at: book.now.sql(),
         locations_version: book.copies_locations.then_some(loaded.locations_version),
-        counts: book.new_counts.iter().map(count_row).collect(),
-        reversed_counts: book.reversed_counts.iter().map(count_row).collect(),
+        counts: book.new_counts.iter().map(CountRow::from).collect(),
+        reversed_counts: book.reversed_counts.iter().map(CountRow::from).collect(),
         reversed_receipts: book.receipts.written(false).map(|(path, _)| path.0.clone()).collect(),
         replaced_cancels: book.replaced_cancels.iter().map(|cancel| StateRow::of(cancel)).collect(),
         outbox: outbox::pack(book),
@@ -208,7 +191,7 @@ impl Changes {
             self.journal.extend((!movements.is_empty()).then(|| JournalRow {
                 sku: sku.sql(),
                 version: stock.version,
-                moves_goods: movements.iter().any(|movement| movement.moves_goods() || movement.of_count.is_some()),
+                moves_goods: movements.iter().any(|movement| movement.moves_goods()),
                 backdated_to: movements.iter().map(|it| it.occurred_at).min().filter(|time| *time < book.now).sql(),
                 movements: movement::pack(movements),
             }));

@@ -1,18 +1,23 @@
-//! Deliveries, transfers and counts. They set only `on_hand` and `unavailable`, so they never erase a hold or an order.
+//! Deltas and counts. They set only `on_hand` and `unavailable`, so they never erase a hold or an order.
 
 use std::sync::Arc;
 
-use super::*;
+use super::{revision::Revision, *};
+
+/// A line of an adjustment, and what it would do.
+struct RevisedLine<'a> {
+    line: &'a AdjustmentLine,
+    revision: Revision,
+    shortage: Option<Shortage>,
+}
 
 impl Book {
-    pub(super) fn unless_future(&self, field: &str, time: Option<Timestamp>) -> Result<(), Refusal> {
-        if time > Some(self.now + CLOCK_SKEW) {
-            return Err(Refusal::invalid(field, format!("is in the future; the ledger's time is {}", self.now)));
-        }
-        Ok(())
-    }
-
-    pub(super) fn adjust(&mut self, id: &RequestId, request: &AdjustmentRequest, allowance: &Allowance) -> Ruling {
+    pub(super) fn adjust(
+        &mut self,
+        (id, is_import): (&RequestId, bool),
+        request: &AdjustmentRequest,
+        allowance: &Allowance,
+    ) -> Ruling {
         self.unless_future("as_of", request.as_of)?;
         for line in request.lines.iter() {
             self.known_location(&line.location)?;
@@ -22,28 +27,29 @@ impl Book {
                 self.known_stock(&line.sku)?;
             }
         }
-        let lines = request.lines.iter().map(|line| self.adjusted(line, request.as_of));
+        let lines = request.lines.iter().map(|line| self.revise_line(line, request.as_of));
         let lines = lines.collect::<Result<Vec<_>, _>>()?;
-        if request.as_of.is_some_and(|as_of| self.too_far_back.contains(&(id.clone(), as_of))) {
-            let why =
-                format!("is before over {MAX_COMMITS_SINCE_COUNT} movements; count fewer SKUs, or send an import");
-            return Err(Refusal::invalid("as_of", why).into());
-        }
         if request.free_only {
-            self.unless_promised(request, allowance)?;
+            self.unless_promised(&lines, allowance)?;
         }
-        unless_short(lines.iter().filter_map(AdjustedLevel::shortage).collect())?;
-        let mut effect = self.effect_at(request.as_of);
-        for (line, adjusted) in request.lines.iter().zip(&lines) {
-            effect.moved.extend(self.book_line(
-                id,
-                line,
-                adjusted.unavailable - adjusted.unavailable_before,
-                request.as_of,
-            ));
+        unless_short(lines.iter().filter_map(|line| line.shortage.clone()).collect())?;
+
+        let (mut effect, mut adjusted) = (self.effect_at(request.as_of), Vec::with_capacity(lines.len()));
+        for RevisedLine { line, revision, .. } in lines {
+            let Revision { before, after, .. } = revision;
+            adjusted.push(AdjustedLevel {
+                sku: line.sku.clone(),
+                location: line.location.clone(),
+                before: self.level(&line.sku, &line.location).map(|_| before.on_hand),
+                on_hand: after.on_hand,
+                unavailable_before: before.unavailable,
+                unavailable: after.unavailable,
+            });
+            effect.moved.extend(line.moved().map(|goods| self.moved(line.level(), goods)));
+            self.book_line((id, is_import), line, revision, request.as_of);
         }
         self.effect = Some(effect);
-        Ok(Resource::Adjustment(Arc::new(self.adjustment(id, request, lines))))
+        Ok(Resource::Adjustment(Arc::new(self.adjustment(id, request, adjusted))))
     }
 
     pub(super) fn adjustment(
@@ -57,29 +63,83 @@ impl Book {
         Adjustment { id, reason, created_at: self.now, key, actor, lines, reversed_at: None, notes: None }
     }
 
+    fn revise_line<'a>(&self, line: &'a AdjustmentLine, as_of: Option<Timestamp>) -> Result<RevisedLine<'a>, Refusal> {
+        let (place, on_hand) = (line.level(), self.figure(&line.sku, &line.location, |level| level.on_hand));
+        let is_outdated = line.count.is_some() && as_of.is_some_and(|as_of| self.is_counted_after(place, as_of));
+        if is_outdated || line.expected.is_some_and(|expected| expected.get() != on_hand) {
+            return Err(Refusal::StaleCount { sku: line.sku.clone(), location: line.location.clone(), on_hand });
+        }
+        let facts = Vec::from_iter(line.moved().map(Fact::Moved).into_iter().chain(line.counted()));
+        let mut revision = self.revision_with(place, as_of, &facts);
+        revision.require_within_limit(place)?;
+
+        // A line must not mark more units unavailable than it counts, whatever has happened since.
+        let capped = revision.own_difference(self.no_later_than_now(as_of)).map_or(0, |own| -own.change.unavailable);
+        let beyond_count = match (line.count, line.unavailable, line.unavailable_delta) {
+            (Some(count), Some(unavailable), _) => unavailable.get() - count.get(),
+            (Some(_), _, Some(delta)) if delta.get() > 0 => capped,
+            _ => 0,
+        };
+        let sellable = revision.before.sellable();
+        let contradiction = (beyond_count > 0).then(|| Shortage::at(place, sellable + beyond_count, sellable));
+        Ok(RevisedLine { line, shortage: contradiction.or(revision.shortage(place)), revision })
+    }
+
+    fn is_counted_after(&self, (sku, location): Place, time: Timestamp) -> bool {
+        let mut counts = self.history.get(&(sku.clone(), location.clone())).into_iter().flat_map(|it| &it.counts);
+        counts.any(|Counted { report, .. }| report.at > time && report.fact.is_count_of_shelf())
+    }
+
     /// Refuses deltas that take more than their levels have free, or units that the gate has promised.
-    fn unless_promised(&self, request: &AdjustmentRequest, allowance: &Allowance) -> Ruling<()> {
+    fn unless_promised(&self, lines: &[RevisedLine], allowance: &Allowance) -> Ruling<()> {
         let (mut leaving, mut short) = (Vec::new(), Vec::new());
-        for AdjustmentLine { sku, location, delta, unavailable_delta, .. } in request.lines.iter() {
-            let requested = unavailable_delta.map_or(0, Delta::get) - delta.map_or(0, Delta::get);
-            let available = self.figure(sku, location, Level::unpromised).max(0);
+        for RevisedLine { line, revision, .. } in lines {
+            let requested = line.moved().map_or(0, |goods| -goods.sellable()).min(revision.taken);
+            let available = self.figure(&line.sku, &line.location, Level::unpromised).max(0);
             if requested > available {
-                short.push(Shortage::at((sku, location), requested, available));
+                short.push(Shortage::at(line.level(), requested, available));
             } else if requested > 0 {
-                leaving.push(Allocation::new(sku, location, requested));
+                leaving.push(Allocation::new(&line.sku, &line.location, requested));
             }
         }
         self.unless_held_by_others(short)?;
         self.check_allowance(&leaving, &[], allowance)
     }
 
+    fn book_line(
+        &mut self,
+        (id, is_import): (&RequestId, bool),
+        line: &AdjustmentLine,
+        mut revision: Revision,
+        as_of: Option<Timestamp>,
+    ) {
+        let (place, cause) = (line.level(), if line.count.is_some() { Cause::Count } else { Cause::Delta });
+        if let Some(own) = line.counted().and(revision.own_difference(self.no_later_than_now(as_of))) {
+            own.cause = cause;
+        }
+        self.book_revision(place, Some(id), &revision, |book| match line.moved() {
+            Some(goods) => drop(book.record(place, Shift::new(Cause::Delta, id, goods.into()).at(as_of))),
+            // A level that is new gets a movement even for a count of 0.
+            None if book.level(place.0, place.1).is_none() => {
+                book.record(place, Shift::new(cause, id, Figures::default()).at(as_of));
+            }
+            None => {}
+        });
+        if let Some(count) = line.counted() {
+            self.keep_count(place, (Some(id), is_import), count, as_of);
+        }
+    }
+
     /// Every count that would have the request refused for its `as_of`.
     pub(super) fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
         let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
-        let stale = counts.filter_map(|line| match self.adjusted(line, request.as_of) {
-            Err(Refusal::StaleCount { sku, location, .. }) => Some((sku, location, Staleness::CountedSince)),
-            Ok(level) if level.on_hand < 0 => Some((level.sku, level.location, Staleness::MoreHasLeft)),
-            _ => None,
+        let stale = counts.filter_map(|line| {
+            let why = match self.revise_line(line, request.as_of) {
+                Err(Refusal::StaleCount { .. }) => Staleness::CountedSince,
+                Ok(RevisedLine { shortage: Some(_), .. }) if line.unavailable <= line.count => Staleness::MoreHasLeft,
+                _ => return None,
+            };
+            Some((line.sku.clone(), line.location.clone(), why))
         });
         stale.collect()
     }
@@ -89,46 +149,5 @@ impl Book {
         let lacks = |level: &Level| level.deficit() > 0;
         let lacking = request.lines.iter().filter(|line| self.level(&line.sku, &line.location).is_some_and(lacks));
         lacking.map(|line| (line.sku.clone(), line.location.clone())).collect()
-    }
-
-    /// Gives what it moved, unless it is a count.
-    fn book_line(
-        &mut self,
-        id: &RequestId,
-        line: &AdjustmentLine,
-        unavailable: i64,
-        as_of: Option<Timestamp>,
-    ) -> Option<Moved> {
-        let place = (&line.sku, &line.location);
-        if let Some(count) = line.count {
-            self.book_count(place, id, (count.get(), unavailable), self.no_later_than_now(as_of));
-            return None;
-        }
-        let change = Figures::goods(line.delta.map_or(0, Delta::get), unavailable);
-        let moved = self.moved(place, change);
-        if change != Figures::default() || self.level(&line.sku, &line.location).is_none() {
-            self.move_goods(place, Shift::new(Cause::Delta, id, change).at(as_of));
-        }
-        Some(moved)
-    }
-
-    fn adjusted(&self, line: &AdjustmentLine, as_of: Option<Timestamp>) -> Result<AdjustedLevel, Refusal> {
-        let (sku, location) = (line.sku.clone(), line.location.clone());
-        let before = self.level(&sku, &location).map(|level| level.on_hand);
-        let now_on_hand = before.unwrap_or(0);
-
-        let is_outdated = line.count.is_some() && as_of.is_some() && as_of < self.last_counted((&sku, &location));
-        if is_outdated || line.expected.is_some_and(|expected| expected.get() != now_on_hand) {
-            return Err(Refusal::StaleCount { sku, location, on_hand: now_on_hand });
-        }
-        let net = match line.count {
-            Some(count) => self.net_of_count((&sku, &location), count.get(), self.no_later_than_now(as_of)),
-            None => self.net_of_goods((&sku, &location), line.delta.map_or(0, Delta::get), as_of),
-        };
-        let on_hand = now_on_hand + net;
-        within_level_limit(&sku, &location, on_hand)?;
-        let unavailable_before = self.figure(&sku, &location, |level| level.unavailable);
-        let unavailable = self.unavailable_after(line, on_hand, as_of);
-        Ok(AdjustedLevel { sku, location, before, on_hand, unavailable_before, unavailable })
     }
 }

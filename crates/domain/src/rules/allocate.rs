@@ -25,7 +25,16 @@ pub(super) struct Asker<'a> {
     pub own: &'a [Allocation],
     /// Those of its own that are not to be moved to another location.
     pub staying: &'a [Allocation],
+    /// Units that it may have though today's shelves lack them, since it takes nothing from those.
+    pub already_gone: &'a [Allocation],
     pub choice: &'a Choice,
+}
+
+impl<'a> Asker<'a> {
+    /// One that has no units yet.
+    pub fn new(id: &'a RequestId, customer: Option<&'a Text>, choice: &'a Choice) -> Self {
+        Self { id, customer, own: &[], staying: &[], already_gone: &[], choice }
+    }
 }
 
 pub(super) struct Grant {
@@ -84,7 +93,8 @@ impl Book {
         let is_ticketless = *allowance == Allowance::AsAsked && wants.iter().any(|want| want.kit.is_some());
         let ticketless = Allowance::UpTo(Vec::new());
         if asker.choice.draw_from.is_none() {
-            self.check_allowance(&lines, asker.own, if is_ticketless { &ticketless } else { allowance })?;
+            let own = if asker.already_gone.is_empty() { asker.own } else { asker.already_gone };
+            self.check_allowance(&lines, own, if is_ticketless { &ticketless } else { allowance })?;
         }
 
         let trimmed = wants.iter().zip(&counts).filter(|(want, granted)| **granted < want.most);
@@ -129,7 +139,8 @@ impl Book {
             }
         }
         let own = by_level(asker.own).into_iter().map(|(it, units)| (it, units, self.standing(asker.id, it).awaiting));
-        for ((sku, location), units, awaiting) in own.chain(self.drawable(asker.id, asker.choice)) {
+        let gone = asker.already_gone.iter().map(|line| (line.level(), line.quantity, 0));
+        for ((sku, location), units, awaiting) in own.chain(gone).chain(self.drawable(asker.id, asker.choice)) {
             rooms.get_mut(sku).into_iter().for_each(|room| room.add_own(location, units, awaiting));
         }
         Ok(Rooms(rooms))

@@ -23,7 +23,7 @@ impl Book {
         let mut choice = order.choice.with(&locations, change.in_stock_only, change.leave);
         let wants = self.wants(&change.lines, &mut choice)?;
         let staying = self.caller.rights.staying(&own, &change.locations);
-        let asker = Asker { id, customer: order.customer.as_ref(), own: &own, staying, choice: &choice };
+        let asker = Asker { own: &own, staying, ..Asker::new(id, order.customer.as_ref(), &choice) };
         let mut grant = self.grant(&wants, &asker, allowance)?;
         grant.lines = keeping_begun_kits(grant.lines, &order, &change.lines);
 

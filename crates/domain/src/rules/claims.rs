@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 
 use super::{Place, Shift};
 use crate::{
-    Book, Cause, Claim, ClaimKind, ClaimTotals, Extent, Level, LocationId, Queue, QueueHead, Queued, RequestId,
+    Book, Cause, Claim, ClaimKind, ClaimTotals, Extent, Level, LocationId, Queue, QueueHead, Queued, Rank, RequestId,
     Resource, Sku, Timestamp, claim::range_of,
 };
 
@@ -52,6 +52,9 @@ impl Book {
         let growth = change.held + change.committed - inherits.iter().map(|claim| claim.units).sum::<i64>();
         let (has_inherited, mut ended) = (!inherits.is_empty(), Vec::new());
         if let Some(owner) = owner.filter(|_| has_inherited) {
+            if shift.cause == Cause::Reversal {
+                self.widen_whole_queue(level);
+            }
             self.inherit(owner, level, inherits, change.held > 0);
         }
         match owner {
@@ -85,6 +88,13 @@ impl Book {
             self.note_new_order_of_claims(level);
         }
         ended
+    }
+
+    /// A queue that has every claim of its level can take an older one too, which the shelf may not cover.
+    fn widen_whole_queue(&mut self, level: Place) {
+        if let Some(head) = self.level_mut(level).queue.as_mut().filter(|head| head.ahead.units() == 0) {
+            head.since = Rank::FIRST;
+        }
     }
 
     /// Units keep their places, and join their neighbours again.
@@ -181,10 +191,11 @@ impl Book {
         all.splice(range, new);
     }
 
-    /// It begins with this request. Older claims are added only if a cut makes that necessary.
+    /// It begins with this request, unless all claims are the owner's. Older claims are added only if a cut makes that necessary.
     pub(super) fn start_queue(&mut self, owner: Option<&RequestId>, place: (&Sku, &LocationId)) {
-        let since = self.rank;
         let own = owner.into_iter().flat_map(|id| self.claims_at(id, place).iter().map(move |it| queued(id, it)));
+        let claimed = self.figure(place.0, place.1, |level| level.held + level.committed);
+        let since = if own.clone().map(|claim| claim.units).sum::<i64>() == claimed { Rank::FIRST } else { self.rank };
         let claims = Vec::from_iter(own.filter(|claim| claim.rank >= since));
         self.queued_owners.extend(claims.iter().filter_map(|claim| claim.owner.clone()));
         let level = self.level_mut(place);

@@ -55,7 +55,7 @@ impl Book {
         }
         let mut short = Vec::new();
         if is_late {
-            let asker = Asker { id, customer: hold.customer.as_ref(), own: &[], staying: &[], choice: &hold.choice };
+            let asker = Asker::new(id, hold.customer.as_ref(), &hold.choice);
             let grant = self.grant(&wants_again(&hold, confirmation.lines.as_ref(), &lines), &asker, allowance)?;
             (lines, short) = (grant.lines, grant.short);
         } else {

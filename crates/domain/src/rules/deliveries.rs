@@ -1,8 +1,8 @@
 //! Receiving an inbound's goods, which may arrive elsewhere, damaged, or beyond the plan.
 
-use super::{Shift, within_level_limit};
+use super::{Shift, unless_short};
 use crate::{
-    Amount, Arrival, Book, Cause, Decision, Effect, EventType, Figures, Inbound, InboundLine, MAX_UNITS, Refusal,
+    Amount, Arrival, Book, Cause, Decision, Effect, EventType, Fact, Goods, Inbound, InboundLine, MAX_UNITS, Refusal,
     Shortage, Sku,
 };
 
@@ -11,17 +11,15 @@ impl Book {
         if arrival.lines.is_some() == arrival.all {
             return Err(Refusal::invalid("lines", "give either lines or \"all\": true"));
         }
-        if arrival.allow_more && before.from.is_some() {
-            return Err(Refusal::invalid("allow_more", "is not for a transfer, which can bring only what left"));
-        }
         self.unless_future("received_at", arrival.received_at)?;
-        let (shelf, time) = (arrival.location.as_ref().unwrap_or(&before.location), arrival.received_at);
+        let time = arrival.received_at.map(|time| self.receipt_time(before, time)).transpose()?;
+        let shelf = arrival.location.as_ref().unwrap_or(&before.location);
         self.known_location_in("location", shelf)?;
 
         let arrived = arrived(before, arrival);
         let mut after = before.clone();
-        let mut effect = Effect { written_off: before.written_off(), ..self.effect_at(time) };
-        let mut beyond = Vec::new();
+        let mut effect = Effect { closings: before.closings, ..self.effect_at(time) };
+        let (mut beyond, mut revised) = (Vec::new(), Vec::new());
         for &(sku, units, unavailable) in &arrived {
             self.unless_a_kit("lines", sku)?;
             let place = after.place_of(sku);
@@ -30,30 +28,43 @@ impl Book {
                 index
             });
             let line = &mut after.lines[index];
+            let available = match (arrival.allow_more, &before.from) {
+                (false, _) => line.left(),
+                (true, Some(_)) => line.left() + line.written_off,
+                (true, None) => units,
+            };
+            beyond.extend((units > available).then(|| Shortage {
+                sku: sku.clone(),
+                location: None,
+                requested: units,
+                available,
+            }));
             let more = units - line.left();
             if more > 0 {
-                beyond.push(Shortage { sku: sku.clone(), location: None, requested: units, available: line.left() });
                 effect.raised.push((sku.clone(), more, place.is_err()));
-                line.quantity += more;
+                line.make_room(more, before.from.is_some());
             }
             line.received += units;
             if line.quantity > MAX_UNITS {
                 return Err(Refusal::invalid("lines", format!("the total of {sku} would pass {MAX_UNITS}")));
             }
-            within_level_limit(sku, shelf, self.figure(sku, shelf, |level| level.on_hand) + units)?;
-            let unavailable = self.unavailable_on_arrival((sku, shelf), units, unavailable, time);
-            effect.moved.push(self.moved((sku, shelf), Figures::goods(units, unavailable)));
+            let goods = Goods { on_hand: units, unavailable };
+            let revision = self.revision_with((sku, shelf), time, &[Fact::Moved(goods)]);
+            revision.require_within_limit((sku, shelf))?;
+            effect.moved.push(self.moved((sku, shelf), goods));
+            revised.push(((sku, shelf), goods, revision));
         }
-        if arrived.is_empty() || !beyond.is_empty() && !arrival.allow_more {
+        if arrived.is_empty() || !beyond.is_empty() {
             return Err(Refusal::ExceedsInbound { lines: beyond });
         }
         self.check_size(&after)?;
+        // Damaged units that a later count took for sound ones may have been sold as such.
+        unless_short(revised.iter().filter_map(|(place, _, revision)| revision.shortage(*place)).collect())?;
 
-        for moved in &effect.moved {
+        for (place, goods, revision) in revised {
             let goods =
-                Shift::new(Cause::Receive, &before.id, Figures::goods(moved.on_hand, moved.unavailable)).at(time);
-            let goods = self.with_due(goods, moved.level(), (before, &after), (Cause::Receive, time));
-            self.move_goods(moved.level(), goods);
+                self.with_due(Shift::new(Cause::Receive, &before.id, goods.into()).at(time), place, (before, &after));
+            self.book_revision(place, Some(&before.id), &revision, |book| book.record(place, goods));
         }
         if *shelf != after.location && !after.received_elsewhere.contains(shelf) {
             after.received_elsewhere.push(shelf.clone());

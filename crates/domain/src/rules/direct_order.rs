@@ -1,13 +1,18 @@
 //! An order with no hold before it. It is kept as a reservation that was confirmed at once, so the two share their IDs.
 
+use std::collections::BTreeMap;
+
 use super::{
-    Shift,
+    Place, Shift,
     allocate::{Asker, Grant},
-    wants::{Want, full_needs},
+    room::is_open_to,
+    times::{ORDER_WAS_PLACED, no_earlier_than},
+    wants::{Demand, Want, full_needs},
 };
 use crate::{
-    Allowance, Book, Cause, Choice, EventType, Figures, Fingerprint, Lines, Need, Order, OrderLine, OrderRequest,
-    Outcome, Refusal, RequestId, Reservation, Resource, Ruling, State, Stop, Timestamp, allocation::by_level,
+    Allocation, Allowance, Book, Cause, Choice, EventType, Fact, Figures, Fingerprint, Goods, Lines, Need, Order,
+    OrderLine, OrderRequest, Outcome, Refusal, RequestId, Reservation, Resource, Role, Ruling, State, Stop, Timestamp,
+    allocation::by_level,
 };
 
 impl Book {
@@ -31,7 +36,7 @@ impl Book {
             choice: Choice { locations: request.locations.clone(), ..Choice::default() },
             ..Reservation::blank(id, State::Refused)
         };
-        let (grant, choice) = match self.grant_directly(id, request, allowance) {
+        let (grant, choice, shipped_at) = match self.grant_directly(id, request, allowance) {
             Ok(granted) => granted,
             Err(Stop::Needs(need)) => return Err(need),
             Err(Stop::Refused(refusal)) => {
@@ -43,20 +48,18 @@ impl Book {
         };
 
         let levels = by_level(&grant.lines);
-        for (&(sku, location), &units) in &levels {
-            let unknown = units - self.figure(sku, location, |level| level.shelf());
-            if request.shipped && unknown > 0 && !self.was_counted_since((sku, location), request.shipped_at) {
-                self.record(
-                    (sku, location),
-                    Shift::new(Cause::Found, id, Figures::goods(unknown, 0)).at(request.shipped_at),
-                );
-            }
-        }
+        let sale = |units: i64| if request.force { Fact::ForcedSale(units) } else { Fact::Moved(Goods::sound(-units)) };
+        let shipped = levels.iter().filter(|_| request.shipped);
+        let shipped = Vec::from_iter(
+            shipped.map(|(&at, &units)| (at, units, self.revision_with(at, shipped_at, &[sale(units)]))),
+        );
+        // Units that it finds are on the shelf before it claims them, so that it never waits for them.
+        shipped.iter().for_each(|(level, _, revision)| self.book_gains(*level, Some(id), revision));
         let changes = levels.iter().map(|(level, units)| (*level, Figures::committed(*units)));
-        self.move_claims((id, &choice), (Cause::Order, request.shipped_at), changes);
+        self.move_claims((id, &choice), (Cause::Order, shipped_at), changes);
         let lines = Lines::Allocated(grant.lines.clone());
         let reservation = Reservation { state: State::Confirmed, lines, choice: choice.clone(), ..asked };
-        let created_at = request.placed_at.map_or(self.now, |placed_at| placed_at.min(self.now));
+        let created_at = self.placed_at(request).unwrap_or(self.now);
         let mut order = Order {
             reference: request.reference.clone(),
             short: grant.short.clone(),
@@ -67,20 +70,38 @@ impl Book {
             return Ok(self.store_order(EventType::OrderPlaced, order).into());
         }
 
-        for (&level, &units) in &levels {
-            self.move_goods(level, Shift::new(Cause::Ship, id, Figures::new(-units, 0, -units)).at(request.shipped_at));
+        let role = if request.force { Role::ForcedSale } else { Role::Plain };
+        for (level, units, revision) in shipped {
+            self.record(
+                level,
+                Shift { role, ..Shift::new(Cause::Ship, id, Figures::new(-units, 0, -units)).at(shipped_at) },
+            );
+            self.book_losses(level, Some(id), &revision);
         }
         order.lines.iter_mut().for_each(|line: &mut OrderLine| line.shipped = line.quantity);
         let placed = self.store_order(EventType::OrderPlaced, order);
         Ok(placed.map(|order| self.announce(EventType::OrderShipped, order)).into())
     }
 
-    fn grant_directly(&self, id: &RequestId, request: &OrderRequest, allowance: &Allowance) -> Ruling<(Grant, Choice)> {
+    /// It is always before the order was recorded, which is how later shipments know that it was given.
+    fn placed_at(&self, request: &OrderRequest) -> Option<Timestamp> {
+        request.placed_at.map(|time| time.min(self.now.just_before()))
+    }
+
+    /// Gives its units, how they were chosen, and when they left.
+    fn grant_directly(
+        &self,
+        id: &RequestId,
+        request: &OrderRequest,
+        allowance: &Allowance,
+    ) -> Ruling<(Grant, Choice, Option<Timestamp>)> {
         self.unless_future("placed_at", request.placed_at)?;
         self.unless_future("shipped_at", request.shipped_at)?;
         if request.shipped_at.is_some() && !request.shipped {
             return Err(Refusal::invalid("shipped_at", "needs \"shipped\": true").into());
         }
+        let checked = |time| no_earlier_than("shipped_at", time, self.placed_at(request), ORDER_WAS_PLACED);
+        let shipped_at = request.shipped_at.map(checked).transpose()?;
         if request.force && request.draw_from.is_some() {
             return Err(
                 Refusal::invalid("force", "cannot go with draw_from, whose units come from that hold alone").into()
@@ -89,33 +110,49 @@ impl Book {
         let choice = Choice { draw_from: request.draw_from.clone(), ..Choice::default() };
         let mut choice = choice.with(&request.locations, Some(request.in_stock_only), request.leave);
         self.check_source(&choice)?;
-        let mut wants = self.wants(&request.lines, &mut choice)?;
+        let wants = self.wants(&request.lines, &mut choice)?;
         // Goods that were handed over came off a shelf.
         let for_now = choice.with(&None, request.shipped.then_some(true), None);
-        let asker = Asker { id, customer: request.customer.as_ref(), own: &[], staying: &[], choice: &for_now };
+        let asker = Asker::new(id, request.customer.as_ref(), &for_now);
         let grant = if request.force {
             self.grant_regardless(&wants, &asker)?
-        } else if choice.draw_from.is_none() && self.are_counted_out(&wants, &choice, request.shipped_at) {
-            self.check_drops(&wants, &asker)?;
-            self.check_limits(&asker, full_needs(&wants).map(|need| (need.sku, need.units)))?;
-            wants
-                .iter_mut()
-                .for_each(|want| _ = want.location.get_or_insert_with(|| self.first_allowed(&choice).clone()));
-            self.grant_regardless(&wants, &asker)?
         } else {
-            self.grant(&wants, &asker, allowance)?
+            let already_gone = shipped_at.map(|time| self.units_already_gone(&wants, &asker, time)).unwrap_or_default();
+            self.grant(&wants, &Asker { already_gone: &already_gone, ..asker }, allowance)?
         };
-        Ok((grant, choice))
+        Ok((grant, choice, shipped_at))
     }
 
-    /// Whether the sale takes nothing from any shelf, since each line can have left only one, and it has been counted since.
-    fn are_counted_out(&self, wants: &[Want], choice: &Choice, shipped_at: Option<Timestamp>) -> bool {
-        let usual = || self.locations.iter().filter(|location| location.auto_allocate && location.sellable).count();
-        let has_one_place = choice.locations.as_ref().map_or_else(usual, |listed| listed.len()) == 1;
-        full_needs(wants).all(|need| {
-            let shelf = need.location.or(has_one_place.then(|| self.first_allowed(choice)));
-            let is_for_sale = |shelf: &_| !self.is_closed(shelf) && !self.stock[need.sku].terms.not_for_sale;
-            shelf.is_some_and(|shelf| self.was_counted_since((need.sku, shelf), shipped_at) && is_for_sale(shelf))
-        })
+    /// The units of a late sale that today's shelves need not have, as when a later count has missed them already.
+    fn units_already_gone(&self, wants: &[Want], asker: &Asker, shipped_at: Timestamp) -> Vec<Allocation> {
+        let mut needed = BTreeMap::<Place, i64>::new();
+        for need in full_needs(wants) {
+            if let Some(shelf) = self.only_shelf_for(need, asker) {
+                *needed.entry(shelf).or_default() += need.units;
+            }
+        }
+        let may_get_fewer = wants.iter().any(|want| want.least < want.most);
+        let source = self.source_of(asker.id, asker.choice.draw_from.as_ref());
+        let gone = needed.into_iter().map(|(shelf, units)| {
+            let taken = self.revision_with(shelf, Some(shipped_at), &[Fact::Moved(Goods::sound(-units))]).taken;
+            // A smaller sale might take just as many.
+            let gone = if taken > 0 && may_get_fewer { 0 } else { units - taken };
+            let most = source.map_or(gone, |source| self.standing(&source.id, shelf).awaiting);
+            Allocation::new(shelf.0, shelf.1, gone.min(most))
+        });
+        gone.filter(|line| line.quantity > 0).collect()
+    }
+
+    /// The shelf that a line's units must have left, if there is just one and it is for sale.
+    fn only_shelf_for<'a>(&'a self, need: Demand, asker: &Asker) -> Option<Place<'a>> {
+        let stock = self.stock.get(need.sku).filter(|stock| !stock.terms.not_for_sale)?;
+        let source = self.source_of(asker.id, asker.choice.draw_from.as_ref());
+        let mut possible = stock.levels.iter().filter(|level| match (need.location, source) {
+            (Some(named), _) => level.location == *named,
+            (None, Some(source)) => source.allocated().iter().any(|it| it.level() == (need.sku, &level.location)),
+            (None, None) => is_open_to(asker.choice, level) && !level.closed,
+        });
+        let level = possible.next().filter(|level| !level.closed && possible.next().is_none())?;
+        Some((&stock.sku, &level.location))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Place, Shift, within_level_limit};
+use super::{Place, Shift, revision::Revision};
 use crate::{
-    Allocation, Book, Cause, Claim, Effect, EventType, Figures, Level, OrderLine, Pick, Portion, Refusal, RequestId,
-    Ruling, Shortage, Step, Timestamp,
+    Allocation, Book, Cause, Claim, Effect, EventType, Fact, Figures, Level, OrderLine, Pick, Portion, Refusal,
+    RequestId, Ruling, Shortage, Step, Timestamp,
 };
 
 type Changes<'a> = BTreeMap<Place<'a>, Figures>;
@@ -16,7 +16,12 @@ impl Book {
         let mut order = Arc::unwrap_or_clone(self.order(id)?);
         portion.lines.iter().flat_map(|cart| cart.locations()).try_for_each(|it| self.known_location(it).map(drop))?;
 
-        let (picks, time) = (self.pick(&order, step, portion.lines.as_ref())?, portion.occurred_at());
+        let picks = self.pick(&order, step, portion.lines.as_ref())?;
+        let time = match (portion.shipped_at, portion.returned_at) {
+            (Some(time), _) => Some(self.shipment_time(&order, time)?),
+            (_, Some(time)) => Some(self.return_time(&order, time)?),
+            _ => None,
+        };
         let mut changes = Changes::new();
         for pick @ Pick { line, sku, home, shelf, units, .. } in &picks {
             match step {
@@ -39,7 +44,7 @@ impl Book {
             }
         }
         self.caller.rights.require_own_locations(changes.keys().map(|(_, location)| *location))?;
-        self.check_shelves(&changes, time)?;
+        let revisions = self.check_shelves(&changes, time)?;
         // Its units may have arrived since the worker last looked.
         self.review(id)?;
         if step == Step::Cancellation {
@@ -47,17 +52,15 @@ impl Book {
             return Ok(self.store_order(EventType::OrderCancelled, order)?);
         }
 
-        for (level, change) in changes.iter_mut().filter(|(_, change)| change.unavailable > 0) {
-            change.unavailable = self.unavailable_on_arrival(*level, change.on_hand, change.unavailable, time);
-        }
-        let moved = changes.iter().map(|(level, change)| self.moved(*level, *change)).collect();
+        let moved = changes.iter().map(|(level, change)| self.moved(*level, (*change).into())).collect();
         let (mut effect, is_return) = (Effect { moved, ..self.effect_at(time) }, step == Step::Return);
-        for (level, change) in changes {
+        for ((level, change), revision) in changes.into_iter().zip(revisions) {
             if is_return {
                 self.keep_off_sale_if_retired(level.0);
-                self.move_goods(level, Shift::new(Cause::Return, id, change).at(time));
+                let goods = Shift::new(Cause::Return, id, change).at(time);
+                self.book_revision(level, Some(id), &revision, |book| book.record(level, goods));
             } else {
-                effect.claims.extend(self.leave_shelf(id, level, change, time));
+                effect.claims.extend(self.leave_shelf(id, level, (change, time), &revision));
             }
         }
         self.effect = Some(Effect { picks, ..effect });
@@ -85,11 +88,18 @@ impl Book {
         self.unless_future("returned_at", portion.returned_at)
     }
 
-    fn leave_shelf(&mut self, id: &RequestId, level: Place, change: Figures, time: Option<Timestamp>) -> Vec<Claim> {
+    fn leave_shelf(
+        &mut self,
+        id: &RequestId,
+        level: Place,
+        (change, time): (Figures, Option<Timestamp>),
+        revision: &Revision,
+    ) -> Vec<Claim> {
         let own: i64 = self.claims_at(id, level).iter().map(|claim| claim.units).sum();
         // Shipping units that were not yet the order's takes them from those before it.
         let is_out_of_turn = -change.on_hand > own - self.standing(id, level).awaiting;
-        let ended = self.move_goods(level, Shift::new(Cause::Ship, id, change).at(time));
+        let goods = Shift::new(Cause::Ship, id, change).at(time);
+        let ended = self.book_revision(level, Some(id), revision, |book| book.record(level, goods));
         if is_out_of_turn {
             self.note_new_order_of_claims(level);
         }
@@ -97,20 +107,25 @@ impl Book {
     }
 
     /// A shelf can give what it has fit to sell, and of that only the order's own units plus those that nobody is promised.
-    fn check_shelves(&self, changes: &Changes, time: Option<Timestamp>) -> Ruling<()> {
-        let mut short = Vec::new();
-        for (&(sku, location), change) in changes.iter().filter(|(level, _)| !self.was_counted_since(**level, time)) {
-            within_level_limit(sku, location, self.figure(sku, location, |level| level.on_hand) + change.on_hand)?;
+    /// Gives what each change does to its shelf.
+    fn check_shelves(&self, changes: &Changes, time: Option<Timestamp>) -> Ruling<Vec<Revision>> {
+        let (mut short, mut revisions) = (Vec::new(), Vec::new());
+        for (&(sku, location), &change) in changes {
+            let revision = self.revision_with((sku, location), time, &[Fact::Moved(change.into())]);
+            revision.require_within_limit((sku, location))?;
             let spare = self.figure(sku, location, |level| Level::available(level).min(level.unpromised())).max(0);
-            let available = self.figure(sku, location, Level::shelf).min(spare - change.committed);
-            if available < -change.on_hand {
+            // News of damage takes units whoever was promised them.
+            let may_take = if change.on_hand < 0 { spare - change.committed } else { i64::MAX };
+            let available = self.figure(sku, location, Level::shelf).min(may_take);
+            if available < revision.taken {
                 if self.is_closed(location) && change.on_hand < change.committed {
                     return Err(Refusal::NotForSale { sku: sku.clone(), location: Some(location.clone()) }.into());
                 }
-                short.push(Shortage::at((sku, location), -change.on_hand, available));
+                short.push(Shortage::at((sku, location), revision.taken, available));
             }
+            revisions.push(revision);
         }
-        self.unless_held_by_others(short)
+        self.unless_held_by_others(short).map(|()| revisions)
     }
 }
 

@@ -195,7 +195,7 @@ impl Book {
 }
 
 fn asker(hold: &Reservation) -> Asker<'_> {
-    Asker { id: &hold.id, customer: hold.customer.as_ref(), own: hold.allocated(), staying: &[], choice: &hold.choice }
+    Asker { own: hold.allocated(), ..Asker::new(&hold.id, hold.customer.as_ref(), &hold.choice) }
 }
 
 /// So that a late confirm takes no more than the hold had.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Place, Shift};
+use super::{Place, Shift, revision::Revision};
 use crate::{
-    Allocation, Allowance, Amount, Book, Cause, Decision, Due, EventType, Figures, Inbound, InboundChange, InboundLine,
-    InboundRequest, InboundStep, LocationId, MAX_ADJUSTMENT_LINES, Refusal, RequestId, Resource, Ruling, Shortage, Sku,
-    Timestamp,
+    Allocation, Allowance, Amount, Book, Cause, Decision, Due, EventType, Fact, Figures, Goods, Inbound, InboundChange,
+    InboundLine, InboundRequest, InboundStep, LocationId, MAX_ADJUSTMENT_LINES, Refusal, RequestId, Resource, Ruling,
+    Shortage, Sku, Timestamp,
 };
 
 /// They are all kept in the SKU's row, and rewritten with it.
@@ -49,15 +49,16 @@ impl Book {
             reference: request.reference.clone(),
             metadata: request.metadata.clone().unwrap_or_default(),
             received_elsewhere: Vec::new(),
+            closings: 0,
             created_at: self.now,
             lines: request.lines.iter().map(|line| InboundLine::new(&line.sku, line.quantity.get())).collect(),
         };
         self.check_inbound(&inbound)?;
         if let Some(source) = &request.from {
-            self.check_transfer(source, request, allowance)?;
-            for Amount { sku, quantity, .. } in request.lines.iter() {
-                let goods = Shift::new(Cause::Transfer, id, Figures::goods(-quantity.get(), 0));
-                self.move_goods((sku, source), goods.at(request.shipped_at));
+            for (Amount { sku, quantity, .. }, revision) in self.check_transfer(source, request, allowance)? {
+                let goods =
+                    Shift::new(Cause::Transfer, id, Goods::sound(-quantity.get()).into()).at(request.shipped_at);
+                self.book_revision((sku, source), Some(id), &revision, |book| book.record((sku, source), goods));
             }
         }
         let nothing = Inbound { lines: Vec::new(), ..inbound.clone() };
@@ -65,21 +66,29 @@ impl Book {
         Ok(self.store_inbound(EventType::InboundCreated, inbound))
     }
 
-    fn check_transfer(&self, source: &LocationId, request: &InboundRequest, allowance: &Allowance) -> Ruling<()> {
+    /// Gives each line with what it does to the source's shelf.
+    fn check_transfer<'a>(
+        &self,
+        source: &LocationId,
+        request: &'a InboundRequest,
+        allowance: &Allowance,
+    ) -> Ruling<Vec<(&'a Amount, Revision)>> {
         if *source == request.location {
             return Err(Refusal::invalid("from", "must differ from location").into());
         }
         self.known_location_in("from", source)?;
-        let (mut short, mut leaving) = (Vec::new(), Vec::new());
-        for Amount { sku, quantity, .. } in request.lines.iter() {
+        let (mut short, mut leaving, mut revised) = (Vec::new(), Vec::new(), Vec::new());
+        for line @ Amount { sku, quantity, .. } in request.lines.iter() {
             self.known_stock(sku)?;
-            let requested = -self.net_of_goods((sku, source), -quantity.get(), request.shipped_at);
+            let departure = Fact::Moved(Goods::sound(-quantity.get()));
+            let revision = self.revision_with((sku, source), request.shipped_at, &[departure]);
             let available = self.figure(sku, source, |level| level.unpromised()).max(0);
-            short.extend((available < requested).then(|| Shortage::at((sku, source), requested, available)));
-            leaving.push(Allocation::new(sku, source, requested));
+            short.extend((available < revision.taken).then(|| Shortage::at((sku, source), revision.taken, available)));
+            leaving.push(Allocation::new(sku, source, revision.taken));
+            revised.push((line, revision));
         }
         self.unless_held_by_others(short)?;
-        self.check_allowance(&leaving, &[], allowance)
+        self.check_allowance(&leaving, &[], allowance).map(|()| revised)
     }
 
     fn change_inbound(&mut self, before: &Inbound, change: &InboundChange) -> Decision {
@@ -114,6 +123,7 @@ impl Book {
         }
         if change.close {
             after.lines.iter_mut().for_each(|line| line.written_off += line.left());
+            after.closings += 1;
         }
         self.check_inbound(&after)?;
         self.change_what_is_due(before, &after, None);
@@ -150,18 +160,18 @@ impl Book {
         }
     }
 
-    /// Adds the change in what is due to a movement of goods. If those are elsewhere, it is a movement of its own.
+    /// Adds the change in what is due to a receipt's movement of goods. If those are elsewhere, it is a movement of its own.
     pub(super) fn with_due<'a>(
         &mut self,
         goods: Shift<'a>,
         (sku, shelf): Place,
         (before, after): (&Inbound, &Inbound),
-        (cause, time): (Cause, Option<Timestamp>),
     ) -> Shift<'a> {
         if *shelf == after.location {
             return due_shift(goods, sku, before, after);
         }
-        let planned = due_shift(Shift::new(cause, &after.id, Figures::default()).at(time), sku, before, after);
+        let planned =
+            due_shift(Shift::new(goods.cause, &after.id, Figures::default()).at(goods.time), sku, before, after);
         if !planned.due.is_empty() {
             self.record((sku, &after.location), planned);
         }
@@ -178,7 +188,7 @@ impl Book {
 }
 
 /// Makes a shift take a SKU from what `before` had due to what `after` has.
-fn due_shift<'a>(mut shift: Shift<'a>, sku: &Sku, before: &Inbound, after: &Inbound) -> Shift<'a> {
+pub(super) fn due_shift<'a>(mut shift: Shift<'a>, sku: &Sku, before: &Inbound, after: &Inbound) -> Shift<'a> {
     let due = |of: &Inbound| {
         let units = of.place_of(sku).map_or(0, |place| of.lines[place].left());
         Due { expected_at: of.expected_at, presell: of.presell, units }

@@ -24,11 +24,11 @@ mod picks;
 mod receipts;
 mod retire;
 mod reversals;
+mod revision;
 mod room;
 mod settings;
 mod shift;
-mod timeline;
-mod unavailable;
+mod times;
 mod wants;
 
 pub(crate) use claims::Before;
@@ -63,7 +63,9 @@ impl Book {
             Command::SetKit { sku, update } => decided(self.set_kit(sku, update)),
             Command::DeleteKit { sku } => decided(self.delete_kit(sku)),
             Command::Retire { sku } => first_outcome(self.retire(sku)),
-            Command::Adjust { id, request, .. } => self.once(command, |book| book.adjust(id, request, allowance)),
+            Command::Adjust { id, is_import, request } => {
+                self.once(command, |book| book.adjust((id, *is_import), request, allowance))
+            }
             Command::Reverse { original, .. } => self.once(command, |book| book.reverse(original, allowance)),
             Command::SetPolicy { sku, location, update } => decided(self.set_policy(sku, location, update)),
             Command::SetItem { sku, update } => decided(Ok(self.set_item(sku, update))),

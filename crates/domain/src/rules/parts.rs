@@ -19,7 +19,8 @@ pub struct Tally {
     pub findings: Findings,
     pub refusal: Option<Refusal>,
     adjusted: Vec<AdjustedLevel>,
-    kept: Vec<KeptLevel>,
+    settled_finds: Vec<(Sku, LocationId, ProvisionalFind)>,
+    reversed: ReversedLevels,
 }
 
 impl Tally {
@@ -27,7 +28,9 @@ impl Tally {
         self.findings.stale.extend(part.findings.stale);
         self.findings.below_promised.extend(part.findings.below_promised);
         self.adjusted.extend(part.adjusted);
-        self.kept.extend(part.kept);
+        self.settled_finds.extend(part.settled_finds);
+        self.reversed.kept.extend(part.reversed.kept);
+        self.reversed.add_changes(part.reversed.changes);
         use Refusal::{InsufficientStock, NotReversible, StaleCount};
         match (&mut self.refusal, part.refusal) {
             (Some(InsufficientStock { lines }), Some(InsufficientStock { lines: more }))
@@ -47,54 +50,77 @@ impl Tally {
 /// Commands for some of the SKUs of the whole, in the order of those.
 pub type Parts<'a> = Box<dyn Iterator<Item = Command> + Send + 'a>;
 
-impl Book {
-    /// This book has the receipts that the whole refers to.
-    pub fn split<'a>(&'a self, whole: &'a Command, skus_each: usize) -> Result<Parts<'a>, Refusal> {
-        match whole {
-            Command::Adjust { id, is_import, request } => {
-                let command = |part| Command::Adjust { id: id.clone(), is_import: *is_import, request: Arc::new(part) };
-                Ok(Box::new(request.parts(skus_each).map(command)))
+impl Command {
+    /// A part as two smaller ones, or as itself if it has one SKU.
+    pub fn halves(&self) -> Vec<Self> {
+        let mut skus = self.skus();
+        skus.dedup();
+        self.parts(skus.len().div_ceil(2)).collect()
+    }
+
+    fn parts(&self, skus_each: usize) -> Parts<'_> {
+        match self {
+            Self::Adjust { id, is_import, request } => {
+                let command = |part| Self::Adjust { id: id.clone(), is_import: *is_import, request: Arc::new(part) };
+                Box::new(request.parts(skus_each).map(command))
             }
-            Command::Reverse { original: original @ Original::Import { id, .. }, request } => {
-                let receipt = self
-                    .receipts
-                    .get(&original.path())
-                    .filter(|it| self.caller.rights.sees(*it))
-                    .ok_or(Refusal::NotFound)?;
-                let import = receipt.adjustment.as_ref().ok_or(Refusal::NotFound)?;
-                let at = receipt.effect.as_ref().ok_or(Refusal::NotReversible { lines: Vec::new() })?.at;
-                let command = move |lines: &[AdjustedLevel]| Command::Reverse {
-                    original: Original::Import { id: id.clone(), at, lines: lines.into() },
-                    request: request.clone(),
-                };
-                Ok(Box::new(runs_of_skus(&import.lines, skus_each, |line| &line.sku).map(command)))
+            Self::Reverse { original: Original::Import { id, part: Some(part) }, request } => {
+                parts_of_reversal((id, request), &part.lines, &part.effect, skus_each)
             }
             _ => unreachable!("no other command is decided in parts"),
         }
     }
+}
+
+fn parts_of_reversal<'a>(
+    (id, request): (&'a RequestId, &'a ReversalRequest),
+    lines: &'a [AdjustedLevel],
+    effect: &'a Arc<Effect>,
+    skus_each: usize,
+) -> Parts<'a> {
+    Box::new(runs_of_skus(lines, skus_each, |line| &line.sku).map(|lines| {
+        let part = Some(ImportPart { lines: lines.into(), effect: effect.clone() });
+        Command::Reverse { original: Original::Import { id: id.clone(), part }, request: request.clone() }
+    }))
+}
+
+impl Book {
+    /// This book has the receipts that the whole refers to.
+    pub fn split<'a>(&'a self, whole: &'a Command, skus_each: usize) -> Result<Parts<'a>, Refusal> {
+        let Command::Reverse { original: original @ Original::Import { id, .. }, request } = whole else {
+            return Ok(whole.parts(skus_each));
+        };
+        let receipt = self.receipts.get(&original.path()).filter(|it| self.caller.rights.sees(*it));
+        let Receipt { adjustment, effect, .. } = receipt.ok_or(Refusal::NotFound)?;
+        let import = adjustment.as_ref().ok_or(Refusal::NotFound)?;
+        let effect = effect.as_ref().ok_or(Refusal::NotReversible { lines: Vec::new() })?;
+        Ok(parts_of_reversal((id, request), &import.lines, effect, skus_each))
+    }
 
     /// `skips_stale` leaves stale counts out, instead of refusing them.
     pub fn decide_part(&mut self, Request { command, caller, .. }: &Request, skips_stale: bool) -> Tally {
-        let mut tally = Tally::default();
+        let mut tally = Tally { refusal: self.unless_too_far_back(command).err(), ..Tally::default() };
         match command {
-            Command::Adjust { id, request, .. } => {
+            _ if tally.refusal.is_some() => {}
+            Command::Adjust { id, is_import, request } => {
                 self.begin(caller, None, None);
                 tally.findings.stale = self.stale_counts(request);
                 let stale = tally.findings.stale.iter().filter(|_| skips_stale);
                 let skipped = HashSet::<_>::from_iter(stale.map(|(sku, location, _)| (sku, location)));
                 let rest = request.only(|line| !skipped.contains(&(&line.sku, &line.location)));
-                let outcome = first_outcome(self.adjust(id, &rest, &Allowance::Any));
+                let outcome = first_outcome(self.adjust((id, *is_import), &rest, &Allowance::Any));
                 match outcome.expect("it has every ticket, and the book was told of no overdue hold").result {
                     Ok(Resource::Adjustment(adjustment)) => tally.adjusted = Arc::unwrap_or_clone(adjustment).lines,
                     result => tally.refusal = result.err(),
                 }
                 self.review_queues();
+                tally.settled_finds = std::mem::take(&mut self.settled_finds);
                 tally.findings.below_promised = self.below_promised(&rest);
             }
-            Command::Reverse { original: Original::Import { id, at, lines }, request } => {
+            Command::Reverse { original: Original::Import { id, part: Some(part) }, request } => {
                 self.begin(caller, None, request.reason.clone());
-                match self.reverse_lines(id, lines, &Effect { at: *at, ..Effect::default() }) {
-                    Ok(kept) => tally.kept = kept,
+                match self.reverse_lines((id, true), &part.lines, &part.effect) {
+                    Ok(levels) => tally.reversed = levels,
                     Err(refusal) => tally.refusal = Some(refusal),
                 }
                 self.review_queues();
@@ -106,13 +132,14 @@ impl Book {
 
     /// The outcome of the whole, in the book that split it.
     pub fn conclude(&mut self, whole: &Command, tally: Tally, notes: Option<ImportNotes>) -> Decision {
+        self.settled_finds = tally.settled_finds;
         match (tally.refusal, whole) {
             (Some(refusal), _) => Err(refusal),
             (None, Command::Adjust { id, request, .. }) => {
                 let adjustment = Adjustment { notes, ..self.adjustment(id, request, tally.adjusted) };
                 Ok(Resource::Adjustment(Arc::new(adjustment)))
             }
-            (None, Command::Reverse { original, .. }) => self.note_reversal(original, tally.kept),
+            (None, Command::Reverse { original, .. }) => self.note_reversal(original, tally.reversed),
             _ => unreachable!("no other command is decided in parts"),
         }
     }

@@ -43,13 +43,14 @@ impl Book {
             Ok(_) => (None, None),
         };
         let path = command.receipt().expect("only named writes come here");
-        // An import is only counts, so all that its reversal lacks is their time.
+        // An import is only counts, and those have rows of their own.
         let effect = match (command, &adjustment) {
             (Command::Adjust { request, is_import: true, .. }, Some(_)) => Some(self.effect_at(request.as_of)),
             _ => self.effect.take().filter(|_| refusal.is_none()),
         };
         let refused_for = self.caller.rights.locations().filter(|_| refusal.is_some()).unwrap_or_default().to_vec();
-        let effect = effect.map(Into::into);
+        let settled_finds = std::mem::take(&mut self.settled_finds);
+        let effect = effect.map(|effect| Effect { settled_finds, ..effect }.into());
         let receipt =
             Receipt { refusal, refused_for, row_errors, adjustment, effect, ..Receipt::new(self.fingerprint(command)) };
         self.receipts.put(&path, receipt);

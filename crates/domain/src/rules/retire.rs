@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Book, EventType, Item, Level, Refusal, Resource, Ruling, Sku, SkuTerms, Stock};
+use crate::{Book, EventType, Fact, Item, Level, Refusal, Resource, Ruling, Sku, SkuTerms, Stock};
 
 impl Book {
     pub(super) fn retire(&mut self, sku: &Sku) -> Ruling {
@@ -10,6 +10,14 @@ impl Book {
         if let Some(by) = self.use_of(stock) {
             self.unless_overdue_holds([sku])?;
             return Err(Refusal::InUse { sku: sku.clone(), by }.into());
+        }
+        // A provisional find cannot outlive its level, so a count settles it.
+        let unsettled = stock.levels.iter().filter(|level| level.provisional_find.is_some());
+        for location in Vec::from_iter(unsettled.map(|level| level.location.clone())) {
+            let none_left = Fact::Count { on_hand: Some(0), unavailable: Some(0) };
+            let revision = self.revision_with((sku, &location), None, &[none_left]);
+            self.book_revision((sku, &location), None, &revision, |_| ());
+            self.keep_count((sku, &location), (None, false), none_left, None);
         }
         let version = self.items.get(sku).map_or(Item::blank(sku).version, |item| item.version) + 1;
         let stock = self.touch(sku).0;

@@ -1,7 +1,7 @@
 //! The only way to change a level, so that every change has its movement.
 
 use super::Before;
-use crate::{Book, Cause, Claim, Due, Figures, Level, LocationId, Movement, RequestId, Sku, Timestamp};
+use crate::{Book, Cause, Claim, Due, Figures, Level, LocationId, Movement, RequestId, Role, Sku, Timestamp};
 
 pub(crate) type Place<'a> = (&'a Sku, &'a LocationId);
 
@@ -19,8 +19,7 @@ pub(crate) struct Shift<'a> {
     pub inherits: Vec<Claim>,
     /// The request that draws on this hold, or gives back to it.
     pub drawer: Option<&'a RequestId>,
-    /// The count whose difference it changes.
-    pub of_count: Option<RequestId>,
+    pub role: Role,
 }
 
 impl<'a> Shift<'a> {
@@ -34,7 +33,7 @@ impl<'a> Shift<'a> {
             due: Vec::new(),
             inherits: Vec::new(),
             drawer: None,
-            of_count: None,
+            role: Role::Plain,
         }
     }
 
@@ -68,7 +67,7 @@ impl Book {
             occurred_at: self.no_later_than_now(shift.time),
             change: shift.change,
             after: Figures::default(),
-            of_count: shift.of_count.take(),
+            role: shift.role,
         };
 
         let (stock, touched) = self.touch(sku);

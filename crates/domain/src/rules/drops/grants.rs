@@ -56,7 +56,8 @@ impl Book {
         self.check_drop_limit(drop, customer, line)?;
 
         let line = Line::new(line.sku.clone(), line.quantity);
-        let asker = Asker { id, customer: Some(customer), own: &[], staying: &[], choice: &Choice::default() };
+        let choice = Choice::default();
+        let asker = Asker::new(id, Some(customer), &choice);
         let lines = self.grant_in_turn(&[Want::of(&line, None)], &asker, &Allowance::Any)?.lines;
 
         let hold = Reservation {

@@ -1,35 +1,26 @@
-//! Undoing a write. Its goods move back at its own time, so the rule for time says what later counts make of that.
+//! Undoing a write. Each shelf is replayed without the write's reports, as if it had never been made.
 
-mod adjustments;
 mod receipts;
 mod steps;
 
 use std::sync::Arc;
 
-use super::{
-    Place, Shift,
-    timeline::{Offset, sum, with_rest},
-};
+use super::{Place, Shift, revision::Revision};
 use crate::{
-    Allowance, Book, Cause, Counted, Effect, Figures, KeptLevel, Moved, Original, Receipt, Refusal, RequestId,
-    Resource, Reversal, Ruling, Shortage, Step, Timestamp, Undone,
+    AdjustedLevel, Allowance, Book, Cause, Counted, Effect, Figures, Goods, KeptLevel, Level, LevelChange, Moved,
+    Original, Receipt, Refusal, Report, RequestId, Resource, Reversal, ReversedLevels, Role, Ruling, Shortage, Step,
+    Timestamp, Undone,
 };
 
 /// What undoing a write does to one shelf.
 struct Undo<'a> {
     place: Place<'a>,
     at: Timestamp,
-    change: Figures,
-    offsets: Vec<Offset>,
-    /// It has been counted since.
-    is_kept: bool,
-}
-
-impl Undo<'_> {
-    /// By how much it changes the units that can serve claims.
-    fn net(&self) -> i64 {
-        self.change.on_hand + sum(&self.offsets) - self.change.unavailable
-    }
+    /// The version of the write's movement of goods, and those goods.
+    movement: Option<(i64, Goods)>,
+    count: Option<Counted>,
+    revision: Revision,
+    is_counted_since: bool,
 }
 
 impl Book {
@@ -37,21 +28,38 @@ impl Book {
         let path = original.path();
         let receipt = self.receipts.get(&path).filter(|it| it.refusal.is_none()).ok_or(Refusal::NotFound)?.clone();
         let effect = receipt.effect.clone().ok_or(Refusal::NotReversible { lines: Vec::new() })?;
-        let kept = match original {
-            Original::Step { id, step: Step::Return, step_id } => self.reverse_return(id, step_id, &effect)?,
-            Original::Step { id, step_id, .. } => self.reverse_shipment(id, step_id, &effect, allowance)?,
-            Original::Receipt { id, receipt_id } => self.reverse_receipt(id, receipt_id, &effect)?,
+        let levels = match original {
+            Original::Step { id, step: Step::Return, .. } => self.reverse_return(id, &effect)?,
+            Original::Step { id, .. } => self.reverse_shipment(id, &effect, allowance)?,
+            Original::Receipt { id, .. } => self.reverse_receipt(id, &effect)?,
             Original::Adjustment { id } | Original::Import { id, .. } => {
-                self.reverse_lines(id, &receipt.adjustment.as_ref().ok_or(Refusal::NotFound)?.lines, &effect)?
+                let lines = &receipt.adjustment.as_ref().ok_or(Refusal::NotFound)?.lines;
+                self.reverse_lines((id, matches!(original, Original::Import { .. })), lines, &effect)?
             }
         };
-        Ok(self.note_reversal(original, kept)?)
+        Ok(self.note_reversal(original, levels)?)
+    }
+
+    /// Of an adjustment or an import. Its counts are then no counts at all.
+    pub(super) fn reverse_lines(
+        &mut self,
+        (id, is_import): (&RequestId, bool),
+        lines: &[AdjustedLevel],
+        effect: &Effect,
+    ) -> Result<ReversedLevels, Refusal> {
+        let is_own = |count: &Counted| count.id.as_ref() == Some(id) && count.is_import == is_import;
+        let undos = Vec::from_iter(lines.iter().map(|AdjustedLevel { sku, location, .. }| {
+            let moved = effect.moved.binary_search_by(|it| it.level().cmp(&(sku, location)));
+            self.undo((sku, location), effect, moved.ok().map(|place| &effect.moved[place]), is_own)
+        }));
+        self.check_undoing(&undos)?;
+        Ok(self.book_undoing(id, undos, |_, shift| shift))
     }
 
     /// Marks the original, and gives the answer.
-    pub(super) fn note_reversal(&mut self, original: &Original, kept: Vec<KeptLevel>) -> Result<Resource, Refusal> {
+    pub(super) fn note_reversal(&mut self, original: &Original, levels: ReversedLevels) -> Result<Resource, Refusal> {
         self.receipts.edit(&original.path()).reversed_at = Some(self.now);
-        self.effect = Some(Effect { at: self.now, kept, ..Effect::default() });
+        self.effect = Some(Effect { at: self.now, kept: levels.kept, changes: levels.changes, ..Effect::default() });
         self.shown_reversal(original, self.effect.as_ref())
     }
 
@@ -65,106 +73,104 @@ impl Book {
             }
             Original::Import { id, .. } => Undone::Import { id: id.clone() },
         };
-        let Effect { at, kept, .. } = effect.ok_or(Refusal::NotFound)?;
-        Ok(Resource::Reversal(Arc::new(Reversal { of, reversed_at: *at, kept: kept.clone() })))
+        Ok(Resource::Reversal(Arc::new(Reversal::new(of, effect.ok_or(Refusal::NotFound)?))))
     }
 
     /// What a write is about to do to a level's goods, for its own reversal.
-    pub(super) fn moved(&self, (sku, location): Place, change: Figures) -> Moved {
-        Moved {
-            sku: sku.clone(),
-            location: location.clone(),
-            on_hand: change.on_hand,
-            unavailable: change.unavailable,
-            version: self.stock.get(sku).map_or(0, |stock| stock.version),
-            deficit: self.figure(sku, location, |level| level.deficit()),
-        }
+    pub(super) fn moved(&self, (sku, location): Place, Goods { on_hand, unavailable }: Goods) -> Moved {
+        let version = self.stock.get(sku).map_or(0, |stock| stock.version);
+        let deficit = self.figure(sku, location, Level::deficit);
+        Moved { sku: sku.clone(), location: location.clone(), on_hand, unavailable, version, deficit }
     }
 
     pub(super) fn effect_at(&self, time: Option<Timestamp>) -> Effect {
-        Effect {
-            at: self.no_later_than_now(time),
-            is_dated: time.is_some_and(|it| it <= self.now),
-            ..Effect::default()
-        }
+        Effect { at: self.no_later_than_now(time), ..Effect::default() }
     }
 
-    fn undo_goods<'a>(&self, write: (&RequestId, Option<&RequestId>), moved: &'a Moved, effect: &Effect) -> Undo<'a> {
-        let is_since =
-            |it: &Counted| it.at > effect.at || it.at == effect.at && (effect.is_dated || it.version > moved.version);
-        let change = Figures::goods(-moved.on_hand, -moved.unavailable);
-        self.undo(write, moved.level(), change, (effect.at, moved.version), self.first_count(moved.level(), is_since))
+    /// One for each level whose goods a shipment, a return or a receipt moved.
+    fn undo_goods<'a>(&self, effect: &'a Effect) -> Vec<Undo<'a>> {
+        effect.moved.iter().map(|moved| self.undo(moved.level(), effect, Some(moved), |_| false)).collect()
     }
 
-    /// `count` is the first that includes the write, whose time and SKU's version these are.
+    /// Leaves out the movement that a write made at a level, and its count, if it has either.
     fn undo<'a>(
         &self,
-        (id, step): (&RequestId, Option<&RequestId>),
         place: Place<'a>,
-        mut change: Figures,
-        (at, version): (Timestamp, i64),
-        count: Option<&Counted>,
+        effect: &Effect,
+        moved: Option<&Moved>,
+        is_own_count: impl Fn(&Counted) -> bool,
     ) -> Undo<'a> {
-        let span = at..=count.map_or(Timestamp::LAST, |count| count.at);
-        // Units that come back explain what forced sales have found since. Those that go no longer explain any.
-        let mut offsets =
-            self.found_again(place, change.on_hand, |it| it.version > version && span.contains(&it.occurred_at));
-        let mut going = -change.on_hand;
-        for explained in self.explained_by((id, step), place).filter(|it| span.contains(&it.at)) {
-            let units = going.min(-explained.units).max(0);
-            going -= units;
-            offsets.push(Offset::found(explained.at, units));
-        }
-        if let Some(level) = self.level(place.0, place.1).filter(|_| count.is_some()) {
-            change.unavailable = change.unavailable.clamp(-level.unavailable, level.shelf());
-        }
-        Undo { place, at, offsets: with_rest(offsets, change.on_hand, count), change, is_kept: count.is_some() }
-    }
+        let settled_find = effect.settled_find(place);
+        let since = settled_find.map_or(effect.at, |find| find.at.min(effect.at));
+        let history = self.history_since(place, since);
+        let movement = moved.filter(|moved| (moved.on_hand, moved.unavailable) != (0, 0)).map(|moved| {
+            let recorded_later = history.standing_movements().filter(|(it, _)| it.version > moved.version);
+            recorded_later.min_by_key(|(it, _)| it.version).expect("a write that moved goods has its movement")
+        });
+        let count = history.counts.iter().find(|count| is_own_count(count));
+        let own = Vec::from_iter(movement.map(|(_, report)| report).into_iter().chain(count.map(|count| count.report)));
 
-    /// What a write took back of the units that forced sales had found.
-    fn explained_by<'a>(
-        &'a self,
-        write: (&'a RequestId, Option<&'a RequestId>),
-        place: Place<'a>,
-    ) -> impl Iterator<Item = Offset> + 'a {
-        let own = self
-            .movements_at(place)
-            .filter(move |it| (it.reference.as_ref(), it.step.as_ref()) == (Some(write.0), write.1));
-        own.filter(|it| it.cause == Cause::Found && it.change.on_hand < 0)
-            .map(|it| Offset::found(it.occurred_at, it.change.on_hand))
+        let standing = history.reports();
+        let (mut revised, mut later) = (standing.clone(), 0);
+        for report in &own {
+            later = revised.iter().position(|other| other == report).expect("it is one of the history's");
+            revised.remove(later);
+        }
+        Undo {
+            place,
+            at: own.last().map_or(effect.at, |report| report.at),
+            movement: movement.map(|(movement, _)| (movement.version, movement.change)),
+            count: count.cloned(),
+            revision: self.revision(place, (since, &history), &standing, &revised).allowing(settled_find),
+            is_counted_since: !own.is_empty() && revised[later..].iter().any(|it: &Report| it.fact.is_count_of_shelf()),
+        }
     }
 
     /// Refuses if the units that would go have left their shelves.
     fn check_undoing(&self, undos: &[Undo]) -> Result<(), Refusal> {
         self.caller.rights.require_own_locations(undos.iter().map(|undo| undo.place.1))?;
-        let mut lines = Vec::new();
-        for undo in undos {
-            let (sku, location) = undo.place;
-            let (shelf, unavailable) = self.level(sku, location).map_or((0, 0), |it| (it.shelf(), it.unavailable));
-            self.unless_a_kit("lines", sku)?;
-            super::within_level_limit(sku, location, shelf + undo.net())?;
-            let wanted = [(-undo.net(), shelf), (-undo.change.unavailable, unavailable)];
-            let short = wanted.into_iter().find(|(requested, available)| requested > available);
-            lines.extend(short.map(|(requested, available)| Shortage::at(undo.place, requested, available)));
+        for Undo { place, revision, .. } in undos {
+            self.unless_a_kit("lines", place.0)?;
+            revision.require_within_limit(*place)?;
         }
-        unless_irreversible(lines)
+        unless_irreversible(undos.iter().filter_map(|undo| undo.revision.shortage(undo.place)).collect())
     }
 
-    /// `shift` has all but the goods and their time. Gives the level if it was kept.
-    fn book_undoing(&mut self, undo: Undo, shift: Shift) -> Option<KeptLevel> {
-        let Undo { place: (sku, location), at, change, offsets, is_kept } = undo;
-        let change = Figures { on_hand: change.on_hand, unavailable: change.unavailable, ..shift.change };
-        if change != Figures::default() || !shift.due.is_empty() {
-            self.keep_off_sale_if_retired(sku);
-            self.book_with((sku, location), Shift { change, ..shift }.at(at), offsets);
-        }
-        let on_hand = self.figure(sku, location, |level| level.on_hand);
-        is_kept.then(|| KeptLevel { sku: sku.clone(), location: location.clone(), on_hand })
-    }
-}
+    /// `with_claims` adds to a level's movement whatever changes besides its goods.
+    fn book_undoing<'a>(
+        &mut self,
+        id: &'a RequestId,
+        undos: Vec<Undo>,
+        with_claims: impl Fn(Place, Shift<'a>) -> Shift<'a>,
+    ) -> ReversedLevels {
+        let mut levels = ReversedLevels::default();
+        for Undo { place, at, movement, count, mut revision, is_counted_since } in undos {
+            let (sku, location) = (place.0.clone(), place.1.clone());
+            let before = self.level(&sku, &location).map_or(Figures::default(), Level::figures);
+            let (role, goods) = movement.map_or((Role::Plain, Goods::NONE), |(it, goods)| (Role::Reverses(it), -goods));
+            let shift = with_claims(place, Shift { role, ..Shift::new(Cause::Reversal, id, goods.into()).at(at) });
+            let has_movement = shift.change != Figures::default() || !shift.due.is_empty();
+            if has_movement || !revision.corrections.is_empty() {
+                self.keep_off_sale_if_retired(&sku);
+            }
+            if let Some(count) = count {
+                revision.own_difference(at).into_iter().for_each(|own| own.cause = Cause::Reversal);
+                self.history.entry((sku.clone(), location.clone())).or_default().counts.retain(|it| *it != count);
+                self.reversed_counts.push((sku.clone(), location.clone(), count));
+            }
+            self.book_revision(place, Some(id), &revision, |book| has_movement.then(|| book.record(place, shift)));
 
-fn reversal(id: &RequestId) -> Shift<'_> {
-    Shift::new(Cause::Reversal, id, Figures::default())
+            let level = self.level(&sku, &location);
+            let changed = level.filter(|level| level.figures() != before);
+            levels.add_changes(changed.map(|level| LevelChange::new(&sku, before, level)));
+            levels.kept.extend(is_counted_since.then_some(KeptLevel {
+                sku,
+                location,
+                on_hand: revision.after.on_hand,
+            }));
+        }
+        levels
+    }
 }
 
 fn unless_irreversible(lines: Vec<Shortage>) -> Result<(), Refusal> {

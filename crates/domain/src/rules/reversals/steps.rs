@@ -1,76 +1,94 @@
-//! Undoing a shipment or a return.
+//! Undoing a shipment or a return. Its own order may go short by that, and nobody else.
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Undo, reversal, unless_irreversible};
+use super::{Undo, unless_irreversible};
 use crate::{
-    Allocation, Allowance, Book, Claim, Effect, EventType, Figures, KeptLevel, LocationId, OrderLine, Pick, RequestId,
-    Ruling, Shortage,
+    Allocation, Allowance, Book, Claim, Effect, EventType, Figures, Level, LocationId, OrderLine, Pick, RequestId,
+    ReversedLevels, Ruling, Shortage,
     rules::{Place, Shift},
 };
 
 impl Book {
-    pub(super) fn reverse_return(
-        &mut self,
-        id: &RequestId,
-        step_id: &RequestId,
-        effect: &Effect,
-    ) -> Ruling<Vec<KeptLevel>> {
+    pub(super) fn reverse_return(&mut self, id: &RequestId, effect: &Effect) -> Ruling<ReversedLevels> {
         let mut order = Arc::unwrap_or_clone(self.order(id)?);
-        let undos = Vec::from_iter(effect.moved.iter().map(|it| self.undo_goods((id, Some(step_id)), it, effect)));
+        let undos = self.undo_goods(effect);
         self.check_undoing(&undos)?;
+        self.unless_others_lose(id, undos.iter().map(|undo| (undo, 0, Vec::new())))?;
         for pick in &effect.picks {
             OrderLine::find_or_add(&mut order.lines, like(pick, &pick.home)).returned -= pick.units;
         }
-        let kept = undos.into_iter().filter_map(|undo| self.book_undoing(undo, reversal(id))).collect();
+        let levels = self.book_undoing(id, undos, |_, shift| shift);
         self.store_order(EventType::OrderChanged, order)?;
-        Ok(kept)
+        Ok(levels)
     }
 
-    /// The units are the order's again, in their old places in line. That is refused if it leaves anyone else short.
+    /// The units are the order's again, in their old places in line.
     pub(super) fn reverse_shipment(
         &mut self,
         id: &RequestId,
-        step_id: &RequestId,
         effect: &Effect,
         allowance: &Allowance,
-    ) -> Ruling<Vec<KeptLevel>> {
+    ) -> Ruling<ReversedLevels> {
         let mut order = Arc::unwrap_or_clone(self.order(id)?);
-        let undos = Vec::from_iter(effect.moved.iter().map(|it| self.undo_goods((id, Some(step_id)), it, effect)));
+        let undos = self.undo_goods(effect);
         self.check_undoing(&undos)?;
-        // How many units each level can owe the order, and be no shorter than it is or than it was before the shipment.
-        let room = BTreeMap::from_iter(undos.iter().zip(&effect.moved).map(|(undo, moved)| {
-            let unpromised = self.figure(&moved.sku, &moved.location, |level| level.unpromised());
-            (undo.place, unpromised + undo.net() + moved.deficit.max(-unpromised))
-        }));
+        let old_places = |place: Place, units| oldest(effect.claims.iter().filter(|it| it.level() == place), units);
 
-        // Units that left from another shelf stay there if their own has no room for them any more.
+        // Units that left from another shelf stay there, unless their own can take them back and be no shorter than it
+        // is, or than it was before the shipment.
         let at_home = sums(effect.picks.iter().map(|pick| (pick, &pick.home)));
-        let fits = |pick: &Pick| at_home[&(&pick.sku, &pick.home)] <= room[&(&pick.sku, &pick.home)];
-        let placed = Vec::from_iter(effect.picks.iter().map(|it| (it, if fits(it) { &it.home } else { &it.shelf })));
-        let owed = sums(placed.iter().copied());
-        unless_irreversible(unship(&mut order.lines, placed))?;
-        let lacking = Vec::from_iter(owed.iter().filter(|(place, units)| **units > room[place]));
-        self.unless_overdue_holds(lacking.iter().map(|((sku, _), _)| *sku))?;
-        unless_irreversible(
-            lacking.into_iter().map(|(it, units)| Shortage::at(*it, *units, room[it].max(0))).collect(),
-        )?;
+        let has_room = BTreeMap::from_iter(undos.iter().zip(&effect.moved).map(|(undo, moved)| {
+            let units = at_home.get(&undo.place).copied().unwrap_or(0);
+            let unpromised = self.figure(&moved.sku, &moved.location, Level::unpromised);
+            let fits = units <= unpromised + undo.gain() + moved.deficit.max(-unpromised);
+            (undo.place, fits && self.loss_to_others(id, undo, units, old_places(undo.place, units)) == 0)
+        }));
+        let placed =
+            effect.picks.iter().map(|it| (it, if has_room[&(&it.sku, &it.home)] { &it.home } else { &it.shelf }));
+        let owed = sums(placed.clone());
+        let owed_at = |place: Place| owed.get(&place).copied().unwrap_or(0);
+        unless_irreversible(unship(&mut order.lines, placed.collect()))?;
+        let claims = undos.iter().map(|it| (it, owed_at(it.place), old_places(it.place, owed_at(it.place))));
+        self.unless_others_lose(id, claims)?;
         let claimed =
             Vec::from_iter(owed.iter().map(|((sku, location), units)| Allocation::new(sku, location, *units)));
-        let back = undos.iter().map(|undo: &Undo| Allocation::new(undo.place.0, undo.place.1, undo.net()));
-        self.check_allowance(&claimed, &Vec::from_iter(back), allowance)?;
+        let back = Vec::from_iter(undos.iter().map(|undo| Allocation::new(undo.place.0, undo.place.1, undo.gain())));
+        self.check_allowance(&claimed, &back, allowance)?;
 
         self.review(id)?;
-        let mut kept = Vec::new();
-        for undo in undos {
-            let units = owed.get(&undo.place).copied().unwrap_or(0);
-            let inherits = oldest(effect.claims.iter().filter(|claim| claim.level() == undo.place), units);
-            let has_goods = undo.change.on_hand != 0;
-            let level = self.book_undoing(undo, Shift { change: Figures::committed(units), inherits, ..reversal(id) });
-            kept.extend(level.filter(|_| has_goods));
-        }
+        let levels = self.book_undoing(id, undos, |place, shift| {
+            let change = Figures { committed: owed_at(place), ..shift.change };
+            Shift { change, inherits: old_places(place, owed_at(place)), ..shift }
+        });
         self.store_order(EventType::OrderChanged, order)?;
-        Ok(kept)
+        Ok(levels)
+    }
+
+    /// Takes each shelf with the units that the order is to claim there again, and the places in line that those had.
+    fn unless_others_lose<'a>(
+        &self,
+        id: &RequestId,
+        shelves: impl Iterator<Item = (&'a Undo<'a>, i64, Vec<Claim>)>,
+    ) -> Ruling<()> {
+        let lines = Vec::from_iter(shelves.filter_map(|(undo, claimed, old_places)| {
+            let (requested, loss) = (claimed.max(-undo.gain()), self.loss_to_others(id, undo, claimed, old_places));
+            (loss > 0).then(|| Shortage::at(undo.place, requested, (requested - loss).max(0)))
+        }));
+        self.unless_overdue_holds(lines.iter().map(|line| &line.sku))?;
+        Ok(unless_irreversible(lines)?)
+    }
+
+    fn loss_to_others(&self, id: &RequestId, undo: &Undo, claimed: i64, old_places: Vec<Claim>) -> i64 {
+        let change = Figures { committed: claimed, ..(undo.revision.after - undo.revision.before).into() };
+        self.units_others_would_lose(id, undo.place, change, old_places)
+    }
+}
+
+impl Undo<'_> {
+    /// By how much it raises today's sellable units.
+    fn gain(&self) -> i64 {
+        (self.revision.after - self.revision.before).sellable()
     }
 }
 

@@ -1,13 +1,16 @@
-//! Recomputes every level in SQL, sharing nothing with the rules that wrote it.
+//! Recomputes every level in SQL, sharing nothing with the rules that wrote it. Then checks each against a replay.
+
+mod replay;
 
 use sqlx::Connection;
 
 use super::{Ledger, Result, drops};
 use crate::ledger::sql::*;
 
+const ONE_SNAPSHOT: &str = "set transaction isolation level repeatable read; set local jit = off";
 /// After a restore or a drop's crowd, Postgres takes large tables to be small, and would read one again for each row of
 /// another. Turning that off inflates the plan's cost, which would set off the JIT compiler.
-const JOIN_WHOLE_TABLES: &str = "set local enable_nestloop = off; set local jit = off";
+const JOIN_WHOLE_TABLES: &str = "set local enable_nestloop = off";
 
 #[derive(Debug)]
 pub struct Discrepancy {
@@ -21,10 +24,19 @@ pub struct Discrepancy {
     pub recomputed: i64,
 }
 
+impl Discrepancy {
+    const REPORTS: &str = "reports, replayed in order of time,";
+
+    /// Whether the books agree with each other, and only the shelf was worked out wrongly.
+    pub fn is_mended_by_a_count(&self) -> bool {
+        self.source == Self::REPORTS
+    }
+}
+
 record!(Discrepancy { sku, location, figure, stored, source, recomputed });
 
 impl Ledger {
-    /// Returns how many levels there are, and where they differ. One statement, so it is safe under load.
+    /// Returns how many levels there are, and where they differ. It reads one snapshot, so it is safe under load.
     pub async fn audit(&self) -> Result<(i64, Vec<Discrepancy>)> {
         let sql = "with moved as (
                 select sku, location, sum(on_hand_change) on_hand, sum(held_change) held, sum(committed_change) committed,
@@ -92,10 +104,13 @@ impl Ledger {
         let mut connection = self.connect().await?;
         let audit = async {
             let mut transaction = connection.begin().await?;
+            sqlx::raw_sql(ONE_SNAPSHOT).execute(&mut *transaction).await?;
+            let misjudged = replay::discrepancies(&mut transaction).await?;
             sqlx::raw_sql(JOIN_WHOLE_TABLES).execute(&mut *transaction).await?;
             let levels = query("select count(*) from levels").one(&mut *transaction).await?;
-            let mut found = query(sql).all(&mut *transaction).await?;
+            let mut found: Vec<_> = query(sql).all(&mut *transaction).await?;
             found.extend(drops::audit::discrepancies(&mut transaction).await?);
+            found.extend(misjudged);
             transaction.commit().await.map(|()| (levels, found))
         };
         Ok(self.unless_silent(audit).await??)
