@@ -94,6 +94,9 @@ update journal j set moves_goods = true
 from (select distinct sku, row_version from goods where cause = 'count' and (on_hand <> 0 or unavailable <> 0)) counted
 where (j.sku, j.version) = (counted.sku, counted.row_version) and not moves_goods;
 
+create temporary table shared_ids on commit drop as
+select id from adjustments group by id having count(*) = 2;
+
 -- A count stated what its level had at that time, as far as the ledger knew once the count was recorded. It stated
 -- `unavailable` only if it changed that other than by capping it.
 create temporary table old_counts on commit drop as
@@ -101,6 +104,12 @@ with listed as (
     select counted_at, sku, location, id, version, serial from counts where version > 0
     union all
     select occurred_at, sku, location, ref, version, 0 from goods where is_early and cause = 'count'
+    union all
+    -- An adjustment and an import with one ID and one time shared a row. This is the second of them.
+    select counted_at, sku, location, id, g.version, serial
+    from counts c join goods g using (sku, location)
+    where id in (select id from shared_ids) and (ref, occurred_at, cause) = (id, counted_at, 'count') and of_count is null
+      and g.version > c.version and not is_early
     union all
     -- An early count that changed nothing.
     select counted_at, sku, location, null, coalesce((select max(version) from goods g
@@ -137,10 +146,11 @@ select counted_at, sku, location, c.id, version, on_hand,
 from old_counts c
      left join adjustments import on import.id = c.id and import.is_import
      left join adjustments adjustment on adjustment.id = c.id and not adjustment.is_import,
-     -- If the two share the ID, it is the adjustment's only if that stands, is of this time, and has this level.
+     -- If the two share the ID, it is the adjustment's only if that could have made it.
      lateral (select import.id is not null and (adjustment.id is null or not exists (
          select from receipts r, json_array_elements(r.adjustment->'lines') line
          where path = 'adjustments/' || c.id and reversed_at is null and (effect::json->>'at')::timestamptz = counted_at
+           and r.created_at = coalesce(recorded_at, r.created_at)
            and (line->>'sku', line->>'location') = (c.sku, c.location))) as is_import) its
 order by version, serial;
 alter table counts add primary key (sku, location, counted_at, serial);

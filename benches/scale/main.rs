@@ -13,6 +13,7 @@ mod fairness;
 mod findings;
 mod history;
 mod imports;
+mod late_reports;
 mod locations;
 mod memory;
 mod overload;
@@ -77,6 +78,8 @@ enum Scenario {
     Adjustments,
     /// The largest import, as CSV and as a workbook, beside COPY and one upsert
     Imports,
+    /// Late reports and a reversal, with many sales after them
+    LateReports,
     /// A receipt, a reserve, a shipment and a read with many pre-orders open, against ten
     Preorders,
     /// Shedding, useful throughput and recovery under too much load
@@ -207,6 +210,7 @@ impl Scenario {
             Self::Locations => locations::run(args).await,
             Self::Adjustments => adjustments::run(args).await,
             Self::Imports => imports::run(args).await,
+            Self::LateReports => late_reports::run().await,
             Self::Preorders => preorders::run(args).await,
             Self::Overload => overload::run(args).await,
             Self::Fairness => fairness::run(args).await,

@@ -11,7 +11,7 @@ use super::{
     extract::{Json, Path, Query},
 };
 use crate::domain::{
-    Adjustment, Caller, Command, Inbound, KeptLevel, LevelChange, Order, Original, Outcome, Refusal, RequestId,
+    Adjustment, Caller, ChangedLevel, Command, Inbound, KeptLevel, Order, Original, Outcome, Refusal, RequestId,
     Resource, Reversal, ReversalRequest, Step, Timestamp, Undone,
 };
 
@@ -33,7 +33,7 @@ struct Reversed<T> {
     /// The levels that have been counted since, and so keep their `on_hand`.
     kept: Vec<KeptLevel>,
     /// The first 1,000 levels whose figures it changes.
-    changes: Vec<LevelChange>,
+    changes: Vec<ChangedLevel>,
     /// Only in the answer to a dry run.
     #[schema(required = false)]
     dry_run: bool,

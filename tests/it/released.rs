@@ -12,7 +12,7 @@ use crate::{
     support::{Server, Stores, key_ending, until},
 };
 
-fn fixture(format: u8, file: &str) -> String {
+fn fixture(format: impl std::fmt::Display, file: &str) -> String {
     std::fs::read_to_string(format!("{}/tests/fixtures/format-{format}/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
@@ -141,6 +141,35 @@ async fn the_third_releases_202_and_draws_go_on_and_its_writes_can_be_reversed()
     for (sku, on_hand) in [("mug", 19), ("tray", 6), ("cap", 12), ("plate", 9), ("kettle", 0)] {
         assert_eq!(figures(&server, sku).await[0], on_hand, "{sku}");
     }
+    stores.assert_audit_is_clean().await;
+}
+
+#[tokio::test]
+async fn the_third_releases_wrong_shelves_are_named_and_its_right_ones_are_replayed() {
+    let stores = Stores::unmigrated().await;
+    stores.sql(&fixture("3-shelves", "postgres.sql")).await;
+    let server = stores.serve(&[], &KEEP_EVERYTHING).await;
+    let put = async |path: &str, body: Value| server.raw(Method::PUT, &format!("/v1/{path}")).json(&body).ok().await;
+
+    let audit = stores.earmark(&["audit"]).await;
+    let mended = "A count that gives `unavailable` too will mend it.";
+    let expected = format!(
+        "cracked at default: unavailable is 0, but its reports, replayed in order of time, give 1. {mended}\n\
+         phantom at default: on_hand is 2, but its reports, replayed in order of time, give 0. {mended}\n\
+         Levels checked: 5. Differences: 2.\n"
+    );
+    assert_eq!((audit.status.code(), str::from_utf8(&audit.stdout).unwrap()), (Some(1), &*expected));
+    let late = |sku, units| json!({"as_of": "2020-01-03T00:00:00Z", "lines": [{"sku": sku, "delta": units}]});
+    assert_eq!(put("adjustments/a", late("cracked", 1)).await["lines"][0]["on_hand"], 4);
+    let counts = [("cracked", 4, 1), ("phantom", 0, 0)]
+        .map(|(sku, count, unavailable)| json!({"sku": sku, "count": count, "unavailable": unavailable}));
+    put("adjustments/mend", json!({"lines": counts})).await;
+
+    assert_eq!(put("imports/twin/reversal", json!({})).await["changes"][0]["on_hand"], 5);
+    assert_eq!(put("adjustments/twin/reversal", json!({})).await["changes"][0]["on_hand"], 2);
+    assert_eq!(put("adjustments/b", late("till", 3)).await["lines"][0]["on_hand"], 1);
+    assert_eq!(put("inbounds/reopened/receipts/before/reversal", json!({})).await["open"], false);
+    assert_eq!(put("inbounds/reopened/receipts/after/reversal", json!({})).await["lines"][0]["written_off"], 5);
     stores.assert_audit_is_clean().await;
 }
 

@@ -979,6 +979,15 @@ export interface components {
         By: "recorded" | "occurred";
         Cart: components["schemas"]["Line"][];
         Cause: "hold" | "change" | "cancel" | "expire" | "confirm" | "ship" | "order_cancel" | "return" | "delta" | "count" | "policy" | "order" | "order_change" | "found" | "inbound" | "transfer" | "receive" | "reversal";
+        ChangedLevel: {
+            before: number;
+            location: components["schemas"]["LocationId"];
+            on_hand: number;
+            shortfall: number;
+            sku: components["schemas"]["Sku"];
+            unavailable: number;
+            unavailable_before: number;
+        };
         Component: {
             quantity: components["schemas"]["Quantity"];
             sku: components["schemas"]["Sku"];
@@ -1574,12 +1583,16 @@ export interface components {
             reason?: components["schemas"]["Text"] | null;
             reversed_at?: components["schemas"]["Timestamp"] | null;
         } & {
+            changes: components["schemas"]["ChangedLevel"][];
+            dry_run?: boolean;
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
         };
         Reversed_ImportId: {
             id: components["schemas"]["RequestId"];
         } & {
+            changes: components["schemas"]["ChangedLevel"][];
+            dry_run?: boolean;
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
         };
@@ -1596,6 +1609,8 @@ export interface components {
             reference?: components["schemas"]["Text"] | null;
             version: number;
         } & {
+            changes: components["schemas"]["ChangedLevel"][];
+            dry_run?: boolean;
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
         };
@@ -1612,6 +1627,8 @@ export interface components {
             short?: components["schemas"]["ShortLine"][];
             version: number;
         } & {
+            changes: components["schemas"]["ChangedLevel"][];
+            dry_run?: boolean;
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
         };
@@ -1887,7 +1904,9 @@ export interface operations {
     };
     reverse_adjustment: {
         parameters: {
-            query?: never;
+            query?: {
+                dry_run?: boolean;
+            };
             header?: {
                 "Earmark-Actor"?: components["schemas"]["Text"];
             };
@@ -1902,6 +1921,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed_Adjustment"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
@@ -2374,7 +2401,9 @@ export interface operations {
     };
     reverse_import: {
         parameters: {
-            query?: never;
+            query?: {
+                dry_run?: boolean;
+            };
             header?: {
                 "Earmark-Actor"?: components["schemas"]["Text"];
             };
@@ -2389,6 +2418,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed_ImportId"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
@@ -2596,7 +2633,9 @@ export interface operations {
     };
     reverse_receipt: {
         parameters: {
-            query?: never;
+            query?: {
+                dry_run?: boolean;
+            };
             header?: {
                 "Earmark-Actor"?: components["schemas"]["Text"];
             };
@@ -2612,6 +2651,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed_Inbound"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
@@ -3272,7 +3319,9 @@ export interface operations {
     };
     reverse_return: {
         parameters: {
-            query?: never;
+            query?: {
+                dry_run?: boolean;
+            };
             header?: {
                 "Earmark-Actor"?: components["schemas"]["Text"];
             };
@@ -3288,6 +3337,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed_Order"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;
@@ -3372,7 +3429,9 @@ export interface operations {
     };
     reverse_shipment: {
         parameters: {
-            query?: never;
+            query?: {
+                dry_run?: boolean;
+            };
             header?: {
                 "Earmark-Actor"?: components["schemas"]["Text"];
             };
@@ -3388,6 +3447,14 @@ export interface operations {
             };
         };
         responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reversed_Order"];
+                };
+            };
             201: {
                 headers: {
                     [name: string]: unknown;

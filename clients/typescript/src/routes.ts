@@ -41,7 +41,11 @@ export class Routes extends Transport {
 
   /** Undo an adjustment. */
   reverseAdjustment(id: string, fields?: types.ReverseAdjustmentFields): Promise<types.ReversedAdjustment> {
-    return this.call({ method: "PUT", path: "/v1/adjustments/{id}/reversal", json: true }, [id], fields);
+    return this.call(
+      { method: "PUT", path: "/v1/adjustments/{id}/reversal", json: true, query: ["dry_run"] },
+      [id],
+      fields,
+    );
   }
 
   /** Read what is left of some SKUs or kits. */
@@ -210,7 +214,11 @@ export class Routes extends Transport {
 
   /** Undo an import. */
   reverseImport(id: string, fields?: types.ReverseImportFields): Promise<types.ReversedImportId> {
-    return this.call({ method: "PUT", path: "/v1/imports/{id}/reversal", json: true }, [id], fields);
+    return this.call(
+      { method: "PUT", path: "/v1/imports/{id}/reversal", json: true, query: ["dry_run"] },
+      [id],
+      fields,
+    );
   }
 
   /** List inbounds, to the last page. */
@@ -277,7 +285,7 @@ export class Routes extends Transport {
   /** Undo a receipt. */
   reverseReceipt(id: string, receiptId: string, fields?: types.ReverseReceiptFields): Promise<types.ReversedInbound> {
     return this.call(
-      { method: "PUT", path: "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json: true },
+      { method: "PUT", path: "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json: true, query: ["dry_run"] },
       [id, receiptId],
       fields,
     );
@@ -491,7 +499,7 @@ export class Routes extends Transport {
   /** Undo a return. */
   reverseReturn(id: string, stepId: string, fields?: types.ReverseReturnFields): Promise<types.ReversedOrder> {
     return this.call(
-      { method: "PUT", path: "/v1/orders/{id}/returns/{step_id}/reversal", json: true },
+      { method: "PUT", path: "/v1/orders/{id}/returns/{step_id}/reversal", json: true, query: ["dry_run"] },
       [id, stepId],
       fields,
     );
@@ -515,7 +523,7 @@ export class Routes extends Transport {
   /** Undo a shipment. */
   reverseShipment(id: string, stepId: string, fields?: types.ReverseShipmentFields): Promise<types.ReversedOrder> {
     return this.call(
-      { method: "PUT", path: "/v1/orders/{id}/shipments/{step_id}/reversal", json: true },
+      { method: "PUT", path: "/v1/orders/{id}/shipments/{step_id}/reversal", json: true, query: ["dry_run"] },
       [id, stepId],
       fields,
     );

@@ -68,7 +68,10 @@ export interface components {
         Arrival: {
             /** @description All that is left. */
             all?: boolean;
-            /** @description Takes more than is left, or other SKUs, and raises the totals. Not on a transfer. */
+            /**
+             * @description Takes more than is left, or other SKUs, and raises the totals. On a transfer it takes only what was written off when
+             *     that was closed.
+             */
             allow_more?: boolean;
             lines?: components["schemas"]["Amounts"] | null;
             location?: components["schemas"]["LocationId"] | null;
@@ -143,6 +146,27 @@ export interface components {
         Cart: components["schemas"]["Line"][];
         /** @enum {string} */
         Cause: "hold" | "change" | "cancel" | "expire" | "confirm" | "ship" | "order_cancel" | "return" | "delta" | "count" | "policy" | "order" | "order_change" | "found" | "inbound" | "transfer" | "receive" | "reversal";
+        /** @description A level whose figures a reversal changes. */
+        ChangedLevel: {
+            /**
+             * Format: int64
+             * @description `on_hand` before the reversal.
+             */
+            before: number;
+            location: components["schemas"]["LocationId"];
+            /** Format: int64 */
+            on_hand: number;
+            /**
+             * Format: int64
+             * @description Afterwards: the units that are held or committed there, and that nothing covers.
+             */
+            shortfall: number;
+            sku: components["schemas"]["Sku"];
+            /** Format: int64 */
+            unavailable: number;
+            /** Format: int64 */
+            unavailable_before: number;
+        };
         Component: {
             /** @description In one kit. */
             quantity: components["schemas"]["Quantity"];
@@ -1036,6 +1060,10 @@ export interface components {
             reason?: components["schemas"]["Text"] | null;
             reversed_at?: components["schemas"]["Timestamp"] | null;
         } & {
+            /** @description The first 1,000 levels whose figures it changes. */
+            changes: components["schemas"]["ChangedLevel"][];
+            /** @description Only in the answer to a dry run. */
+            dry_run?: boolean;
             /** @description The levels that have been counted since, and so keep their `on_hand`. */
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
@@ -1044,6 +1072,10 @@ export interface components {
         Reversed_ImportId: {
             id: components["schemas"]["RequestId"];
         } & {
+            /** @description The first 1,000 levels whose figures it changes. */
+            changes: components["schemas"]["ChangedLevel"][];
+            /** @description Only in the answer to a dry run. */
+            dry_run?: boolean;
             /** @description The levels that have been counted since, and so keep their `on_hand`. */
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
@@ -1066,6 +1098,10 @@ export interface components {
             /** Format: int64 */
             version: number;
         } & {
+            /** @description The first 1,000 levels whose figures it changes. */
+            changes: components["schemas"]["ChangedLevel"][];
+            /** @description Only in the answer to a dry run. */
+            dry_run?: boolean;
             /** @description The levels that have been counted since, and so keep their `on_hand`. */
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
@@ -1089,6 +1125,10 @@ export interface components {
             /** Format: int64 */
             version: number;
         } & {
+            /** @description The first 1,000 levels whose figures it changes. */
+            changes: components["schemas"]["ChangedLevel"][];
+            /** @description Only in the answer to a dry run. */
+            dry_run?: boolean;
             /** @description The levels that have been counted since, and so keep their `on_hand`. */
             kept: components["schemas"]["KeptLevel"][];
             reversed_at: components["schemas"]["Timestamp"];
@@ -1361,6 +1401,8 @@ export interface components {
         };
         ReverseAdjustmentFields: {
             reason?: components["schemas"]["Text"] | null;
+            /** @description Answers as the reversal would, and changes nothing. */
+            dry_run?: boolean;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */
             actor?: components["schemas"]["Text"];
         };
@@ -1548,6 +1590,8 @@ export interface components {
         };
         ReverseImportFields: {
             reason?: components["schemas"]["Text"] | null;
+            /** @description Answers as the reversal would, and changes nothing. */
+            dry_run?: boolean;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */
             actor?: components["schemas"]["Text"];
         };
@@ -1592,7 +1636,10 @@ export interface components {
         ReceiveFields: {
             /** @description All that is left. */
             all?: boolean;
-            /** @description Takes more than is left, or other SKUs, and raises the totals. Not on a transfer. */
+            /**
+             * @description Takes more than is left, or other SKUs, and raises the totals. On a transfer it takes only what was written off when
+             *     that was closed.
+             */
             allow_more?: boolean;
             lines?: components["schemas"]["Amounts"] | null;
             location?: components["schemas"]["LocationId"] | null;
@@ -1603,6 +1650,8 @@ export interface components {
         };
         ReverseReceiptFields: {
             reason?: components["schemas"]["Text"] | null;
+            /** @description Answers as the reversal would, and changes nothing. */
+            dry_run?: boolean;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */
             actor?: components["schemas"]["Text"];
         };
@@ -1794,6 +1843,8 @@ export interface components {
         };
         ReverseReturnFields: {
             reason?: components["schemas"]["Text"] | null;
+            /** @description Answers as the reversal would, and changes nothing. */
+            dry_run?: boolean;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */
             actor?: components["schemas"]["Text"];
         };
@@ -1811,6 +1862,8 @@ export interface components {
         };
         ReverseShipmentFields: {
             reason?: components["schemas"]["Text"] | null;
+            /** @description Answers as the reversal would, and changes nothing. */
+            dry_run?: boolean;
             /** @description The person behind the key, for the movements that this makes. A retry may have another. */
             actor?: components["schemas"]["Text"];
         };
@@ -1997,6 +2050,7 @@ export type BookedOrder = components['schemas']['Booked_Order'];
 export type By = components['schemas']['By'];
 export type Cart = components['schemas']['Cart'];
 export type Cause = components['schemas']['Cause'];
+export type ChangedLevel = components['schemas']['ChangedLevel'];
 export type Component = components['schemas']['Component'];
 export type Confirmation = components['schemas']['Confirmation'];
 export type ConsumerLag = components['schemas']['ConsumerLag'];

@@ -321,4 +321,22 @@ pub struct Reversed<T> {
     pub reversed_at: String,
     /// The levels that have been counted since, and so keep their `on_hand`.
     pub kept: Vec<KeptLevel>,
+    /// The first 1,000 levels whose figures it changes.
+    #[serde(default)]
+    pub changes: Vec<ChangedLevel>,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ChangedLevel {
+    pub sku: String,
+    pub location: String,
+    /// `on_hand` before the reversal.
+    pub before: i64,
+    pub on_hand: i64,
+    pub unavailable_before: i64,
+    pub unavailable: i64,
+    pub shortfall: i64,
 }

@@ -77,7 +77,7 @@ pub struct Reversal {
     pub of: Undone,
     pub reversed_at: Timestamp,
     pub kept: Vec<KeptLevel>,
-    pub changes: Vec<LevelChange>,
+    pub changes: Vec<ChangedLevel>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -115,7 +115,7 @@ pub struct KeptLevel {
 
 /// A level whose figures a reversal changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct LevelChange {
+pub struct ChangedLevel {
     pub sku: Sku,
     pub location: LocationId,
     /// `on_hand` before the reversal.
@@ -127,7 +127,7 @@ pub struct LevelChange {
     pub shortfall: i64,
 }
 
-impl LevelChange {
+impl ChangedLevel {
     pub(crate) fn new(sku: &Sku, before: Figures, after: &Level) -> Self {
         Self {
             sku: sku.clone(),
@@ -145,11 +145,11 @@ impl LevelChange {
 #[derive(Default)]
 pub(crate) struct ReversedLevels {
     pub kept: Vec<KeptLevel>,
-    pub changes: Vec<LevelChange>,
+    pub changes: Vec<ChangedLevel>,
 }
 
 impl ReversedLevels {
-    pub fn add_changes(&mut self, changes: impl IntoIterator<Item = LevelChange>) {
+    pub fn add_changes(&mut self, changes: impl IntoIterator<Item = ChangedLevel>) {
         self.changes.extend(changes.into_iter().take(MAX_CHANGES_SHOWN - self.changes.len()));
     }
 }
@@ -182,7 +182,7 @@ pub struct Effect {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<KeptLevel>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<LevelChange>,
+    pub changes: Vec<ChangedLevel>,
 }
 
 impl Effect {

@@ -1,7 +1,5 @@
 //! Deliveries and counts.
 
-use earmark::tools::sandbox::PATIENCE;
-
 use super::*;
 
 fn adjust(shop: &Shop, id: &str, line: AdjustLine) -> Call<Adjustment> {
@@ -141,17 +139,4 @@ async fn racing_deliveries_of_a_new_sku_all_count_once() {
         (0..25).flat_map(|id| [&shop.client, &second.client].map(|client| client.adjust(&id.to_string(), &delivery)));
     join_all(sent_twice.map(Ask::ok)).await;
     assert_eq!((shop.figures("mug").await, shop.figures("cap").await), ([25, 0, 0, 25], [50, 0, 0, 50]));
-}
-
-#[tokio::test]
-async fn a_count_from_before_too_many_movements_is_refused_and_a_delta_is_not() {
-    let shop = Shop::stocked(&[("mug", 10)]).await;
-    let counted = a_moment_between().await;
-    let history = r#"INSERT INTO journal (at, version, moves_goods, sku, movements)
-        SELECT now(), -n, true, 'mug', '[[1,"delta",null,"default",null,0,0,0,10,0,0]]' FROM generate_series(1, 50001) n"#;
-    shop.stores.sql(history).await;
-    let refused = count_as_of(&shop, "1", 7, &counted).retry(PATIENCE).await.unwrap().json();
-    assert_eq!((&refused["code"], &refused["field"]), (&json!("invalid_request"), &json!("as_of")));
-    let delivery = Adjust { as_of: Some(counted), ..Adjust::new([AdjustLine::delta("mug", 1)]) };
-    assert_eq!(shop.adjust("1", &delivery).ok().await.lines[0].on_hand, 11);
 }

@@ -10,6 +10,7 @@ mod events;
 mod guide;
 mod keys;
 mod large_pages;
+mod late_reports;
 mod limits;
 mod lists;
 mod locations;

@@ -2,19 +2,19 @@
 
 use super::*;
 
-async fn put(shop: &Shop, path: &str, body: Value) -> Value {
+pub async fn put(shop: &Shop, path: &str, body: Value) -> Value {
     shop.request(&format!("PUT /v1/{path}")).json(&body).ok().await
 }
 
-async fn get(shop: &Shop, path: &str) -> Value {
+pub async fn get(shop: &Shop, path: &str) -> Value {
     shop.request(&format!("GET /v1/{path}")).ok().await
 }
 
-fn mugs(quantity: i64) -> Value {
+pub fn mugs(quantity: i64) -> Value {
     json!({"lines": [{"sku": "mug", "quantity": quantity}]})
 }
 
-fn day(day: u8) -> String {
+pub fn day(day: u8) -> String {
     format!("2020-01-{day:02}T00:00:00Z")
 }
 

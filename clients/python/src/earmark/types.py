@@ -313,6 +313,8 @@ class ListAdjustmentsFields(TypedDict):
 
 class ReverseAdjustmentFields(TypedDict):
     reason: NotRequired[Text | None]
+    dry_run: NotRequired[bool]
+    """Answers as the reversal would, and changes nothing."""
     actor: NotRequired[Text]
     """The person behind the key, for the movements that this makes. A retry may have another."""
 
@@ -459,6 +461,8 @@ class ImportStockFields(TypedDict):
 
 class ReverseImportFields(TypedDict):
     reason: NotRequired[Text | None]
+    dry_run: NotRequired[bool]
+    """Answers as the reversal would, and changes nothing."""
     actor: NotRequired[Text]
     """The person behind the key, for the movements that this makes. A retry may have another."""
 
@@ -475,6 +479,8 @@ class ListInboundsFields(TypedDict):
 
 class ReverseReceiptFields(TypedDict):
     reason: NotRequired[Text | None]
+    dry_run: NotRequired[bool]
+    """Answers as the reversal would, and changes nothing."""
     actor: NotRequired[Text]
     """The person behind the key, for the movements that this makes. A retry may have another."""
 
@@ -590,12 +596,16 @@ class ListOrdersFields(TypedDict):
 
 class ReverseReturnFields(TypedDict):
     reason: NotRequired[Text | None]
+    dry_run: NotRequired[bool]
+    """Answers as the reversal would, and changes nothing."""
     actor: NotRequired[Text]
     """The person behind the key, for the movements that this makes. A retry may have another."""
 
 
 class ReverseShipmentFields(TypedDict):
     reason: NotRequired[Text | None]
+    dry_run: NotRequired[bool]
+    """Answers as the reversal would, and changes nothing."""
     actor: NotRequired[Text]
     """The person behind the key, for the movements that this makes. A retry may have another."""
 
@@ -763,7 +773,10 @@ class Arrival(TypedDict):
     all: NotRequired[bool]
     """All that is left."""
     allow_more: NotRequired[bool]
-    """Takes more than is left, or other SKUs, and raises the totals. Not on a transfer."""
+    """
+    Takes more than is left, or other SKUs, and raises the totals. On a transfer it takes only what was written off when
+    that was closed.
+    """
     lines: NotRequired[Amounts | None]
     location: NotRequired[LocationId | None]
     reason: NotRequired[Text | None]
@@ -778,6 +791,20 @@ class Availability(TypedDict):
     in_stock: NotRequired[int | None]
     """With `location` or `detail`: how much of that is on a shelf."""
     sku: Sku
+
+
+class ChangedLevel(TypedDict):
+    """A level whose figures a reversal changes."""
+
+    before: int
+    """`on_hand` before the reversal."""
+    location: LocationId
+    on_hand: int
+    shortfall: int
+    """Afterwards: the units that are held or committed there, and that nothing covers."""
+    sku: Sku
+    unavailable: int
+    unavailable_before: int
 
 
 class Component(TypedDict):
@@ -1174,6 +1201,10 @@ class ReversedAdjustment(TypedDict):
     reason: NotRequired[Text | None]
     reversed_at: Timestamp | None
     """A time in RFC 3339 form. Answers are in UTC."""
+    changes: list[ChangedLevel]
+    """The first 1,000 levels whose figures it changes."""
+    dry_run: NotRequired[bool]
+    """Only in the answer to a dry run."""
     kept: list[KeptLevel]
     """The levels that have been counted since, and so keep their `on_hand`."""
 
@@ -1182,6 +1213,10 @@ class ReversedImportId(TypedDict):
     """What was undone, as it now stands."""
 
     id: RequestId
+    changes: list[ChangedLevel]
+    """The first 1,000 levels whose figures it changes."""
+    dry_run: NotRequired[bool]
+    """Only in the answer to a dry run."""
     kept: list[KeptLevel]
     """The levels that have been counted since, and so keep their `on_hand`."""
     reversed_at: Timestamp
@@ -1201,6 +1236,8 @@ ReversedInbound = TypedDict(
         "presell": bool,
         "reference": NotRequired[Text | None],
         "version": int,
+        "changes": list[ChangedLevel],
+        "dry_run": NotRequired[bool],
         "kept": list[KeptLevel],
         "reversed_at": Timestamp,
     },
@@ -1378,7 +1415,10 @@ class ReceiveFields(TypedDict):
     all: NotRequired[bool]
     """All that is left."""
     allow_more: NotRequired[bool]
-    """Takes more than is left, or other SKUs, and raises the totals. Not on a transfer."""
+    """
+    Takes more than is left, or other SKUs, and raises the totals. On a transfer it takes only what was written off when
+    that was closed.
+    """
     lines: NotRequired[Amounts | None]
     location: NotRequired[LocationId | None]
     reason: NotRequired[Text | None]
@@ -1901,6 +1941,10 @@ class ReversedOrder(TypedDict):
     short: NotRequired[list[ShortLine]]
     """The lines that got fewer than they asked for, when its units were last chosen."""
     version: int
+    changes: list[ChangedLevel]
+    """The first 1,000 levels whose figures it changes."""
+    dry_run: NotRequired[bool]
+    """Only in the answer to a dry run."""
     kept: list[KeptLevel]
     """The levels that have been counted since, and so keep their `on_hand`."""
     reversed_at: Timestamp

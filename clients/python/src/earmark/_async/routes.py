@@ -51,7 +51,7 @@ class AsyncRoutes(AsyncTransport):
         """Undo an adjustment."""
         return cast(
             "types.ReversedAdjustment",
-            await self._call(Route("PUT", "/v1/adjustments/{id}/reversal", json=True), [id], fields),
+            await self._call(Route("PUT", "/v1/adjustments/{id}/reversal", json=True, query=["dry_run"]), [id], fields),
         )
 
     async def get_availability(self, **fields: Unpack[types.GetAvailabilityFields]) -> types.Availabilities:
@@ -224,7 +224,7 @@ class AsyncRoutes(AsyncTransport):
         """Undo an import."""
         return cast(
             "types.ReversedImportId",
-            await self._call(Route("PUT", "/v1/imports/{id}/reversal", json=True), [id], fields),
+            await self._call(Route("PUT", "/v1/imports/{id}/reversal", json=True, query=["dry_run"]), [id], fields),
         )
 
     def list_inbounds(self, **fields: Unpack[types.ListInboundsFields]) -> AsyncIterator[types.Inbound]:
@@ -294,7 +294,9 @@ class AsyncRoutes(AsyncTransport):
         return cast(
             "types.ReversedInbound",
             await self._call(
-                Route("PUT", "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json=True), [id, receipt_id], fields
+                Route("PUT", "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json=True, query=["dry_run"]),
+                [id, receipt_id],
+                fields,
             ),
         )
 
@@ -513,7 +515,9 @@ class AsyncRoutes(AsyncTransport):
         return cast(
             "types.ReversedOrder",
             await self._call(
-                Route("PUT", "/v1/orders/{id}/returns/{step_id}/reversal", json=True), [id, step_id], fields
+                Route("PUT", "/v1/orders/{id}/returns/{step_id}/reversal", json=True, query=["dry_run"]),
+                [id, step_id],
+                fields,
             ),
         )
 
@@ -545,7 +549,9 @@ class AsyncRoutes(AsyncTransport):
         return cast(
             "types.ReversedOrder",
             await self._call(
-                Route("PUT", "/v1/orders/{id}/shipments/{step_id}/reversal", json=True), [id, step_id], fields
+                Route("PUT", "/v1/orders/{id}/shipments/{step_id}/reversal", json=True, query=["dry_run"]),
+                [id, step_id],
+                fields,
             ),
         )
 

@@ -47,7 +47,7 @@ class Routes(Transport):
         """Undo an adjustment."""
         return cast(
             "types.ReversedAdjustment",
-            self._call(Route("PUT", "/v1/adjustments/{id}/reversal", json=True), [id], fields),
+            self._call(Route("PUT", "/v1/adjustments/{id}/reversal", json=True, query=["dry_run"]), [id], fields),
         )
 
     def get_availability(self, **fields: Unpack[types.GetAvailabilityFields]) -> types.Availabilities:
@@ -212,7 +212,8 @@ class Routes(Transport):
     def reverse_import(self, id: str, **fields: Unpack[types.ReverseImportFields]) -> types.ReversedImportId:
         """Undo an import."""
         return cast(
-            "types.ReversedImportId", self._call(Route("PUT", "/v1/imports/{id}/reversal", json=True), [id], fields)
+            "types.ReversedImportId",
+            self._call(Route("PUT", "/v1/imports/{id}/reversal", json=True, query=["dry_run"]), [id], fields),
         )
 
     def list_inbounds(self, **fields: Unpack[types.ListInboundsFields]) -> Iterator[types.Inbound]:
@@ -275,7 +276,9 @@ class Routes(Transport):
         return cast(
             "types.ReversedInbound",
             self._call(
-                Route("PUT", "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json=True), [id, receipt_id], fields
+                Route("PUT", "/v1/inbounds/{id}/receipts/{receipt_id}/reversal", json=True, query=["dry_run"]),
+                [id, receipt_id],
+                fields,
             ),
         )
 
@@ -484,7 +487,11 @@ class Routes(Transport):
         """Undo a return."""
         return cast(
             "types.ReversedOrder",
-            self._call(Route("PUT", "/v1/orders/{id}/returns/{step_id}/reversal", json=True), [id, step_id], fields),
+            self._call(
+                Route("PUT", "/v1/orders/{id}/returns/{step_id}/reversal", json=True, query=["dry_run"]),
+                [id, step_id],
+                fields,
+            ),
         )
 
     def get_shipment(self, id: str, step_id: str) -> types.BookedOrder:
@@ -513,7 +520,11 @@ class Routes(Transport):
         """Undo a shipment."""
         return cast(
             "types.ReversedOrder",
-            self._call(Route("PUT", "/v1/orders/{id}/shipments/{step_id}/reversal", json=True), [id, step_id], fields),
+            self._call(
+                Route("PUT", "/v1/orders/{id}/shipments/{step_id}/reversal", json=True, query=["dry_run"]),
+                [id, step_id],
+                fields,
+            ),
         )
 
     def list_reservations(self, **fields: Unpack[types.ListReservationsFields]) -> Iterator[types.Reservation]:

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Place, Shift, revision::Revision};
 use crate::{
-    AdjustedLevel, Allowance, Book, Cause, Counted, Effect, Figures, Goods, KeptLevel, Level, LevelChange, Moved,
+    AdjustedLevel, Allowance, Book, Cause, ChangedLevel, Counted, Effect, Figures, Goods, KeptLevel, Level, Moved,
     Original, Receipt, Refusal, Report, RequestId, Resource, Reversal, ReversedLevels, Role, Ruling, Shortage, Step,
     Timestamp, Undone,
 };
@@ -162,7 +162,7 @@ impl Book {
 
             let level = self.level(&sku, &location);
             let changed = level.filter(|level| level.figures() != before);
-            levels.add_changes(changed.map(|level| LevelChange::new(&sku, before, level)));
+            levels.add_changes(changed.map(|level| ChangedLevel::new(&sku, before, level)));
             levels.kept.extend(is_counted_since.then_some(KeptLevel {
                 sku,
                 location,
