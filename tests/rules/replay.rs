@@ -1,10 +1,26 @@
 //! Late reports and reversals on a shelf of a few units, one rule at a time. `true_history` mixes them at random.
 
-use crate::table::check;
+use earmark::domain::Cause;
+
+use crate::{ledger::Ledger, notation::{request, second}, table::check};
 
 /// With the clock past every time that the table gives.
 fn check_late(table: &str) {
     check(&format!("tick 1000\n{table}"));
+}
+
+#[test]
+fn the_manuals_late_delivery_books_one_correction_for_each_derived_figure() {
+    let mut ledger = Ledger::new();
+    ledger.arrange("tick 5");
+    let earlier =
+        ["count a mug:5!1 as_of=1", "order b mug:6 shipped=true force=true shipped_at=3", "count c mug:2 as_of=4", "expect po mug:3"];
+    ledger.commit(&earlier.map(request));
+    let booked = ledger.journal.len();
+    ledger.commit(&[request("receive po/1 all=true received_at=2")]);
+    let movements = ledger.journal[booked..].iter().map(|(_, it)| (it.cause, it.occurred_at, it.change.on_hand));
+    let expected = [(Cause::Receive, second(2), 3), (Cause::Found, second(3), -2), (Cause::Count, second(4), -1)];
+    assert_eq!(Vec::from_iter(movements), expected);
 }
 
 #[test]
