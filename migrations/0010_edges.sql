@@ -157,8 +157,15 @@ alter table counts add primary key (sku, location, counted_at, serial);
 analyze counts;
 drop table amended;
 
--- A receipt is compared with this, to tell whether its inbound has been closed since.
-alter table inbounds add closings bigint not null default 0;
+-- For reversing a receipt: how often its inbound has been closed, and each SKU's units that needed `allow_more`.
+alter table inbounds add closings bigint not null default 0, add beyond_plan json;
+update inbounds set beyond_plan = raised.by_sku
+from (select id, json_object_agg(sku, units) as by_sku from (
+          select split_part(path, '/', 2) as id, line->>0 as sku, sum((line->>1)::bigint) as units
+          from receipts, json_array_elements(effect::json->'raised') line
+          where path > 'inbounds/' and path < 'inbounds0' and reversed_at is null group by 1, 2) lines
+      group by id) raised
+where inbounds.id = raised.id;
 with written_off as (
     select id, sum((line->>'written_off')::bigint) as units from inbounds, json_array_elements(lines) line group by id
 ), closed as (

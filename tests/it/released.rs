@@ -156,7 +156,7 @@ async fn the_third_releases_wrong_shelves_are_named_and_its_right_ones_are_repla
     let expected = format!(
         "cracked at default: unavailable is 0, but its reports, replayed in order of time, give 1. {mended}\n\
          phantom at default: on_hand is 2, but its reports, replayed in order of time, give 0. {mended}\n\
-         Levels checked: 5. Differences: 2.\n"
+         Levels checked: 6. Differences: 2.\n"
     );
     assert_eq!((audit.status.code(), str::from_utf8(&audit.stdout).unwrap()), (Some(1), &*expected));
     let late = |sku, units| json!({"as_of": "2020-01-03T00:00:00Z", "lines": [{"sku": sku, "delta": units}]});
@@ -170,6 +170,7 @@ async fn the_third_releases_wrong_shelves_are_named_and_its_right_ones_are_repla
     assert_eq!(put("adjustments/b", late("till", 3)).await["lines"][0]["on_hand"], 1);
     assert_eq!(put("inbounds/reopened/receipts/before/reversal", json!({})).await["open"], false);
     assert_eq!(put("inbounds/reopened/receipts/after/reversal", json!({})).await["lines"][0]["written_off"], 5);
+    assert_eq!(put("inbounds/twice/receipts/1/reversal", json!({})).await["lines"][0]["quantity"], 5);
     stores.assert_audit_is_clean().await;
 }
 

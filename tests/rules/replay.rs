@@ -2,7 +2,11 @@
 
 use earmark::domain::Cause;
 
-use crate::{ledger::Ledger, notation::{request, second}, table::check};
+use crate::{
+    ledger::Ledger,
+    notation::{request, second},
+    table::check,
+};
 
 /// With the clock past every time that the table gives.
 fn check_late(table: &str) {
@@ -13,8 +17,12 @@ fn check_late(table: &str) {
 fn the_manuals_late_delivery_books_one_correction_for_each_derived_figure() {
     let mut ledger = Ledger::new();
     ledger.arrange("tick 5");
-    let earlier =
-        ["count a mug:5!1 as_of=1", "order b mug:6 shipped=true force=true shipped_at=3", "count c mug:2 as_of=4", "expect po mug:3"];
+    let earlier = [
+        "count a mug:5!1 as_of=1",
+        "order b mug:6 shipped=true force=true shipped_at=3",
+        "count c mug:2 as_of=4",
+        "expect po mug:3",
+    ];
     ledger.commit(&earlier.map(request));
     let booked = ledger.journal.len();
     ledger.commit(&[request("receive po/1 all=true received_at=2")]);
@@ -213,6 +221,19 @@ fn an_inbound_that_was_closed_stays_closed_when_a_receipt_is_undone() {
          receive po/2 mug:1
          undo-receive po/2 | ok | mug due 3 0",
     );
+}
+
+#[test]
+fn either_of_a_receipt_that_was_booked_twice_can_be_undone() {
+    for (first, second) in [(1, 2), (2, 1)] {
+        check(&format!(
+            "expect po mug:5 presell=true
+             receive po/1 mug:5
+             receive po/2 mug:5 allow_more=true
+             undo-receive po/{first}  | ok | mug 5 0 0 5, mug due 0 0
+             undo-receive po/{second} | ok | mug 0 0 0 5, mug due 5 0"
+        ));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Units on their way to a location: a purchase order, or a transfer from another location.
 
-use std::ops::Deref;
+use std::{collections::BTreeMap, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -33,12 +33,28 @@ pub struct Inbound {
     /// How often it has been closed. A change that raises a line opens it again.
     #[serde(skip)]
     pub closings: i64,
+    /// For each SKU, the units that it has received with `allow_more` since a change last gave its total.
+    #[serde(skip)]
+    pub beyond_plan: BTreeMap<Sku, i64>,
 }
 
 impl Inbound {
     /// Where a SKU's line is, or else belongs.
     pub(crate) fn place_of(&self, sku: &Sku) -> Result<usize, usize> {
         self.lines.binary_search_by(|line| line.sku.cmp(sku))
+    }
+
+    /// Lets a line take more units than it has left, or with negative units takes that back. A transfer can bring only
+    /// what left its source, so its room comes from what was written off.
+    pub(crate) fn make_room(&mut self, place: usize, units: i64) {
+        let line = &mut self.lines[place];
+        if self.from.is_some() {
+            line.written_off -= units;
+        } else {
+            line.quantity += units;
+        }
+        let beyond_plan = self.beyond_plan.remove(&line.sku).unwrap_or(0) + units;
+        self.beyond_plan.extend((beyond_plan > 0).then(|| (line.sku.clone(), beyond_plan)));
     }
 }
 
@@ -59,15 +75,6 @@ impl InboundLine {
 
     pub fn left(&self) -> i64 {
         self.quantity - self.received - self.written_off
-    }
-
-    /// For units beyond what is left. A transfer can bring only what left, so those had been written off.
-    pub(crate) fn make_room(&mut self, units: i64, is_transfer: bool) {
-        if is_transfer {
-            self.written_off -= units;
-        } else {
-            self.quantity += units;
-        }
     }
 }
 

@@ -23,7 +23,8 @@ record!(Inbound {
     created_at,
     lines: json,
     received_elsewhere,
-    closings
+    closings,
+    beyond_plan: json
 });
 record!(Item { sku, name, metadata: json, low_stock_threshold, sellable, version: item_version });
 

@@ -56,10 +56,10 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
                 on conflict (id, sku) do update set open = excluded.open where s.open <> excluded.open
             ), unlisted as (delete from inbound_skus where id = $1 and sku <> all($10))
             insert into inbounds (id, version, open, location, source, expected_at, presell, created_at, lines,
-                                  reference, metadata, received_elsewhere, closings)
-            values ($1, $2, $3, $4, $5, $6, $7, $8, $9::text::json, $11, $12::text::json, $13, $14)
+                                  reference, metadata, received_elsewhere, closings, beyond_plan)
+            values ($1, $2, $3, $4, $5, $6, $7, $8, $9::text::json, $11, $12::text::json, $13, $14, $15::text::json)
             on conflict (id) do update set version = $2, open = $3, expected_at = $6, presell = $7, lines = excluded.lines,
-                received_elsewhere = $13, closings = $14";
+                received_elsewhere = $13, closings = $14, beyond_plan = excluded.beyond_plan";
         let Inbound { id, version, open, location, from, expected_at, presell, created_at, lines, .. } = &**inbound;
         let write =
             query(sql).with(id).with(version).with(open).with(location).with(from).with(expected_at).with(presell);
@@ -69,6 +69,7 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
             .with(inbound.metadata.json())
             .with(&inbound.received_elsewhere)
             .with(inbound.closings)
+            .with(to_json(&inbound.beyond_plan))
             .run(&mut *connection)
             .await?;
     }

@@ -9,8 +9,17 @@ use super::{
 };
 use crate::{
     domain::{Book, Command, MAX_LATER_REPORTS, Sku},
-    ledger::histories::{self, Since},
+    ledger::{
+        error::undecoded,
+        histories::{self, Since},
+    },
+    memory::{Share, Use},
 };
+
+/// More than this takes a share of the memory budget. A part of an import is halved until it has no more, or has one SKU.
+pub(super) const ROWS_WITHOUT_A_SHARE: i64 = 20_000;
+/// Its movement, and its place in both replays.
+const MEMORY_PER_ROW: usize = 400;
 
 /// How much of what a batch asked for it has.
 #[derive(Default)]
@@ -22,6 +31,7 @@ pub(super) struct HistoryRead {
     pub is_partial: bool,
     /// The place in the batch of a command that asked for more than any may.
     pub too_far_back: Option<usize>,
+    _share: Option<Share>,
 }
 
 impl HistoryRead {
@@ -44,20 +54,21 @@ pub(super) async fn read(
     let mut since = wanted_by(book, late.iter().map(|(_, command)| *command));
     let mut size = histories::size(connection, &since, role.history_rows).await?;
     history.is_partial = size > role.history_rows;
-    if history.is_partial && role.hands_on_long_histories() {
-        return Ok(());
-    }
-    if history.is_partial && late.len() > 1 {
+    if history.is_partial {
+        let will_be_halved = first.is_of_import() && since.len() > 1;
+        if role.hands_on_long_histories || will_be_halved {
+            return Ok(());
+        }
+        let most = if first.is_exempt_from_replay_limit() { i64::from(i32::MAX) } else { MAX_LATER_REPORTS };
         since = wanted_by(book, [first]);
-        size = histories::size(connection, &since, MAX_LATER_REPORTS).await?;
+        size = histories::size(connection, &since, most).await?;
+        if size > most {
+            history.too_far_back = Some(place);
+            return Ok(());
+        }
     }
-    if size > MAX_LATER_REPORTS && !first.is_exempt_from_replay_limit() {
-        history.too_far_back = Some(place);
-        return Ok(());
-    }
-    // An import's part is halved instead.
-    if size > MAX_LATER_REPORTS && first.is_of_import() && since.len() > 1 {
-        return Ok(());
+    if size > ROWS_WITHOUT_A_SHARE {
+        history._share = Some(Use::Batch.take(size as usize * MEMORY_PER_ROW).map_err(undecoded)?);
     }
     if size > 0 {
         book.history = histories::read(connection, &since).await?;

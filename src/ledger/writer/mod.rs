@@ -84,6 +84,8 @@ struct Role {
     request_lines: usize,
     /// The rows of history that one batch reads for its late reports and reversals.
     history_rows: i64,
+    /// Whether a request that needs more goes to the writer of large requests, so that shoppers do not wait for it.
+    hands_on_long_histories: bool,
     lock_wait: &'static str,
     /// After this Postgres ends its open transaction, so that a frozen process gives up its locks.
     idle_limit: &'static str,
@@ -91,23 +93,29 @@ struct Role {
     takes_share: bool,
 }
 
-impl Role {
-    /// If so, a request with a long history goes to the writer of large requests, so that shoppers do not wait for it.
-    fn hands_on_long_histories(&self) -> bool {
-        self.history_rows < MAX_LATER_REPORTS
-    }
-}
-
 const SMALL: Role = Role {
     batch_lines: 4096,
     request_lines: 32,
     history_rows: 5000,
+    hands_on_long_histories: true,
     lock_wait: "200ms",
     idle_limit: "2s",
     takes_share: true,
 };
 /// Its batches are short, since small requests may be waiting for the same SKUs.
-const LARGE: Role = Role { batch_lines: 1000, request_lines: 1 << 20, history_rows: MAX_LATER_REPORTS, ..SMALL };
+const LARGE: Role = Role {
+    batch_lines: 1000,
+    request_lines: 1 << 20,
+    history_rows: MAX_LATER_REPORTS,
+    hands_on_long_histories: false,
+    ..SMALL
+};
 /// Its batches wait for their drops' locks, so a crowd must not share them with shoppers.
 const DROPS: Role = Role { ..LARGE };
-const IMPORT: Role = Role { lock_wait: "20s", idle_limit: "30s", takes_share: false, ..LARGE };
+const IMPORT: Role = Role {
+    history_rows: history::ROWS_WITHOUT_A_SHARE,
+    lock_wait: "20s",
+    idle_limit: "30s",
+    takes_share: false,
+    ..LARGE
+};

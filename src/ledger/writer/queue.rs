@@ -189,7 +189,9 @@ impl Writer {
 
     /// A batch that fails because of something in it is halved until that one request stands alone.
     async fn answer_all(&mut self, batch: Vec<Job>, mut skip_busy: bool) {
-        let deadline = tokio::time::Instant::now() + BATCH_TIMEOUT;
+        let has_no_limit = |job: &Job| job.task.request.command.is_exempt_from_replay_limit();
+        let may_replay_long = !self.role.hands_on_long_histories && batch.iter().any(has_no_limit);
+        let deadline = tokio::time::Instant::now() + if may_replay_long { STAFF_PATIENCE } else { BATCH_TIMEOUT };
         let mut parts = vec![batch];
         while let Some(mut jobs) = parts.pop() {
             let (fault, error) = match timeout_at(deadline, self.commit(&mut jobs, skip_busy)).await {

@@ -161,7 +161,10 @@ impl World<'_> {
                 self.report(at, "ship #/1 all=true".into(), "shipped_at", Some("undo-ship #/1")).before = Some(order);
                 return;
             }
-            5 => return drop(self.report(at, format!("order # {line} shipped=true"), "shipped_at", None)),
+            5 => {
+                self.report(at, format!("order # {line} shipped=true"), "shipped_at", None);
+                return;
+            }
             6 => {
                 let hold = (format!("reserve aside-# {line} ttl_seconds=700000"), "cancel aside-#".into());
                 let draw = format!("order # mug:{units} shipped=true draw_from=aside-#");
@@ -171,7 +174,8 @@ impl World<'_> {
             _ => {
                 self.in_transit.push((self.reports.len(), 1 - at, units));
                 let transfer = format!("expect # mug:{units} from={location} location={}", LOCATIONS[1 - at]);
-                return drop(self.report(at, transfer, "shipped_at", None));
+                self.report(at, transfer, "shipped_at", None);
+                return;
             }
         };
         self.report(at, format!("delta # mug@{location}:{change}"), "as_of", Some("undo-delta #"));

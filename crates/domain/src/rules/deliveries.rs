@@ -27,7 +27,7 @@ impl Book {
                 after.lines.insert(index, InboundLine::new(sku, 0));
                 index
             });
-            let line = &mut after.lines[index];
+            let line = &after.lines[index];
             let available = match (arrival.allow_more, &before.from) {
                 (false, _) => line.left(),
                 (true, Some(_)) => line.left() + line.written_off,
@@ -42,8 +42,9 @@ impl Book {
             let more = units - line.left();
             if more > 0 {
                 effect.raised.push((sku.clone(), more, place.is_err()));
-                line.make_room(more, before.from.is_some());
+                after.make_room(index, more);
             }
+            let line = &mut after.lines[index];
             line.received += units;
             if line.quantity > MAX_UNITS {
                 return Err(Refusal::invalid("lines", format!("the total of {sku} would pass {MAX_UNITS}")));

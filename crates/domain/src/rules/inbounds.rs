@@ -50,6 +50,7 @@ impl Book {
             metadata: request.metadata.clone().unwrap_or_default(),
             received_elsewhere: Vec::new(),
             closings: 0,
+            beyond_plan: Default::default(),
             created_at: self.now,
             lines: request.lines.iter().map(|line| InboundLine::new(&line.sku, line.quantity.get())).collect(),
         };
@@ -102,6 +103,7 @@ impl Book {
         after.expected_at = change.expected_at.unwrap_or(after.expected_at);
         after.presell = change.presell.unwrap_or(after.presell);
         for Amount { sku, quantity, .. } in change.lines.as_deref().unwrap_or_default() {
+            after.beyond_plan.remove(sku);
             match after.place_of(sku) {
                 Ok(place) => after.lines[place].quantity = quantity.get(),
                 Err(place) if quantity.get() > 0 => after.lines.insert(place, InboundLine::new(sku, quantity.get())),

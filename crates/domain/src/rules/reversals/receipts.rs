@@ -14,13 +14,17 @@ impl Book {
         for moved in &effect.moved {
             let raised =
                 effect.raised.binary_search_by(|(sku, ..)| sku.cmp(&moved.sku)).map(|place| &effect.raised[place]);
-            let (beyond, was_added) = raised.map_or((0, false), |(_, units, was_added)| (*units, *was_added));
+            let (raised, was_added) = raised.map_or((0, false), |(_, units, was_added)| (*units, *was_added));
             let place = after.place_of(&moved.sku).map_err(|_| Refusal::NotFound)?;
+            // Had it not been made, later receipts would have needed less of `allow_more`, unless the inbound was closed.
+            let is_closed_since = before.closings > effect.closings;
+            let beyond_plan = before.beyond_plan.get(&moved.sku).copied().unwrap_or(0);
+            let unplanned = beyond_plan.min(if is_closed_since { raised } else { moved.on_hand });
+            after.make_room(place, -unplanned);
             let line = &mut after.lines[place];
             line.received -= moved.on_hand;
-            line.make_room(-beyond, before.from.is_some());
-            if before.closings > effect.closings {
-                line.written_off += moved.on_hand - beyond;
+            if is_closed_since {
+                line.written_off += moved.on_hand - unplanned;
             }
             if was_added && line.quantity == 0 {
                 after.lines.remove(place);
