@@ -157,8 +157,8 @@ alter table counts add primary key (sku, location, counted_at, serial);
 analyze counts;
 drop table amended;
 
--- For reversing a receipt: how often its inbound has been closed, and each SKU's units that needed `allow_more`.
-alter table inbounds add closings bigint not null default 0, add beyond_plan json;
+-- For reversing a receipt: when its inbound was closed, and each SKU's units that needed `allow_more`.
+alter table inbounds add closings timestamptz[] not null default '{}', add beyond_plan json;
 update inbounds set beyond_plan = raised.by_sku
 from (select id, json_object_agg(sku, units) as by_sku from (
           select split_part(path, '/', 2) as id, line->>0 as sku, sum((line->>1)::bigint) as units
@@ -169,7 +169,11 @@ where inbounds.id = raised.id;
 with written_off as (
     select id, sum((line->>'written_off')::bigint) as units from inbounds, json_array_elements(lines) line group by id
 ), closed as (
-    update inbounds set closings = 1 from written_off where inbounds.id = written_off.id and units > 0 returning written_off.*)
+    -- Its last change is taken for its closing.
+    update inbounds i set closings = array(
+        select created_at from receipts where path > 'inbounds/' || i.id || '/changes/' and path < 'inbounds/' || i.id || '/changes0'
+          and refusal is null order by created_at desc limit 1)
+    from written_off where i.id = written_off.id and units > 0 returning written_off.*)
 update receipts set effect = (effect::jsonb || '{"closings": 1}')::text
 from closed
 where path > 'inbounds/' || id || '/receipts/' and path < 'inbounds/' || id || '/receipts0'

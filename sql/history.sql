@@ -70,13 +70,22 @@ returns table (sku text, location text, on_hand bigint, held bigint, committed b
                in_transit bigint)
 language sql stable set jit = off set enable_seqscan = off
 as $$
-    select its, m->>3, sum((m->>5)::bigint)::bigint, sum((m->>6)::bigint)::bigint, sum((m->>7)::bigint)::bigint,
-           coalesce(sum((m->12->'unavailable'->>0)::bigint), 0)::bigint, coalesce(sum((m->12->'incoming'->>0)::bigint), 0)::bigint,
-           coalesce(sum((m->12->'in_transit'->>0)::bigint), 0)::bigint
-    from unnest(skus) its,
-         lateral (select movements from journal where sku = its and backdated_to <= moment and at > moment offset 0) late,
-         jsonb_array_elements(movements::jsonb) m
-    where (m->12->>'occurred_at')::timestamptz <= moment group by 1, 2
+    with late as (
+        select its, m->>3 as location, (m->>2) collate "C" as ref, sum((m->>5)::bigint) as on_hand, sum((m->>6)::bigint) as held,
+               sum((m->>7)::bigint) as committed, coalesce(sum((m->12->'unavailable'->>0)::bigint), 0) as unavailable,
+               coalesce(sum((m->12->'incoming'->>0)::bigint), 0) as incoming,
+               coalesce(sum((m->12->'in_transit'->>0)::bigint), 0) as in_transit
+        from unnest(skus) its,
+             lateral (select movements from journal where sku = its and backdated_to <= moment and at > moment offset 0) late,
+             jsonb_array_elements(movements::jsonb) m
+        where (m->12->>'occurred_at')::timestamptz <= moment group by 1, 2, 3)
+    -- An order or an inbound that the ledger did not have by then has nothing in its figures for a step to lower.
+    select its, location, sum(on_hand)::bigint, sum(held)::bigint,
+           sum(case when committed < 0 and (select created_at > moment from reservations where id = ref) then 0 else committed end)::bigint,
+           sum(unavailable)::bigint,
+           sum(case when incoming < 0 and (select created_at > moment from inbounds where id = ref) then 0 else incoming end)::bigint,
+           sum(in_transit)::bigint
+    from late group by 1, 2
 $$;
 
 -- A BRIN index finds the rows of a stretch of time but cannot give them in order, so a list sorts one window at a time.

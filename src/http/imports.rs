@@ -83,7 +83,7 @@ impl<'a> Import<'a> {
             dry_run,
             previewed_at: dry_run.then_some(adjustment.created_at),
             reversed_at: adjustment.reversed_at,
-            rows: adjustment.lines.len() - zeroed,
+            rows: adjustment.levels_named(),
             zeroed,
             warnings: notes.map_or(&[], |notes| &notes.warnings),
             unused_columns: notes.map_or(&[], |notes| &notes.unused_columns),

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{Inventory, Result};
 use crate::{
     domain::{
-        AdjustmentLines, Fault, Findings, ImportNotes, Location, LocationId, Refusal, Rights, RowError, RowErrors,
-        Skipped, Sku, Staleness, StockFilter, Timestamp, Warning,
+        AdjustmentLine, AdjustmentLines, Fault, Findings, ImportNotes, Location, LocationId, Refusal, Rights, RowError,
+        RowErrors, Skipped, Sku, Staleness, StockFilter, Timestamp, Warning,
     },
     ledger::{CountsFile, Unlisted},
     stock_file::{Catalogue, Committed, Doubt, Doubts, Faults, MAX_ROWS, Options, Placed, Sheet, Units},
@@ -25,6 +25,8 @@ pub(super) struct Plan {
     unused_columns: Vec<String>,
     /// Those that `mode=replace` adds have the header's row.
     counts: Vec<Placed>,
+    /// The levels that `mode=replace` would zero, had they any units.
+    empty: Vec<(Sku, LocationId)>,
     pub faults: Faults,
     doubts: Doubts,
 }
@@ -48,17 +50,19 @@ impl Inventory {
         let mut counts = sheet.place(&catalogue);
         self.doubt_undated(counts.iter().filter(|count| shipped.contains(&count.sku)).collect(), &mut sheet.doubts)
             .await?;
+        let mut empty = Vec::new();
         if sheet.options.replaces() && !sheet.faults.stop_the_import() {
-            let mut zeroes = self.zeroes(&mut sheet, &catalogue.locations, &counts).await?;
+            let mut zeroes = self.zeroes(&mut sheet, &catalogue.locations, &counts, &mut empty).await?;
             if sheet.options.is_net() {
                 let skus = Vec::from_iter(BTreeSet::from_iter(zeroes.iter().map(|zero| &zero.sku)));
                 catalogue.committed = self.committed(&skus, as_of).await?;
                 zeroes.iter_mut().for_each(|zero| zero.units.count = catalogue.committed_at(zero).then);
             }
             counts.extend(zeroes);
+            empty.truncate(MAX_ROWS.saturating_sub(counts.len()));
         }
         let Sheet { options, header_row, headers, unused_columns, faults, doubts, .. } = sheet;
-        Ok(Plan { options, sender: sender.clone(), header_row, headers, unused_columns, counts, faults, doubts })
+        Ok(Plan { options, sender: sender.clone(), header_row, headers, unused_columns, counts, empty, faults, doubts })
     }
 
     async fn existing_among(&self, skus: &[&Sku]) -> Result<HashSet<Sku>> {
@@ -103,8 +107,15 @@ impl Inventory {
         Ok((padded, twins))
     }
 
-    /// A count of 0 for each level that has units, is at a counted location, and is in no row.
-    async fn zeroes(&self, sheet: &mut Sheet, locations: &[Location], counts: &[Placed]) -> Result<Vec<Placed>> {
+    /// A count of 0 for each level that has units, is at a counted location, and is in no row. Those that have no units
+    /// go into `empty`.
+    async fn zeroes(
+        &self,
+        sheet: &mut Sheet,
+        locations: &[Location],
+        counts: &[Placed],
+        empty: &mut Vec<(Sku, LocationId)>,
+    ) -> Result<Vec<Placed>> {
         let counted: HashSet<&LocationId> = counts.iter().map(|count| &count.location).collect();
         let only = counted.iter().next().filter(|_| counted.len() == 1);
         let filter = StockFilter { location: only.map(|location| (*location).clone()), ..StockFilter::default() };
@@ -113,11 +124,15 @@ impl Inventory {
         while !counted.is_empty() && unnamed.len() <= MAX_ROWS {
             let found = self.ledger.search_stock(&filter, after.as_ref(), SKUS_PER_READ).await?;
             for stock in &found.rows {
-                for level in stock.levels.iter().filter(|level| level.on_hand > 0 && counted.contains(&level.location))
-                {
-                    stocked += 1;
-                    if !named.has(&stock.sku, &level.location) {
+                for level in stock.levels.iter().filter(|level| counted.contains(&level.location)) {
+                    stocked += usize::from(level.on_hand > 0);
+                    if named.has(&stock.sku, &level.location) {
+                        continue;
+                    }
+                    if level.on_hand > 0 {
                         unnamed.push((stock.sku.clone(), level.location.clone(), level.on_hand));
+                    } else if empty.len() < MAX_ROWS {
+                        empty.push((stock.sku.clone(), level.location.clone()));
                     }
                 }
             }
@@ -162,7 +177,8 @@ impl Plan {
             }
             return Err((refusal, faults.errors()));
         }
-        let lines = AdjustmentLines::of_any_length(self.counts.iter().map(Placed::line).collect());
+        let empty = self.empty.iter().cloned().map(|(sku, location)| AdjustmentLine::of_empty_level(sku, location));
+        let lines = AdjustmentLines::of_any_length(self.counts.iter().map(Placed::line).chain(empty).collect());
         lines.map_err(|why| (Refusal::invalid("body", why), RowErrors::default()))
     }
 
@@ -219,6 +235,7 @@ impl CountsFile for Plan {
             skipped,
             warnings: doubts.warnings(&self.options),
             zeroed,
+            already_empty: findings.optional_lines,
             unused_columns: self.unused_columns.clone(),
             sent_for: self.sender.locations().unwrap_or_default().to_vec(),
         })

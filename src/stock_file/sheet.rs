@@ -111,7 +111,16 @@ impl Placed {
         let count = |units| Count::try_from(units).expect("placed units are within bounds");
         let (sku, location) = (self.sku.clone(), self.location.clone());
         let (count, unavailable) = (Some(count(self.units.count)), self.units.unavailable.map(count));
-        AdjustmentLine { sku, location, count, unavailable, delta: None, unavailable_delta: None, expected: None }
+        AdjustmentLine {
+            sku,
+            location,
+            count,
+            unavailable,
+            delta: None,
+            unavailable_delta: None,
+            expected: None,
+            is_optional: false,
+        }
     }
 }
 

@@ -63,6 +63,16 @@ fn unavailable_is_what_was_last_said_of_it_in_time() {
 }
 
 #[test]
+fn a_level_is_kept_only_if_its_on_hand_stays() {
+    check_late(
+        "delta damaged mug:1!1 as_of=1
+         count c mug:1 as_of=2
+         order a mug:1 shipped=true force=true | ok | mug 1 0 0 0
+         undo-delta damaged                    | ok | mug 0 0 0 0, kept nothing",
+    );
+}
+
+#[test]
 fn a_count_caps_what_was_marked_before_it() {
     check_late(
         "count a mug:2 as_of=1

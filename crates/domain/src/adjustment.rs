@@ -30,9 +30,19 @@ pub struct AdjustmentLine {
     pub unavailable: Option<Count>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unavailable_delta: Option<Delta>,
+    /// An import leaves such a line out, instead of being refused for it.
+    #[serde(skip)]
+    pub is_optional: bool,
 }
 
 impl AdjustmentLine {
+    /// Says that a level which is empty today was counted as empty, so that goods from before then stay off sale.
+    pub fn of_empty_level(sku: Sku, location: LocationId) -> Self {
+        let zero = Count::try_from(0).ok();
+        let (delta, unavailable, unavailable_delta) = (None, None, None);
+        Self { sku, location, count: zero, expected: zero, is_optional: true, delta, unavailable, unavailable_delta }
+    }
+
     pub(crate) fn level(&self) -> (&Sku, &LocationId) {
         (&self.sku, &self.location)
     }
@@ -188,6 +198,11 @@ pub struct Adjustment {
 }
 
 impl Adjustment {
+    /// Its lines, less those that `mode=replace` added to an import.
+    pub fn levels_named(&self) -> usize {
+        self.lines.len() - self.notes.as_ref().map_or(0, |notes| notes.zeroed + notes.already_empty)
+    }
+
     /// Those of its lines. An import that skipped every row has those of the store's key that sent it.
     pub fn locations(&self) -> impl Iterator<Item = &LocationId> {
         let without_lines = self.notes.iter().filter(|_| self.lines.is_empty()).flat_map(|notes| &notes.sent_for);
@@ -215,6 +230,6 @@ impl AdjustedLevel {
     }
 }
 
-pub(crate) fn is_zero(units: &i64) -> bool {
-    *units == 0
+pub(crate) fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }

@@ -15,6 +15,9 @@ pub struct ImportNotes {
     pub warnings: Vec<Warning>,
     /// How many of its lines are for levels that no row named.
     pub zeroed: usize,
+    /// The levels that `mode=replace` counted as 0, and that had none.
+    #[serde(default)]
+    pub already_empty: usize,
     pub unused_columns: Vec<String>,
     /// The locations of the key that sent it, if that was a store's.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -30,9 +30,9 @@ pub struct Inbound {
     /// The other locations at which its goods have arrived.
     #[serde(skip)]
     pub received_elsewhere: Vec<LocationId>,
-    /// How often it has been closed. A change that raises a line opens it again.
+    /// Each time that it was closed. A change that raises a line opens it again.
     #[serde(skip)]
-    pub closings: i64,
+    pub closings: Vec<Timestamp>,
     /// For each SKU, the units that it has received with `allow_more` since a change last gave its total.
     #[serde(skip)]
     pub beyond_plan: BTreeMap<Sku, i64>,

@@ -32,7 +32,9 @@ pub enum Refusal {
     AlreadyCancelled,
     #[error("The reservation has become an order.")]
     AlreadyConfirmed,
-    #[error("{sku} at {location} has {on_hand} on hand: not the expected figure, or from a later count.")]
+    #[error(
+        "{sku} at {location} has {on_hand} on hand. Either `expected` is another figure, or it has been counted again since `as_of`."
+    )]
     StaleCount { sku: Sku, location: LocationId, on_hand: i64 },
     #[error("The reservation or order is at version {version}.")]
     StaleVersion { version: i64 },
@@ -43,12 +45,14 @@ pub enum Refusal {
     },
     #[error("{sku} is not for sale{}.", location.as_ref().map_or(String::new(), |location| format!(" at {location}")))]
     NotForSale { sku: Sku, location: Option<LocationId> },
-    #[error("That is more than the inbound has left, or less than it has already brought.")]
+    #[error(
+        "That is more than the inbound has left, or less than it has already brought. A closed one has nothing left, and takes goods only with `allow_more`."
+    )]
     ExceedsInbound {
         #[serde(default)]
         lines: Vec<Shortage>,
     },
-    #[error("{}", if lines.is_empty() { WAS_NOT_RECORDED } else { "Later steps rest on it; `lines` says where." })]
+    #[error("{}", if lines.is_empty() { WAS_NOT_RECORDED } else { UNITS_ARE_TAKEN })]
     NotReversible { lines: Vec<Shortage> },
     #[error("This key is not for {}.", location.as_ref().map_or("the whole company", LocationId::as_str))]
     Forbidden { location: Option<LocationId> },
@@ -85,6 +89,8 @@ pub enum Refusal {
     UnknownLocationIn { field: String, location: LocationId },
 }
 
+const UNITS_ARE_TAKEN: &str = "Its units have since left the shelf, been returned, or gone to another order or hold. \
+    `lines` says where. Undo that step first, or send a count.";
 const WAS_NOT_RECORDED: &str = "It was booked before Earmark kept what is needed to undo it.";
 
 impl Refusal {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    AdjustedLevel, Adjustment, Claim, Figures, Inbound, Level, LocationId, Order, ProvisionalFind, ReceiptPath,
+    AdjustedLevel, Adjustment, Claim, Goods, Inbound, Level, LocationId, Order, ProvisionalFind, ReceiptPath,
     RequestId, Sku, Step, Text, Timestamp, adjustment::is_zero,
 };
 
@@ -113,7 +113,7 @@ pub struct KeptLevel {
     pub on_hand: i64,
 }
 
-/// A level whose figures a reversal changes.
+/// A level whose `on_hand`, `unavailable` or `shortfall` a reversal changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ChangedLevel {
     pub sku: Sku,
@@ -128,7 +128,7 @@ pub struct ChangedLevel {
 }
 
 impl ChangedLevel {
-    pub(crate) fn new(sku: &Sku, before: Figures, after: &Level) -> Self {
+    pub(crate) fn new(sku: &Sku, before: Goods, after: &Level) -> Self {
         Self {
             sku: sku.clone(),
             location: after.location.clone(),
@@ -177,7 +177,7 @@ pub struct Effect {
     pub raised: Vec<(Sku, i64, bool)>,
     /// Of a receipt: how often its inbound had been closed by then.
     #[serde(skip_serializing_if = "is_zero")]
-    pub closings: i64,
+    pub closings: usize,
     /// These two are of a reversal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kept: Vec<KeptLevel>,

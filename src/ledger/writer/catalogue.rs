@@ -68,7 +68,7 @@ pub(super) async fn write(connection: &mut PgConnection, book: &Book) -> sqlx::R
             .with(&inbound.reference)
             .with(inbound.metadata.json())
             .with(&inbound.received_elsewhere)
-            .with(inbound.closings)
+            .with(&inbound.closings)
             .with(to_json(&inbound.beyond_plan))
             .run(&mut *connection)
             .await?;

@@ -148,11 +148,11 @@ impl StateRow {
 
 impl AdjustmentRow {
     fn new(path: &ReceiptPath, adjustment: &Adjustment) -> Self {
-        let Adjustment { id, reason, created_at, key, actor, lines, notes, .. } = adjustment;
+        let Adjustment { id, reason, created_at, key, actor, lines, .. } = adjustment;
         Self {
             created_at: created_at.sql(),
             is_import: *path == ReceiptPath::adjustment(id, true),
-            counted: (lines.len() - notes.as_ref().map_or(0, |notes| notes.zeroed)) as i32,
+            counted: adjustment.levels_named() as i32,
             changed: lines.iter().filter(|line| line.is_changed()).count() as i32,
             id: id.sql(),
             reason: reason.sql(),

@@ -116,3 +116,59 @@ async fn a_reversal_lists_the_first_thousand_levels_that_it_changes() {
     );
     assert_eq!(shop.figures("sku-1000").await[0], 0);
 }
+
+#[tokio::test]
+async fn an_import_that_replaces_counts_the_empty_levels_too() {
+    let shop = Shop::open().await;
+    let adjust = async |id: &str, on: u8, line: Value| {
+        put(&shop, &format!("adjustments/{id}"), json!({"as_of": day(on), "lines": [line]})).await
+    };
+    adjust("empty", 1, json!({"sku": "cap", "count": 0})).await;
+    adjust("counted-since", 9, json!({"sku": "hat", "count": 0})).await;
+    adjust("stocked", 1, json!({"sku": "pen", "count": 1})).await;
+    adjust("sold-since", 9, json!({"sku": "pen", "delta": -1})).await;
+    let import = shop.import("night", "sku,on_hand\nmug,1\n").query("mode", "replace").query("as_of", day(5));
+    assert_includes(&import.finally().await.json(), &json!({"rows": 1, "changed": 1, "zeroed": 0, "skipped": []}));
+    assert_eq!(get(&shop, "imports").await["data"][0]["rows"], 1);
+
+    assert_eq!(adjust("late", 3, json!({"sku": "cap", "delta": 2})).await["lines"][0]["on_hand"], 0);
+    let undone = put(&shop, "imports/night/reversal", json!({})).await;
+    assert_includes(&undone["changes"], &json!([{"sku": "cap", "on_hand": 2}, {"sku": "mug", "on_hand": 0}]));
+    shop.audit().await;
+}
+
+#[tokio::test]
+async fn a_closed_transfers_units_were_in_transit_until_they_arrived_or_were_written_off() {
+    let shop = Shop::with_locations("cap", &[("east", 0)]).await;
+    put(&shop, "adjustments/opening", json!({"as_of": day(1), "lines": [{"sku": "mug", "count": 3}]})).await;
+    let transfer = json!({"from": "default", "location": "east", "shipped_at": day(2), "lines": mugs(3)["lines"]});
+    put(&shop, "inbounds/t", transfer).await;
+    let on_the_fifth = async |on_hand: i64, in_transit: i64| {
+        let past = get(&shop, &format!("stock/mug?as_of={}&by=occurred", day(5))).await;
+        assert_includes(&past, &json!({"on_hand": on_hand, "in_transit": in_transit, "incoming": in_transit}));
+        assert_includes(&get(&shop, "stock/mug").await, &json!({"on_hand": on_hand, "incoming": 0}));
+    };
+    put(&shop, "inbounds/t/receipts/1", with(mugs(1), "received_at", json!(day(3)))).await;
+    put(&shop, "inbounds/t/changes/1", json!({"close": true})).await;
+    on_the_fifth(1, 2).await;
+    put(&shop, "inbounds/t/receipts/1/reversal", json!({})).await;
+    on_the_fifth(0, 3).await;
+    put(&shop, "inbounds/t/receipts/2", json!({"all": true, "allow_more": true, "received_at": day(4)})).await;
+    on_the_fifth(3, 0).await;
+    put(&shop, "inbounds/t/receipts/2/reversal", json!({})).await;
+    on_the_fifth(0, 3).await;
+    shop.audit().await;
+}
+
+#[tokio::test]
+async fn a_late_step_lowers_only_what_its_own_order_or_inbound_had_at_the_time() {
+    let shop = Shop::stocked(&[("mug", 5)]).await;
+    put(&shop, "orders/open", mugs(2)).await;
+    let then = put(&shop, "inbounds/open", mugs(5)).await["created_at"].as_str().unwrap().to_owned();
+    put(&shop, "orders/late", mugs(1)).await;
+    put(&shop, "orders/late/shipments/1", json!({"all": true, "shipped_at": then})).await;
+    put(&shop, "inbounds/late", mugs(3)).await;
+    put(&shop, "inbounds/late/receipts/1", json!({"all": true, "received_at": then})).await;
+    let past = get(&shop, &format!("stock/mug?as_of={then}&by=occurred")).await;
+    assert_includes(&past, &json!({"on_hand": 7, "committed": 2, "incoming": 5}));
+}

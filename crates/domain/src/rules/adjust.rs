@@ -85,6 +85,12 @@ impl Book {
         Ok(RevisedLine { line, shortage: contradiction.or(revision.shortage(place)), revision })
     }
 
+    /// To a level that exists.
+    pub(super) fn can_apply(&self, line: &AdjustmentLine, as_of: Option<Timestamp>) -> bool {
+        let exists = self.level(&line.sku, &line.location).is_some() && !self.stock[&line.sku].is_kit();
+        exists && self.revise_line(line, as_of).is_ok_and(|revised| revised.shortage.is_none())
+    }
+
     fn is_counted_after(&self, (sku, location): Place, time: Timestamp) -> bool {
         let mut counts = self.history.get(&(sku.clone(), location.clone())).into_iter().flat_map(|it| &it.counts);
         counts.any(|Counted { report, .. }| report.at > time && report.fact.is_count_of_shelf())
@@ -132,7 +138,8 @@ impl Book {
 
     /// Every count that would have the request refused for its `as_of`.
     pub(super) fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
-        let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
+        let counts =
+            request.lines.iter().filter(|line| line.count.is_some() && !line.is_optional && request.as_of.is_some());
         let stale = counts.filter_map(|line| {
             let why = match self.revise_line(line, request.as_of) {
                 Err(Refusal::StaleCount { .. }) => Staleness::CountedSince,

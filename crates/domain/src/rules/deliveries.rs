@@ -18,7 +18,7 @@ impl Book {
 
         let arrived = arrived(before, arrival);
         let mut after = before.clone();
-        let mut effect = Effect { closings: before.closings, ..self.effect_at(time) };
+        let mut effect = Effect { closings: before.closings.len(), ..self.effect_at(time) };
         let (mut beyond, mut revised) = (Vec::new(), Vec::new());
         for &(sku, units, unavailable) in &arrived {
             self.unless_a_kit("lines", sku)?;
@@ -28,11 +28,8 @@ impl Book {
                 index
             });
             let line = &after.lines[index];
-            let available = match (arrival.allow_more, &before.from) {
-                (false, _) => line.left(),
-                (true, Some(_)) => line.left() + line.written_off,
-                (true, None) => units,
-            };
+            let available =
+                if arrival.allow_more && before.from.is_none() { units } else { receivable(before, line, arrival) };
             beyond.extend((units > available).then(|| Shortage {
                 sku: sku.clone(),
                 location: None,
@@ -67,6 +64,11 @@ impl Book {
                 self.with_due(Shift::new(Cause::Receive, &before.id, goods.into()).at(time), place, (before, &after));
             self.book_revision(place, Some(&before.id), &revision, |book| book.record(place, goods));
         }
+        if let Some(&closed_at) = before.closings.first().filter(|_| before.from.is_some()) {
+            for (sku, recovered, _) in &effect.raised {
+                self.revise_write_off((before, sku), -recovered, (effect.at, closed_at));
+            }
+        }
         if *shelf != after.location && !after.received_elsewhere.contains(shelf) {
             after.received_elsewhere.push(shelf.clone());
         }
@@ -80,6 +82,14 @@ fn arrived<'a>(inbound: &'a Inbound, arrival: &'a Arrival) -> Vec<(&'a Sku, i64,
     let named = |it: &'a Amount| (&it.sku, it.quantity.get(), it.unavailable.map_or(0, |units| units.get()));
     match &arrival.lines {
         Some(lines) => lines.iter().map(named).collect(),
-        None => inbound.lines.iter().filter(|line| line.left() > 0).map(|line| (&line.sku, line.left(), 0)).collect(),
+        None => {
+            let all = inbound.lines.iter().map(|line| (&line.sku, receivable(inbound, line, arrival), 0));
+            all.filter(|(_, units, _)| *units > 0).collect()
+        }
     }
+}
+
+/// What a line can bring without raising its total.
+fn receivable(inbound: &Inbound, line: &InboundLine, arrival: &Arrival) -> i64 {
+    line.left() + if arrival.allow_more && inbound.from.is_some() { line.written_off } else { 0 }
 }

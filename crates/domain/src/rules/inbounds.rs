@@ -49,7 +49,7 @@ impl Book {
             reference: request.reference.clone(),
             metadata: request.metadata.clone().unwrap_or_default(),
             received_elsewhere: Vec::new(),
-            closings: 0,
+            closings: Vec::new(),
             beyond_plan: Default::default(),
             created_at: self.now,
             lines: request.lines.iter().map(|line| InboundLine::new(&line.sku, line.quantity.get())).collect(),
@@ -125,7 +125,7 @@ impl Book {
         }
         if change.close {
             after.lines.iter_mut().for_each(|line| line.written_off += line.left());
-            after.closings += 1;
+            after.closings.push(self.now);
         }
         self.check_inbound(&after)?;
         self.change_what_is_due(before, &after, None);
@@ -178,6 +178,29 @@ impl Book {
             self.record((sku, &after.location), planned);
         }
         goods
+    }
+
+    /// Units were due from a time until the inbound was closed, or with negative units were not. So its closing wrote off
+    /// that many more. Nothing changes today.
+    pub(super) fn revise_write_off(
+        &mut self,
+        (inbound, sku): (&Inbound, &Sku),
+        units: i64,
+        (since, closed_at): (Timestamp, Timestamp),
+    ) {
+        if units == 0 || closed_at <= since {
+            return;
+        }
+        let mut changes = [(units, since), (-units, closed_at)];
+        changes.sort_by_key(|(units, _)| -units);
+        for (units, time) in changes {
+            let change = Figures { in_transit: if inbound.from.is_some() { units } else { 0 }, ..Figures::default() };
+            let due = vec![Due { expected_at: inbound.expected_at, presell: inbound.presell, units }];
+            self.record(
+                (sku, &inbound.location),
+                Shift { due, ..Shift::new(Cause::Inbound, &inbound.id, change).at(time) },
+            );
+        }
     }
 
     pub(super) fn store_inbound(&mut self, kind: EventType, mut after: Inbound) -> Resource {

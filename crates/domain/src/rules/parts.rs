@@ -11,6 +11,8 @@ pub struct Findings {
     pub stale: Vec<(Sku, LocationId, Staleness)>,
     /// The levels that are left with less on hand than is held and committed.
     pub below_promised: Vec<(Sku, LocationId)>,
+    /// How many optional lines were applied.
+    pub optional_lines: usize,
 }
 
 /// What one part has come to, or several together.
@@ -27,6 +29,7 @@ impl Tally {
     pub fn add(&mut self, part: Self) {
         self.findings.stale.extend(part.findings.stale);
         self.findings.below_promised.extend(part.findings.below_promised);
+        self.findings.optional_lines += part.findings.optional_lines;
         self.adjusted.extend(part.adjusted);
         self.settled_finds.extend(part.settled_finds);
         self.reversed.kept.extend(part.reversed.kept);
@@ -107,7 +110,10 @@ impl Book {
                 tally.findings.stale = self.stale_counts(request);
                 let stale = tally.findings.stale.iter().filter(|_| skips_stale);
                 let skipped = HashSet::<_>::from_iter(stale.map(|(sku, location, _)| (sku, location)));
-                let rest = request.only(|line| !skipped.contains(&(&line.sku, &line.location)));
+                let rest = request.only(|line| {
+                    !skipped.contains(&line.level()) && (!line.is_optional || self.can_apply(line, request.as_of))
+                });
+                tally.findings.optional_lines = rest.lines.iter().filter(|line| line.is_optional).count();
                 let outcome = first_outcome(self.adjust((id, *is_import), &rest, &Allowance::Any));
                 match outcome.expect("it has every ticket, and the book was told of no overdue hold").result {
                     Ok(Resource::Adjustment(adjustment)) => tally.adjusted = Arc::unwrap_or_clone(adjustment).lines,

@@ -38,13 +38,11 @@ impl Book {
         if !self.is_too_far_back {
             return Ok(());
         }
-        let since = format!("over {MAX_LATER_REPORTS} later counts and movements of its SKUs");
-        Err(match command.stated_time() {
-            Some((field, _)) => {
-                Refusal::invalid(field, format!("is before {since}; send fewer SKUs, or a count of today"))
-            }
-            None => Refusal::invalid("id", format!("cannot be undone after {since}; send a count of today")),
-        })
+        let field = command.stated_time().map_or("id", |(field, _)| field);
+        let why = format!(
+            "is too far back: its SKUs have had over {MAX_LATER_REPORTS} counts and movements since. Send a count of today instead"
+        );
+        Err(Refusal::invalid(field, why))
     }
 
     /// A direct order was recorded when it was made, so only its `placed_at` says how early it can have shipped.

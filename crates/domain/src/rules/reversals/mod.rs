@@ -146,7 +146,7 @@ impl Book {
         let mut levels = ReversedLevels::default();
         for Undo { place, at, movement, count, mut revision, is_counted_since } in undos {
             let (sku, location) = (place.0.clone(), place.1.clone());
-            let before = self.level(&sku, &location).map_or(Figures::default(), Level::figures);
+            let shortfall_before = self.figure(&sku, &location, Level::shortfall);
             let (role, goods) = movement.map_or((Role::Plain, Goods::NONE), |(it, goods)| (Role::Reverses(it), -goods));
             let shift = with_claims(place, Shift { role, ..Shift::new(Cause::Reversal, id, goods.into()).at(at) });
             let has_movement = shift.change != Figures::default() || !shift.due.is_empty();
@@ -160,14 +160,12 @@ impl Book {
             }
             self.book_revision(place, Some(id), &revision, |book| has_movement.then(|| book.record(place, shift)));
 
-            let level = self.level(&sku, &location);
-            let changed = level.filter(|level| level.figures() != before);
+            let Revision { before, after, .. } = revision;
+            let changed =
+                self.level(&sku, &location).filter(|it| after != before || it.shortfall() != shortfall_before);
             levels.add_changes(changed.map(|level| ChangedLevel::new(&sku, before, level)));
-            levels.kept.extend(is_counted_since.then_some(KeptLevel {
-                sku,
-                location,
-                on_hand: revision.after.on_hand,
-            }));
+            let is_kept = is_counted_since && after.on_hand == before.on_hand;
+            levels.kept.extend(is_kept.then_some(KeptLevel { sku, location, on_hand: after.on_hand }));
         }
         levels
     }

@@ -17,7 +17,7 @@ impl Book {
             let (raised, was_added) = raised.map_or((0, false), |(_, units, was_added)| (*units, *was_added));
             let place = after.place_of(&moved.sku).map_err(|_| Refusal::NotFound)?;
             // Had it not been made, later receipts would have needed less of `allow_more`, unless the inbound was closed.
-            let is_closed_since = before.closings > effect.closings;
+            let is_closed_since = before.closings.len() > effect.closings;
             let beyond_plan = before.beyond_plan.get(&moved.sku).copied().unwrap_or(0);
             let unplanned = beyond_plan.min(if is_closed_since { raised } else { moved.on_hand });
             after.make_room(place, -unplanned);
@@ -37,6 +37,13 @@ impl Book {
         let levels = self.book_undoing(id, undos, |(sku, location), shift| {
             if *location == before.location { due_shift(shift, sku, &before, &after) } else { shift }
         });
+        // A transfer cannot be opened again, so its first closing is the one that counts.
+        if let Some(&closed_at) = before.closings.get(if before.from.is_some() { 0 } else { effect.closings }) {
+            for line in &after.lines {
+                let was = before.place_of(&line.sku).map_or(0, |place| before.lines[place].written_off);
+                self.revise_write_off((&before, &line.sku), line.written_off - was, (effect.at, closed_at));
+            }
+        }
         self.store_inbound(EventType::InboundChanged, after);
         Ok(levels)
     }
