@@ -32,7 +32,7 @@ struct Reversed<T> {
     reversed_at: Timestamp,
     /// The levels that have been counted since, and so keep their `on_hand`.
     kept: Vec<KeptLevel>,
-    /// The first 1,000 levels whose figures it changes.
+    /// The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes.
     changes: Vec<ChangedLevel>,
     /// Only in the answer to a dry run.
     #[schema(required = false)]

@@ -98,13 +98,13 @@ impl Server {
         let (phase, peer) = (&Phase::default(), Peer::of(stream));
         let mut socket = Socket::new(stream, phase, self.longest_idle);
         let service = service_fn(move |request: Request<Incoming>| async move {
-            let body_length = request.body().size_hint().exact();
+            let length = request.body().size_hint().exact().map(|body| body.saturating_add(head_length(&request)));
             phase.is_in_request.store(true, Relaxed);
             let mut response = observe(&self.site, request, peer).await?;
             phase.is_in_request.store(false, Relaxed);
             // hyper closes a connection whose body was refused unread, and the caller must not send more on it.
             let received = phase.received.swap(0, Relaxed);
-            let may_be_unread = !response.status().is_success() && body_length.is_none_or(|length| length > received);
+            let may_be_unread = !response.status().is_success() && length.is_none_or(|length| length > received);
             if may_be_unread || phase.had_long_head.load(Relaxed) {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }
@@ -159,4 +159,12 @@ async fn close(mut stream: TcpStream, last_words: &str) -> std::io::Result<()> {
             _ => tokio::task::coop::consume_budget().await,
         }
     }
+}
+
+/// Its request line and headers, as they are usually spelt.
+fn head_length(request: &Request<Incoming>) -> u64 {
+    let target = request.uri().path_and_query().map_or(0, |target| target.as_str().len());
+    let line = request.method().as_str().len() + target + "  HTTP/1.1\r\n".len();
+    let headers = request.headers().iter().map(|(name, value)| name.as_str().len() + value.len() + ": \r\n".len());
+    (line + headers.sum::<usize>() + "\r\n".len()) as u64
 }

@@ -73,6 +73,16 @@ fn a_level_is_kept_only_if_its_on_hand_stays() {
 }
 
 #[test]
+fn a_count_that_made_no_difference_is_undone_though_its_sku_has_become_a_kit() {
+    check(
+        "count start set:0 mug:1
+         import night set:0 mug:2
+         kit set mug:1
+         undo-import night | ok | mug 1 0 0 1",
+    );
+}
+
+#[test]
 fn a_count_caps_what_was_marked_before_it() {
     check_late(
         "count a mug:2 as_of=1

@@ -146,7 +146,7 @@ export interface components {
         Cart: components["schemas"]["Line"][];
         /** @enum {string} */
         Cause: "hold" | "change" | "cancel" | "expire" | "confirm" | "ship" | "order_cancel" | "return" | "delta" | "count" | "policy" | "order" | "order_change" | "found" | "inbound" | "transfer" | "receive" | "reversal";
-        /** @description A level whose figures a reversal changes. */
+        /** @description A level whose `on_hand`, `unavailable` or `shortfall` a reversal changes. */
         ChangedLevel: {
             /**
              * Format: int64
@@ -1060,7 +1060,7 @@ export interface components {
             reason?: components["schemas"]["Text"] | null;
             reversed_at?: components["schemas"]["Timestamp"] | null;
         } & {
-            /** @description The first 1,000 levels whose figures it changes. */
+            /** @description The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes. */
             changes: components["schemas"]["ChangedLevel"][];
             /** @description Only in the answer to a dry run. */
             dry_run?: boolean;
@@ -1072,7 +1072,7 @@ export interface components {
         Reversed_ImportId: {
             id: components["schemas"]["RequestId"];
         } & {
-            /** @description The first 1,000 levels whose figures it changes. */
+            /** @description The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes. */
             changes: components["schemas"]["ChangedLevel"][];
             /** @description Only in the answer to a dry run. */
             dry_run?: boolean;
@@ -1098,7 +1098,7 @@ export interface components {
             /** Format: int64 */
             version: number;
         } & {
-            /** @description The first 1,000 levels whose figures it changes. */
+            /** @description The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes. */
             changes: components["schemas"]["ChangedLevel"][];
             /** @description Only in the answer to a dry run. */
             dry_run?: boolean;
@@ -1125,7 +1125,7 @@ export interface components {
             /** Format: int64 */
             version: number;
         } & {
-            /** @description The first 1,000 levels whose figures it changes. */
+            /** @description The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes. */
             changes: components["schemas"]["ChangedLevel"][];
             /** @description Only in the answer to a dry run. */
             dry_run?: boolean;

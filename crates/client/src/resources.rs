@@ -321,7 +321,7 @@ pub struct Reversed<T> {
     pub reversed_at: String,
     /// The levels that have been counted since, and so keep their `on_hand`.
     pub kept: Vec<KeptLevel>,
-    /// The first 1,000 levels whose figures it changes.
+    /// The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes.
     #[serde(default)]
     pub changes: Vec<ChangedLevel>,
     #[serde(default)]

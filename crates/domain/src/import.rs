@@ -13,10 +13,9 @@ use crate::{LocationId, Sku};
 pub struct ImportNotes {
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<Warning>,
-    /// How many of its lines are for levels that no row named.
+    /// How many of its lines are for levels that no row named, and that had units.
     pub zeroed: usize,
     /// The levels that `mode=replace` counted as 0, and that had none.
-    #[serde(default)]
     pub already_empty: usize,
     pub unused_columns: Vec<String>,
     /// The locations of the key that sent it, if that was a store's.

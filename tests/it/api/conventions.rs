@@ -48,6 +48,14 @@ async fn a_body_declared_too_large_is_refused_before_it_is_sent() {
 }
 
 #[tokio::test]
+async fn a_refusal_that_comes_before_even_a_short_body_says_that_the_connection_closes() {
+    let shop = Shop::open().await;
+    let mut socket = send_head(&shop, "PUT /v1/imports/a?colour=red", 5, "").await;
+    let head = read_head(&mut socket).await.to_lowercase();
+    assert!(head.starts_with("http/1.1 400") && head.contains("connection: close"), "{head}");
+}
+
+#[tokio::test]
 async fn a_bad_field_is_named_and_nothing_is_remembered() {
     let shop = Shop::stocked(&[("mug", 10)]).await;
     let line = |field: &str, value: Value| json!({"lines": [with(json!({"sku": "mug", "quantity": 1}), field, value)]});

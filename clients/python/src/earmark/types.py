@@ -794,7 +794,7 @@ class Availability(TypedDict):
 
 
 class ChangedLevel(TypedDict):
-    """A level whose figures a reversal changes."""
+    """A level whose `on_hand`, `unavailable` or `shortfall` a reversal changes."""
 
     before: int
     """`on_hand` before the reversal."""
@@ -1202,7 +1202,7 @@ class ReversedAdjustment(TypedDict):
     reversed_at: Timestamp | None
     """A time in RFC 3339 form. Answers are in UTC."""
     changes: list[ChangedLevel]
-    """The first 1,000 levels whose figures it changes."""
+    """The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes."""
     dry_run: NotRequired[bool]
     """Only in the answer to a dry run."""
     kept: list[KeptLevel]
@@ -1214,7 +1214,7 @@ class ReversedImportId(TypedDict):
 
     id: RequestId
     changes: list[ChangedLevel]
-    """The first 1,000 levels whose figures it changes."""
+    """The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes."""
     dry_run: NotRequired[bool]
     """Only in the answer to a dry run."""
     kept: list[KeptLevel]
@@ -1942,7 +1942,7 @@ class ReversedOrder(TypedDict):
     """The lines that got fewer than they asked for, when its units were last chosen."""
     version: int
     changes: list[ChangedLevel]
-    """The first 1,000 levels whose figures it changes."""
+    """The first 1,000 levels whose `on_hand`, `unavailable` or `shortfall` it changes."""
     dry_run: NotRequired[bool]
     """Only in the answer to a dry run."""
     kept: list[KeptLevel]

@@ -129,7 +129,10 @@ impl Book {
     /// Refuses if the units that would go have left their shelves.
     fn check_undoing(&self, undos: &[Undo]) -> Result<(), Refusal> {
         self.caller.rights.require_own_locations(undos.iter().map(|undo| undo.place.1))?;
-        for Undo { place, revision, .. } in undos {
+        // A count that made no difference can go, whatever its SKU has become.
+        let changes_figures =
+            |undo: &&Undo| undo.count.is_none() || undo.movement.is_some() || !undo.revision.corrections.is_empty();
+        for Undo { place, revision, .. } in undos.iter().filter(changes_figures) {
             self.unless_a_kit("lines", place.0)?;
             revision.require_within_limit(*place)?;
         }
