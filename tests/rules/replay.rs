@@ -77,6 +77,7 @@ fn a_count_that_made_no_difference_is_undone_though_its_sku_has_become_a_kit() {
     check(
         "count start set:0 mug:1
          import night set:0 mug:2
+         retire set
          kit set mug:1
          undo-import night | ok | mug 1 0 0 1",
     );
