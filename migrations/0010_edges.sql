@@ -160,8 +160,9 @@ drop table amended;
 -- For reversing a receipt: when its inbound was closed, and each SKU's units that needed `allow_more`.
 alter table inbounds add closings timestamptz[] not null default '{}', add beyond_plan json;
 update inbounds set beyond_plan = raised.by_sku
-from (select id, json_object_agg(sku, units) as by_sku from (
-          select split_part(path, '/', 2) as id, line->>0 as sku, sum((line->>1)::bigint) as units
+from (select id, json_object_agg(sku, json_build_array(units, last_at)) as by_sku from (
+          select split_part(path, '/', 2) as id, line->>0 as sku, sum((line->>1)::bigint) as units,
+                 max((effect::json->>'at') collate "C") as last_at
           from receipts, json_array_elements(effect::json->'raised') line
           where path > 'inbounds/' and path < 'inbounds0' and reversed_at is null group by 1, 2) lines
       group by id) raised

@@ -65,9 +65,10 @@ begin
 end $$;
 
 -- What had happened to some SKUs by a time, and was recorded after it.
-create or replace function reported_after(skus text[], moment timestamptz)
+drop function if exists reported_after;
+create function reported_after(skus text[], moment timestamptz)
 returns table (sku text, location text, on_hand bigint, held bigint, committed bigint, unavailable bigint, incoming bigint,
-               in_transit bigint)
+               in_transit bigint, presale bigint)
 language sql stable set jit = off set enable_seqscan = off
 as $$
     with late as (
@@ -79,13 +80,15 @@ as $$
              lateral (select movements from journal where sku = its and backdated_to <= moment and at > moment offset 0) late,
              jsonb_array_elements(movements::jsonb) m
         where (m->12->>'occurred_at')::timestamptz <= moment group by 1, 2, 3)
-    -- An order or an inbound that the ledger did not have by then has nothing in its figures for a step to lower.
+    -- An order or a purchase order that the ledger did not have by then has nothing in its figures for a step to change.
     select its, location, sum(on_hand)::bigint, sum(held)::bigint,
            sum(case when committed < 0 and (select created_at > moment from reservations where id = ref) then 0 else committed end)::bigint,
-           sum(unavailable)::bigint,
-           sum(case when incoming < 0 and (select created_at > moment from inbounds where id = ref) then 0 else incoming end)::bigint,
-           sum(in_transit)::bigint
-    from late group by 1, 2
+           sum(unavailable)::bigint, coalesce(sum(incoming) filter (where was_due), 0)::bigint, sum(in_transit)::bigint,
+           coalesce(sum(incoming) filter (where was_due and presell), 0)::bigint
+    from late left join lateral (
+        select presell, created_at <= moment or source is not null as was_due from inbounds where incoming <> 0 and id = ref offset 0
+    ) inbound on true
+    group by 1, 2
 $$;
 
 -- A BRIN index finds the rows of a stretch of time but cannot give them in order, so a list sorts one window at a time.

@@ -25,8 +25,8 @@ pub(super) struct Plan {
     unused_columns: Vec<String>,
     /// Those that `mode=replace` adds have the header's row.
     counts: Vec<Placed>,
-    /// The levels that `mode=replace` would zero, had they any units.
-    empty: Vec<(Sku, LocationId)>,
+    /// The counts that `mode=replace` adds for levels which are empty, or were at `as_of`.
+    empty: Vec<AdjustmentLine>,
     pub faults: Faults,
     doubts: Doubts,
 }
@@ -52,7 +52,8 @@ impl Inventory {
             .await?;
         let mut empty = Vec::new();
         if sheet.options.replaces() && !sheet.faults.stop_the_import() {
-            let mut zeroes = self.zeroes(&mut sheet, &catalogue.locations, &counts, &mut empty).await?;
+            let mut zeroes;
+            (zeroes, empty) = self.zeroes(&mut sheet, &catalogue.locations, &counts, as_of).await?;
             if sheet.options.is_net() {
                 let skus = Vec::from_iter(BTreeSet::from_iter(zeroes.iter().map(|zero| &zero.sku)));
                 catalogue.committed = self.committed(&skus, as_of).await?;
@@ -107,20 +108,19 @@ impl Inventory {
         Ok((padded, twins))
     }
 
-    /// A count of 0 for each level that has units, is at a counted location, and is in no row. Those that have no units
-    /// go into `empty`.
+    /// A count of 0 for each level that is at a counted location, and in no row: those that lose units by it, and the rest.
     async fn zeroes(
         &self,
         sheet: &mut Sheet,
         locations: &[Location],
         counts: &[Placed],
-        empty: &mut Vec<(Sku, LocationId)>,
-    ) -> Result<Vec<Placed>> {
+        as_of: Option<Timestamp>,
+    ) -> Result<(Vec<Placed>, Vec<AdjustmentLine>)> {
         let counted: HashSet<&LocationId> = counts.iter().map(|count| &count.location).collect();
         let only = counted.iter().next().filter(|_| counted.len() == 1);
         let filter = StockFilter { location: only.map(|location| (*location).clone()), ..StockFilter::default() };
         let (named, row) = (sheet.named(locations), sheet.header_row);
-        let (mut unnamed, mut stocked, mut after) = (Vec::new(), 0, None);
+        let (mut unnamed, mut empty, mut stocked, mut after) = (Vec::new(), Vec::new(), 0, None);
         while !counted.is_empty() && unnamed.len() <= MAX_ROWS {
             let found = self.ledger.search_stock(&filter, after.as_ref(), SKUS_PER_READ).await?;
             for stock in &found.rows {
@@ -146,17 +146,24 @@ impl Inventory {
         if unnamed.len() > MAX_ROWS {
             let why = format!("mode=replace would zero over {MAX_ROWS} levels; import one location at a time");
             sheet.faults.add(RowError::new(row, Fault::BadFile, why));
-            return Ok(Vec::new());
+            return Ok(Default::default());
+        }
+        if let Some(as_of) = as_of {
+            let skus = Vec::from_iter(BTreeSet::from_iter(unnamed.iter().map(|(sku, ..)| sku)));
+            let gains = self.ledger.gained_since(&skus, as_of).await?;
+            let gained: HashMap<_, _> = gains.iter().map(|(sku, location, units)| ((sku, location), *units)).collect();
+            let stocked_since = unnamed.extract_if(.., |(sku, at, on_hand)| gained.get(&(sku, at)) == Some(on_hand));
+            empty.splice(..0, stocked_since.map(|(sku, location, _)| (sku, location)));
         }
         if unnamed.len() > FEW_ZEROES && unnamed.len() * ONE_IN > stocked {
             for (sku, location, on_hand) in &unnamed {
                 sheet.doubts.about(Doubt::MassZeroing).add(None, sku, location, || Some(on_hand.to_string()));
             }
         }
-        Ok(unnamed
-            .into_iter()
-            .map(|(sku, location, _)| Placed { row, sku, location, units: Units::default() })
-            .collect())
+        let zeroes =
+            unnamed.into_iter().map(|(sku, location, _)| Placed { row, sku, location, units: Units::default() });
+        let empty = empty.into_iter().map(|(sku, location)| AdjustmentLine::of_empty_level(sku, location, as_of));
+        Ok((zeroes.collect(), empty.collect()))
     }
 }
 
@@ -177,26 +184,44 @@ impl Plan {
             }
             return Err((refusal, faults.errors()));
         }
-        let empty = self.empty.iter().cloned().map(|(sku, location)| AdjustmentLine::of_empty_level(sku, location));
-        let lines = AdjustmentLines::of_any_length(self.counts.iter().map(Placed::line).chain(empty).collect());
+        let lines = AdjustmentLines::of_any_length(
+            self.counts.iter().map(Placed::line).chain(self.empty.iter().cloned()).collect(),
+        );
         lines.map_err(|why| (Refusal::invalid("body", why), RowErrors::default()))
     }
 
     fn stale_rows(&self, findings: &Findings) -> Vec<RowError> {
-        let stale: HashMap<_, _> = findings.stale.iter().map(|(sku, location, why)| ((sku, location), *why)).collect();
-        let error = |Placed { row, sku, location, .. }: &Placed| {
-            let why = match stale.get(&(sku, location))? {
-                Staleness::CountedSince => "this level has been counted again since as_of",
-                Staleness::MoreHasLeft => "more units have left since as_of than were counted",
-            };
-            let message = match *row == self.header_row {
-                true => format!("mode=replace counts {:?} at {location} as 0, but {why}", sku.as_str()),
-                false => why.into(),
-            };
-            Some(RowError::new(*row, Fault::StaleCount, message).of(sku))
-        };
+        let stale = stale_by_level(findings);
+        let error =
+            |it: &Placed| Some(self.stale_row(it.row, (&it.sku, &it.location), *stale.get(&(&it.sku, &it.location))?));
         self.counts.iter().filter_map(error).collect()
     }
+
+    /// The empty levels that cannot have been so at `as_of`. One that has been counted since needs no mention.
+    fn uncounted_empty_levels(&self, findings: &Findings) -> Vec<RowError> {
+        let (stale, why) = (stale_by_level(findings), Staleness::MoreHasLeft);
+        let levels = self.empty.iter().map(|line| (&line.sku, &line.location));
+        levels
+            .filter(|level| stale.get(level) == Some(&why))
+            .map(|level| self.stale_row(self.header_row, level, why))
+            .collect()
+    }
+
+    fn stale_row(&self, row: usize, (sku, location): (&Sku, &LocationId), why: Staleness) -> RowError {
+        let why = match why {
+            Staleness::CountedSince => "this level has been counted again since as_of",
+            Staleness::MoreHasLeft => "more units have left since as_of than were counted",
+        };
+        let message = match row == self.header_row {
+            true => format!("mode=replace counts {:?} at {location} as 0, but {why}", sku.as_str()),
+            false => why.into(),
+        };
+        RowError::new(row, Fault::StaleCount, message).of(sku)
+    }
+}
+
+fn stale_by_level(findings: &Findings) -> HashMap<(&Sku, &LocationId), Staleness> {
+    findings.stale.iter().map(|(sku, location, why)| ((sku, location), *why)).collect()
 }
 
 impl CountsFile for Plan {
@@ -219,7 +244,7 @@ impl CountsFile for Plan {
         }
 
         let mut skipped = self.faults.skipped.clone();
-        skipped.extend(stale.into_iter().map(Skipped::from));
+        skipped.extend(stale.into_iter().chain(self.uncounted_empty_levels(findings)).map(Skipped::from));
         skipped.sort_by_key(|skipped| skipped.row);
         let mut doubts = self.doubts.clone();
         let below_promised: HashSet<_> =

@@ -36,11 +36,12 @@ pub struct AdjustmentLine {
 }
 
 impl AdjustmentLine {
-    /// Says that a level which is empty today was counted as empty, so that goods from before then stay off sale.
-    pub fn of_empty_level(sku: Sku, location: LocationId) -> Self {
-        let zero = Count::try_from(0).ok();
+    /// Counts an empty level as such, so that goods from before then stay off sale. With no `as_of`, it must still be empty.
+    pub fn of_empty_level(sku: Sku, location: LocationId, as_of: Option<Timestamp>) -> Self {
+        let count = Count::try_from(0).ok();
+        let expected = count.filter(|_| as_of.is_none());
         let (delta, unavailable, unavailable_delta) = (None, None, None);
-        Self { sku, location, count: zero, expected: zero, is_optional: true, delta, unavailable, unavailable_delta }
+        Self { sku, location, count, expected, is_optional: true, delta, unavailable, unavailable_delta }
     }
 
     pub(crate) fn level(&self) -> (&Sku, &LocationId) {

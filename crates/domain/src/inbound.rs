@@ -33,9 +33,10 @@ pub struct Inbound {
     /// Each time that it was closed. A change that raises a line opens it again.
     #[serde(skip)]
     pub closings: Vec<Timestamp>,
-    /// For each SKU, the units that it has received with `allow_more` since a change last gave its total.
+    /// For each SKU, the units that it has received with `allow_more` since a change last gave its total, and when the
+    /// last of them arrived.
     #[serde(skip)]
-    pub beyond_plan: BTreeMap<Sku, i64>,
+    pub beyond_plan: BTreeMap<Sku, (i64, Timestamp)>,
 }
 
 impl Inbound {
@@ -46,15 +47,15 @@ impl Inbound {
 
     /// Lets a line take more units than it has left, or with negative units takes that back. A transfer can bring only
     /// what left its source, so its room comes from what was written off.
-    pub(crate) fn make_room(&mut self, place: usize, units: i64) {
+    pub(crate) fn make_room(&mut self, place: usize, units: i64, arrived_at: Timestamp) {
         let line = &mut self.lines[place];
         if self.from.is_some() {
             line.written_off -= units;
         } else {
             line.quantity += units;
         }
-        let beyond_plan = self.beyond_plan.remove(&line.sku).unwrap_or(0) + units;
-        self.beyond_plan.extend((beyond_plan > 0).then(|| (line.sku.clone(), beyond_plan)));
+        let total = self.beyond_plan.remove(&line.sku).map_or(0, |(units, _)| units) + units;
+        self.beyond_plan.extend((total > 0).then(|| (line.sku.clone(), (total, arrived_at))));
     }
 }
 

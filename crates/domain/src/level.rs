@@ -81,17 +81,22 @@ impl Level {
     }
 
     /// Adds to a past level what had happened by then and was recorded later. It may be dated before what it rests on.
-    pub(crate) fn add_late(&mut self, change: Figures) {
+    /// `presale` is the presold part of its change to `incoming`.
+    pub(crate) fn add_late(&mut self, change: Figures, presale: i64) {
         self.add(change);
         for figure in [&mut self.held, &mut self.committed, &mut self.unavailable, &mut self.in_transit] {
             *figure = (*figure).max(0);
         }
-        let mut arrived = -change.incoming;
-        for due in &mut self.due {
-            let units = due.units.min(arrived).max(0);
-            (due.units, arrived) = (due.units - units, arrived - units);
+        for (presell, units) in [(true, presale), (false, change.incoming - presale)] {
+            // An inbound's `presell` may have changed since, so any units will do once its own kind has run out.
+            self.due.sort_by_key(|due| due.presell != presell);
+            let mut arrived = -units;
+            for due in &mut self.due {
+                let units = due.units.min(arrived).max(0);
+                (due.units, arrived) = (due.units - units, arrived - units);
+            }
+            self.expect(Due { expected_at: None, presell, units: units.max(0) });
         }
-        self.expect(Due { expected_at: None, presell: false, units: change.incoming.max(0) });
     }
 
     pub fn incoming(&self) -> i64 {

@@ -46,7 +46,7 @@ pub enum Refusal {
     #[error("{sku} is not for sale{}.", location.as_ref().map_or(String::new(), |location| format!(" at {location}")))]
     NotForSale { sku: Sku, location: Option<LocationId> },
     #[error(
-        "That is more than the inbound has left, or less than it has already brought. A closed one has nothing left, and takes goods only with `allow_more`."
+        "That is more than the inbound has left, or a total below what it has received and written off. A closed one has nothing left. `allow_more` takes more with `lines`, and on a transfer only what was written off."
     )]
     ExceedsInbound {
         #[serde(default)]

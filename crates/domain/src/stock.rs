@@ -66,12 +66,12 @@ impl Stock {
     }
 
     /// Adds to a past SKU what had happened at a level by then, and was recorded later.
-    pub fn add_late(&mut self, location: &LocationId, change: Figures) {
+    pub fn add_late(&mut self, location: &LocationId, change: Figures, presale: i64) {
         let place = self.levels.partition_point(|level| level.location < *location);
         if self.place_of(location).is_none() {
             self.levels.insert(place, Level::empty(location.clone()));
         }
-        self.levels[place].add_late(change);
+        self.levels[place].add_late(change, presale);
     }
 
     /// Whether a queue must be brought up to date before anything more is decided about it.

@@ -77,6 +77,19 @@ impl Ledger {
         Ok(levels)
     }
 
+    /// By how much these SKUs' levels have grown through what happened after a time. Those with no movement are left out.
+    pub async fn gained_since(&self, skus: &[&Sku], time: Timestamp) -> Result<Vec<(Sku, LocationId, i64)>> {
+        let sql = "select its, m->>3, sum((m->>5)::bigint)::bigint from unnest($1::text[]) its,
+                lateral (select at, movements from journal where moves_goods and sku = its and at > $2 offset 0) j,
+                json_array_elements(movements::json) m
+            where coalesce((m->12->>'occurred_at')::timestamptz, at) > $2 group by 1, 2";
+        let mut levels = Vec::new();
+        for chunk in skus.chunks(PAST_SKUS_PER_READ) {
+            levels.extend(query(sql).with(chunk).with(time).all::<(Sku, LocationId, i64), _>(self).await?);
+        }
+        Ok(levels)
+    }
+
     /// Those of these SKUs that have had a shipment in the last 24 hours.
     pub async fn recently_shipped_among(&self, skus: &[&Sku]) -> Result<HashSet<Sku>> {
         let sql = concat!(

@@ -127,8 +127,14 @@ async fn an_import_that_replaces_counts_the_empty_levels_too() {
     adjust("counted-since", 9, json!({"sku": "hat", "count": 0})).await;
     adjust("stocked", 1, json!({"sku": "pen", "count": 1})).await;
     adjust("sold-since", 9, json!({"sku": "pen", "delta": -1})).await;
+    let delivered_since = Vec::from_iter((0..12).map(|number| json!({"sku": format!("new-{number}"), "delta": 4})));
+    put(&shop, "adjustments/delivered-since", json!({"as_of": day(9), "lines": delivered_since})).await;
     let import = shop.import("night", "sku,on_hand\nmug,1\n").query("mode", "replace").query("as_of", day(5));
-    assert_includes(&import.finally().await.json(), &json!({"rows": 1, "changed": 1, "zeroed": 0, "skipped": []}));
+    assert_includes(
+        &import.finally().await.json(),
+        &json!({"rows": 1, "changed": 1, "zeroed": 0, "warnings": [], "skipped": [{"row": 1, "kind": "stale_count"}]}),
+    );
+    assert_eq!(shop.figures("new-0").await[0], 4);
     assert_eq!(get(&shop, "imports").await["data"][0]["rows"], 1);
 
     assert_eq!(adjust("late", 3, json!({"sku": "cap", "delta": 2})).await["lines"][0]["on_hand"], 0);
@@ -171,4 +177,21 @@ async fn a_late_step_lowers_only_what_its_own_order_or_inbound_had_at_the_time()
     put(&shop, "inbounds/late/receipts/1", json!({"all": true, "received_at": then})).await;
     let past = get(&shop, &format!("stock/mug?as_of={then}&by=occurred")).await;
     assert_includes(&past, &json!({"on_hand": 7, "committed": 2, "incoming": 5}));
+}
+
+#[tokio::test]
+async fn a_presold_delivery_was_due_until_a_receipt_that_still_stands() {
+    let shop = Shop::open().await;
+    put(&shop, "inbounds/po", with(mugs(10), "presell", json!(true))).await;
+    put(&shop, "orders/a", mugs(3)).await;
+    put(&shop, "inbounds/po/receipts/1", mugs(10)).await;
+    let between = get(&shop, "movements?ref=po").await["data"][0]["at"].as_str().unwrap().to_owned();
+    put(&shop, "inbounds/po/receipts/2", with(mugs(10), "allow_more", json!(true))).await;
+    for (receipt, on_hand, incoming) in [(1, 10, 0), (2, 0, 10)] {
+        put(&shop, &format!("inbounds/po/receipts/{receipt}/reversal"), json!({})).await;
+        let past = get(&shop, &format!("stock/mug?as_of={between}&by=occurred")).await;
+        assert_includes(&past, &json!({"on_hand": 0, "incoming": 10, "available": 7, "shortfall": 0}));
+        assert_includes(&get(&shop, "stock/mug").await, &json!({"on_hand": on_hand, "incoming": incoming}));
+    }
+    shop.audit().await;
 }

@@ -138,8 +138,7 @@ impl Book {
 
     /// Every count that would have the request refused for its `as_of`.
     pub(super) fn stale_counts(&self, request: &AdjustmentRequest) -> Vec<(Sku, LocationId, Staleness)> {
-        let counts =
-            request.lines.iter().filter(|line| line.count.is_some() && !line.is_optional && request.as_of.is_some());
+        let counts = request.lines.iter().filter(|line| line.count.is_some() && request.as_of.is_some());
         let stale = counts.filter_map(|line| {
             let why = match self.revise_line(line, request.as_of) {
                 Err(Refusal::StaleCount { .. }) => Staleness::CountedSince,

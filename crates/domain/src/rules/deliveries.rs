@@ -39,7 +39,7 @@ impl Book {
             let more = units - line.left();
             if more > 0 {
                 effect.raised.push((sku.clone(), more, place.is_err()));
-                after.make_room(index, more);
+                after.make_room(index, more, effect.at);
             }
             let line = &mut after.lines[index];
             line.received += units;
@@ -66,7 +66,7 @@ impl Book {
         }
         if let Some(&closed_at) = before.closings.first().filter(|_| before.from.is_some()) {
             for (sku, recovered, _) in &effect.raised {
-                self.revise_write_off((before, sku), -recovered, (effect.at, closed_at));
+                self.revise_past_due((before, sku), -recovered, (effect.at, closed_at.max(effect.at)));
             }
         }
         if *shelf != after.location && !after.received_elsewhere.contains(shelf) {

@@ -180,18 +180,17 @@ impl Book {
         goods
     }
 
-    /// Units were due from a time until the inbound was closed, or with negative units were not. So its closing wrote off
-    /// that many more. Nothing changes today.
-    pub(super) fn revise_write_off(
+    /// Books that units were due from one time until another, or with negative units that they were not. Nothing changes today.
+    pub(super) fn revise_past_due(
         &mut self,
         (inbound, sku): (&Inbound, &Sku),
         units: i64,
-        (since, closed_at): (Timestamp, Timestamp),
+        (since, until): (Timestamp, Timestamp),
     ) {
-        if units == 0 || closed_at <= since {
+        if units == 0 || since == until {
             return;
         }
-        let mut changes = [(units, since), (-units, closed_at)];
+        let mut changes = [(units, since), (-units, until)];
         changes.sort_by_key(|(units, _)| -units);
         for (units, time) in changes {
             let change = Figures { in_transit: if inbound.from.is_some() { units } else { 0 }, ..Figures::default() };
