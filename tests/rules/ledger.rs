@@ -85,8 +85,7 @@ impl Ledger {
 
 /// Any command first expires the holds that it is about, and waits for its queues.
 pub fn request_expiry(book: &mut Book, Request { command, .. }: &Request) {
-    let source = book.drawn_on_by(command).cloned();
-    source.iter().chain(command.reservation()).for_each(|id| book.expire_if_overdue(id));
+    book.expire_holds_of(command);
     book.prepare_queues_for(command);
     catch_up(book);
 }

@@ -103,9 +103,7 @@ impl Book {
 
     fn apply_for_real(&mut self, request: &Request) -> Result<Outcome, Need> {
         let Request { command, caller, .. } = request;
-        for id in [self.drawn_on_by(command).cloned().as_ref(), command.reservation()].into_iter().flatten() {
-            self.expire_if_overdue(id);
-        }
+        self.expire_holds_of(command);
         let (step, reason) = command.step_and_reason();
         self.begin(caller, step.cloned(), reason.cloned());
         let outcome = match self.authorize(command).and_then(|()| self.unless_too_far_back(command)) {
@@ -116,6 +114,13 @@ impl Book {
         self.release_units_given_back_past_a_limit();
         self.review_queues();
         Ok(Outcome { result: result.map(|resource| self.with_waits(resource)), replayed })
+    }
+
+    /// Those that are overdue. A drawn hold cannot be drawn on, so the book may lack the hold that its units go back to.
+    pub fn expire_holds_of(&mut self, command: &Command) {
+        let is_drawn = |id| self.reservations.get(id).is_some_and(|hold| hold.choice.draw_from.is_some());
+        let source = self.drawn_on_by(command).filter(|id| !is_drawn(id)).cloned();
+        source.iter().chain(command.reservation()).for_each(|id| self.expire_if_overdue(id));
     }
 
     /// The hold that a command draws on, or that its hold or order does.

@@ -179,3 +179,16 @@ async fn a_drops_winner_changes_size_only_if_that_passes_nobody() {
     }
     shop.audit().await;
 }
+
+#[tokio::test]
+async fn a_refused_draw_on_an_overdue_drawer_costs_their_source_nothing() {
+    let shop = Shop::without_worker().await;
+    shop.count(&[("mug", 3)]).await;
+    put(&shop, "reservations/block", mugs(3)).await;
+    put(&shop, "reservations/a", with(mugs(1), "draw_from", json!("block"))).await;
+    shop.stores.make_overdue("a").await;
+    let nested = shop.request("PUT /v1/reservations/b").json(&with(mugs(1), "draw_from", json!("a")));
+    assert_eq!(nested.outcome().await, "400 invalid_request");
+    assert_eq!(get(&shop, "reservations/a").await["state"], "expired");
+    assert_eq!(shop.figures("mug").await, [3, 3, 0, 0]);
+}
