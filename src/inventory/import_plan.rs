@@ -108,7 +108,8 @@ impl Inventory {
         Ok((padded, twins))
     }
 
-    /// A count of 0 for each level that is at a counted location, and in no row: those that lose units by it, and the rest.
+    /// A count of 0 for each level that is at a counted location, and in no row. Gives first the levels that lose
+    /// units by it, and then those that are empty today or were at `as_of`.
     async fn zeroes(
         &self,
         sheet: &mut Sheet,

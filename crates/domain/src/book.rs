@@ -62,7 +62,7 @@ pub struct Book {
     pub drops: DropRows,
     /// Each level's past, as far back as the batch's dates need. It gains the batch's counts, and not its movements.
     pub history: HashMap<(Sku, LocationId), History>,
-    /// Whether more has followed the current request's time than may be replayed for it.
+    /// Whether over `MAX_LATER_REPORTS` have followed the current request's time, so that it must be refused.
     pub is_too_far_back: bool,
     pub new_counts: Vec<(Sku, LocationId, Counted)>,
     pub reversed_counts: Vec<(Sku, LocationId, Counted)>,
@@ -116,7 +116,8 @@ impl Book {
         Ok(Outcome { result: result.map(|resource| self.with_waits(resource)), replayed })
     }
 
-    /// Those that are overdue. A drawn hold cannot be drawn on, so the book may lack the hold that its units go back to.
+    /// Expires the command's own hold, and the one that it draws on, if they are overdue. The second is left alone if it
+    /// is itself drawn from a hold: the command will be refused, and the book lacks the hold that its units go back to.
     pub fn expire_holds_of(&mut self, command: &Command) {
         let is_drawn = |id| self.reservations.get(id).is_some_and(|hold| hold.choice.draw_from.is_some());
         let source = self.drawn_on_by(command).filter(|id| !is_drawn(id)).cloned();

@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::{
     IMPORT, Task,
     bulk_job::{BulkJob, BulkOutcome},
-    decide::concerned,
     lock::{Loaded, Plan},
     part_size::skus_per_part,
     session::{MAX_RACES, Session},
@@ -127,13 +126,10 @@ impl Run<'_> {
     /// None if the part has too much history to replay at once.
     async fn try_part(&mut self, part: &Task) -> sqlx::Result<Option<(Tally, Book)>> {
         let mut loaded = self.lock_part(part).await?;
-        let command = &part.request.command;
-        loaded.book.is_too_far_back = loaded.history.too_far_back.is_some();
-        if !loaded.book.is_too_far_back
-            && !loaded.history.covers(&loaded.book, command, &concerned(&loaded.book, command))
-        {
+        if loaded.history.was_declined() {
             return Ok(None);
         }
+        loaded.book.is_too_far_back = loaded.history.too_far_back.is_some();
         let tally = loaded.book.decide_part(&part.request, self.job.file.is_some_and(|file| file.skips_stale()));
         if tally.refusal.is_none() && !self.job.is_dry {
             loaded.book.close(self.listed);

@@ -92,7 +92,7 @@ impl Batch<'_> {
             return Some(Step::Busy);
         }
         let lacks_history = !book.is_too_far_back && !history.covers(book, &task.request.command, skus);
-        if lacks_history && history.is_partial && self.role.hands_on_long_histories {
+        if lacks_history && history.was_declined() {
             return Some(Step::Large(skus.len()));
         }
         let is_ready = |sku| book.stock.get(sku).map_or_else(|| unknown.contains(sku), |it| !it.has_stale_queue());

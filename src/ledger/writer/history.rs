@@ -28,13 +28,18 @@ pub(super) struct HistoryRead {
     /// In rows.
     pub size: usize,
     /// The batch asked for more than its role reads at once.
-    pub is_partial: bool,
+    is_partial: bool,
     /// The place in the batch of a command that asked for more than any may.
     pub too_far_back: Option<usize>,
     _share: Option<Share>,
 }
 
 impl HistoryRead {
+    /// Whether it read nothing because there was too much, so that the work must be handed on or halved.
+    pub fn was_declined(&self) -> bool {
+        self.is_partial && self.since.is_empty() && self.too_far_back.is_none()
+    }
+
     /// `skus` are those that the command concerns.
     pub fn covers(&self, book: &Book, command: &Command, skus: &[Sku]) -> bool {
         let has_all_from = |time| skus.iter().all(|sku| self.since.get(sku).is_some_and(|since| *since <= time));

@@ -25,7 +25,7 @@ pub(super) struct Asker<'a> {
     pub own: &'a [Allocation],
     /// Those of its own that are not to be moved to another location.
     pub staying: &'a [Allocation],
-    /// Units that it may have though today's shelves lack them, since it takes nothing from those.
+    /// Of a late sale: units that today's figures are already without, so that no shelf needs to have them.
     pub already_gone: &'a [Allocation],
     pub choice: &'a Choice,
 }

@@ -83,7 +83,8 @@ impl Book {
         Ok(placed.map(|order| self.announce(EventType::OrderShipped, order)).into())
     }
 
-    /// It is always before the order was recorded, which is how later shipments know that it was given.
+    /// Kept strictly before now. An order whose `created_at` is before its reservation's is then known to have given
+    /// `placed_at`, which limits how early it can have shipped.
     fn placed_at(&self, request: &OrderRequest) -> Option<Timestamp> {
         request.placed_at.map(|time| time.min(self.now.just_before()))
     }
@@ -123,7 +124,8 @@ impl Book {
         Ok((grant, choice, shipped_at))
     }
 
-    /// The units of a late sale that today's shelves need not have, as when a later count has missed them already.
+    /// The units of a late sale that need not be on today's shelves. If a shelf has been counted since the sale, for
+    /// example, that count is already without them.
     fn units_already_gone(&self, wants: &[Want], asker: &Asker, shipped_at: Timestamp) -> Vec<Allocation> {
         let mut needed = BTreeMap::<Place, i64>::new();
         for need in full_needs(wants) {
@@ -135,7 +137,7 @@ impl Book {
         let source = self.source_of(asker.id, asker.choice.draw_from.as_ref());
         let gone = needed.into_iter().map(|(shelf, units)| {
             let taken = self.revision_with(shelf, Some(shipped_at), &[Fact::Moved(Goods::sound(-units))]).taken;
-            // A smaller sale might take just as many.
+            // A line that is trimmed may take as much from today's shelf as the whole would, so it gets no such units.
             let gone = if taken > 0 && may_get_fewer { 0 } else { units - taken };
             let most = source.map_or(gone, |source| self.standing(&source.id, shelf).awaiting);
             Allocation::new(shelf.0, shelf.1, gone.min(most))
